@@ -1,0 +1,111 @@
+package core
+
+// Seal lists and numbers the functions, types and externals that p's entries and globals reach, and weighs each
+// function. A pass that changes a program seals it again.
+func (p *Program) Seal() {
+	s := sealer{Program: p, funcs: map[*Func]bool{}, types: map[*Type]bool{}, externals: map[*External]bool{}}
+	p.Types, p.Funcs, p.Externals = append([]*Type(nil), BasicTypes[:]...), nil, nil
+	s.addType(p.Exn)
+	for i, g := range p.Globals {
+		g.ID = i
+		s.addFunc(g.Init)
+	}
+	for _, e := range p.Entries {
+		s.addFunc(e.Func)
+	}
+	// Both lists grow as they are read.
+	for i := 0; i < len(p.Funcs); i++ {
+		s.readFunc(p.Funcs[i])
+	}
+	for i := len(BasicTypes); i < len(p.Types); i++ {
+		p.Types[i].Parts(s.addType)
+		for _, arg := range p.Types[i].Args {
+			s.addType(arg)
+		}
+	}
+}
+
+type sealer struct {
+	*Program
+	funcs     map[*Func]bool
+	types     map[*Type]bool
+	externals map[*External]bool
+}
+
+func (s *sealer) addFunc(f *Func) {
+	if !s.funcs[f] {
+		s.funcs[f], f.ID = true, len(s.Funcs)
+		s.Funcs = append(s.Funcs, f)
+	}
+}
+
+func (s *sealer) addType(t *Type) {
+	if t.Kind > StringKind && !s.types[t] {
+		s.types[t], t.ID = true, len(s.Types)
+		s.Types = append(s.Types, t)
+	}
+}
+
+func (s *sealer) addExternal(x *External) {
+	if s.externals[x] {
+		return
+	}
+	s.externals[x], x.ID = true, len(s.Externals)
+	s.Externals = append(s.Externals, x)
+	for _, param := range x.Params {
+		s.addType(param)
+	}
+	s.addType(x.Result)
+}
+
+func (s *sealer) readFunc(f *Func) {
+	for _, v := range f.Vars {
+		s.addType(v.Type)
+	}
+	s.addType(f.Result)
+	f.Body.Walk(func(e Expr) {
+		Calls(e, func(call *Call) { s.addFunc(call.Func) })
+		switch e := e.(type) {
+		case *Construct:
+			s.addType(e.Type)
+		case *Primitive:
+			s.addType(e.Type)
+		case *Control:
+			s.addType(e.Type)
+		case *Request:
+			s.addExternal(e.External)
+		}
+	})
+	f.Weight = 1
+	if f.Body != nil {
+		f.Weight += f.Body.longestPath()
+	}
+}
+
+// longestPath counts the operations on the longest way through b. An array written out counts its elements too,
+// since its type does not limit their number.
+func (b *Block) longestPath() int64 {
+	length := longestPath(b.Result)
+	for _, let := range b.Lets {
+		length += longestPath(let.Value)
+	}
+	return length
+}
+
+func longestPath(e Expr) int64 {
+	switch e := e.(type) {
+	case Atom, *Jump:
+		return 0
+	case *Construct:
+		if e.Type.Kind == ArrayKind {
+			return 1 + int64(len(e.Args))
+		}
+	case *Join:
+		return e.Body.longestPath() + e.Target.longestPath()
+	case *Try:
+		return 1 + e.Body.longestPath() + max(e.Then.longestPath(), e.Handler.longestPath())
+	}
+	var longest int64
+	Blocks(e, func(branch *Block) { longest = max(longest, branch.longestPath()) })
+	return 1 + longest
+}

@@ -1,0 +1,92 @@
+package core
+
+// Blocks calls visit with each block that e holds directly, in the order in which they are written.
+func Blocks(e Expr, visit func(*Block)) {
+	switch e := e.(type) {
+	case *If:
+		visit(e.Then)
+		visit(e.Else)
+	case *Match:
+		for _, arm := range e.Arms {
+			visit(arm.Body)
+		}
+		if e.Default != nil {
+			visit(e.Default)
+		}
+	case *Join:
+		visit(e.Body)
+		visit(e.Target)
+	case *Try:
+		visit(e.Body)
+		visit(e.Then)
+		visit(e.Handler)
+	}
+}
+
+// Operands calls visit with each atom that e reads itself, leaving out its blocks.
+func Operands(e Expr, visit func(Atom)) {
+	var atoms []Atom
+	switch e := e.(type) {
+	case Atom:
+		visit(e)
+	case *Select:
+		visit(e.Tuple)
+	case *If:
+		visit(e.Test)
+	case *Match:
+		visit(e.Subject)
+	case *Raise:
+		visit(e.Exception)
+	case *Construct:
+		atoms = e.Args
+	case *Primitive:
+		atoms = e.Args
+	case *Call:
+		atoms = e.Args
+	case *Request:
+		atoms = e.Args
+	case *Jump:
+		atoms = e.Args
+	case *Control:
+		Calls(e, func(call *Call) { Operands(call, visit) })
+	}
+	for _, a := range atoms {
+		visit(a)
+	}
+}
+
+// Calls calls visit with e if it is a Call, and with the calls that it holds if it is a Control.
+func Calls(e Expr, visit func(*Call)) {
+	switch e := e.(type) {
+	case *Call:
+		visit(e)
+	case *Control:
+		visit(e.Body)
+		if e.Otherwise != nil {
+			visit(e.Otherwise)
+		}
+	}
+}
+
+// Walk calls visit with every expression in b, each before those that it holds. A nil block has none.
+func (b *Block) Walk(visit func(Expr)) {
+	if b == nil {
+		return
+	}
+	inner := func(inner *Block) { inner.Walk(visit) }
+	for _, let := range b.Lets {
+		visit(let.Value)
+		Blocks(let.Value, inner)
+	}
+	visit(b.Result)
+	Blocks(b.Result, inner)
+}
+
+// Callees returns the functions that f calls, once for each call.
+func (f *Func) Callees() []*Func {
+	var callees []*Func
+	f.Body.Walk(func(e Expr) {
+		Calls(e, func(call *Call) { callees = append(callees, call.Func) })
+	})
+	return callees
+}

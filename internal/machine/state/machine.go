@@ -1,0 +1,74 @@
+package state
+
+import (
+	"context"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// Limits bound one machine. Both are positive.
+type Limits struct {
+	Steps  int64 // between two waits
+	Memory int64 // bytes of live heap and stack
+}
+
+// The limits that hold unless the host sets others.
+const (
+	DefaultSteps  = 1_000_000_000
+	DefaultMemory = 256 << 20
+)
+
+// MaxMessage is the most bytes in an argument or a reply.
+const MaxMessage = 16 << 20
+
+// A Machine runs the entries of one program, one at a time, and stops whenever it needs the host. It is not safe
+// for use by several goroutines.
+//
+// A call is charged its callee's weight on entry, and a primitive its core.Charges. The arguments of a request, and
+// an entry's result, are charged their core.Tree size as they are handed over.
+//
+// If a Supplier fails, the method returns its error and the machine stays as it was. Any other error ends the run:
+// a *Fault, an *Exception, or the context's.
+type Machine interface {
+	// Heap holds the values that a Stop or a Frame mentions.
+	Heap() Heap
+
+	// Start drops any earlier run, computes the globals if it has not yet, and calls entry.
+	Start(ctx context.Context, entry *core.Func, args Supplier) (Stop, error)
+	// Resume answers the pending request with one value. A nil reply is unit.
+	Resume(ctx context.Context, reply Supplier) (Stop, error)
+	// Throw answers the pending request with one exception.
+	Throw(ctx context.Context, exception Supplier) (Stop, error)
+
+	// Steps returns all that the run has been charged, across its waits.
+	Steps() int64
+	// Stack returns the calls in progress at the pending request.
+	Stack() Stack
+
+	// Save returns the run, which must be stopped at a request that waits.
+	Save() Snapshot
+	// Restore drops any earlier run, computes the globals if it has not yet, and takes over the run that load builds
+	// on its heap, which the other machine may have saved. Like a Supplier, load may be called again.
+	Restore(ctx context.Context, load func(Heap) (Snapshot, error)) error
+}
+
+// A Stop is why a machine returned: it has a Request for the host, or else the entry's Result.
+type Stop struct {
+	Request *core.External
+	Args    []Word // the machine's own slice
+	Result  Word
+}
+
+// A Snapshot is a waiting run, in the terms of core alone.
+type Snapshot struct {
+	Entry  *core.Func // what Start was given; a tail call may have replaced its frame
+	Steps  int64
+	Frames []Frame // outermost first; the last is at the request
+}
+
+// A Frame is a function in progress, and the values of the variables that are live after one of its sites.
+type Frame struct {
+	Func   *core.Func
+	Site   int    // an index into Func.Sites()
+	Values []Word // one for each of the site's Live
+}
