@@ -1,0 +1,172 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// NewText builds a string.
+func NewText(h Heap, text string) Word {
+	v, contents := h.NewString(len(text))
+	copy(contents, text)
+	return v
+}
+
+// NewList builds a list of type t.
+func NewList(h Heap, t *core.Type, items []Word) Word {
+	list := h.Construct(t, core.NilTag, nil)
+	var cell [2]Word
+	for _, item := range slices.Backward(items) {
+		cell[0], cell[1] = item, list
+		list = h.Construct(t, core.ConsTag, cell[:])
+	}
+	return list
+}
+
+// Items yields the elements of a list or an array of type t.
+func Items(h Heap, t *core.Type, v Word) iter.Seq[Word] {
+	return func(yield func(Word) bool) {
+		isArray, length := t.Kind == core.ArrayKind, 0
+		if isArray {
+			length = h.Len(t, v)
+		}
+		for i, rest := 0, v; ; i++ {
+			var item Word
+			switch {
+			case i < length:
+				item = h.Element(t, v, i)
+			case !isArray && h.Tag(t, rest) == core.ConsTag:
+				item, rest = h.Field(t, rest, 0), h.Field(t, rest, 1)
+			default:
+				return
+			}
+			if !yield(item) {
+				return
+			}
+		}
+	}
+}
+
+// NewMap builds a map of type t from keys and values by turns, in the order given.
+func NewMap(h Heap, t *core.Type, keysAndValues []Word) Word {
+	items, stride := keysAndValues, 2
+	for height := 0; ; height++ {
+		count := len(items) / stride
+		if count <= MapWidth {
+			return h.NewMapNode(t, height, items)
+		}
+		// Sharing the items evenly leaves no node less than half full.
+		nodes := make([]Word, (count+MapWidth-1)/MapWidth)
+		for i := range nodes {
+			from, to := i*count/len(nodes), (i+1)*count/len(nodes)
+			nodes[i] = h.NewMapNode(t, height, items[from*stride:to*stride])
+		}
+		items, stride = nodes, 1
+	}
+}
+
+// NewSortedMap builds a map of the Natural type t from keys and values by turns. The last entry for a key wins.
+func NewSortedMap(h Heap, t *core.Type, keysAndValues []Word) Word {
+	sorted, _ := SortEntries(h, t.Args[0], keysAndValues)
+	return NewMap(h, t, sorted)
+}
+
+// SortEntries returns keys and values by turns in order of key, with only the last entry for each; that may be the
+// slice that it was given. It also returns the position of the first entry that repeats an earlier key, or -1.
+func SortEntries(h Heap, key *core.Type, keysAndValues []Word) (sorted []Word, repeat int) {
+	ascending := true
+	for i := 2; i < len(keysAndValues) && ascending; i += 2 {
+		ascending = CompareKeys(h, key, keysAndValues[i-2], keysAndValues[i]) < 0
+	}
+	if ascending {
+		return keysAndValues, -1
+	}
+	type ranked struct {
+		rank     uint64
+		position int
+	}
+	order := make([]ranked, len(keysAndValues)/2)
+	for i := range order {
+		order[i] = ranked{keyRank(h, key, keysAndValues[2*i]), i}
+	}
+	byKey := func(a, b ranked) int {
+		if a.rank != b.rank || key.Kind != core.StringKind {
+			return cmp.Compare(a.rank, b.rank)
+		}
+		return CompareKeys(h, key, keysAndValues[2*a.position], keysAndValues[2*b.position])
+	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(byKey(a, b), a.position-b.position) })
+
+	sorted, repeat = make([]Word, 0, len(keysAndValues)), -1
+	for i, entry := range order {
+		if i > 0 && byKey(order[i-1], entry) == 0 {
+			sorted = sorted[:len(sorted)-2]
+			if repeat < 0 || entry.position < repeat {
+				repeat = entry.position
+			}
+		}
+		sorted = append(sorted, keysAndValues[2*entry.position], keysAndValues[2*entry.position+1])
+	}
+	return sorted, repeat
+}
+
+// keyRank orders keys without touching the heap again: exactly for scalars, and by the first eight bytes for strings.
+func keyRank(h Heap, t *core.Type, v Word) uint64 {
+	const sign = 1 << 63
+	switch t.Kind {
+	case core.StringKind:
+		var rank uint64
+		text := h.Bytes(v)
+		for i, b := range text[:min(len(text), 8)] {
+			rank |= uint64(b) << (56 - 8*i)
+		}
+		return rank
+	case core.FloatKind:
+		switch f := math.Float64frombits(v); {
+		case math.IsNaN(f):
+			return 0
+		case f < 0:
+			return ^v
+		}
+		return v | sign
+	}
+	return v ^ sign
+}
+
+// CompareKeys orders two scalars or two strings of type t as the Compare primitive does.
+func CompareKeys(h Heap, t *core.Type, a, b Word) int {
+	switch t.Kind {
+	case core.StringKind:
+		return bytes.Compare(h.Bytes(a), h.Bytes(b))
+	case core.FloatKind:
+		return cmp.Compare(math.Float64frombits(a), math.Float64frombits(b))
+	}
+	return cmp.Compare(int64(a), int64(b))
+}
+
+// Entries yields the keys and values of a map of type t, in order.
+func Entries(h Heap, t *core.Type, m Word) iter.Seq2[Word, Word] {
+	return func(yield func(Word, Word) bool) {
+		var items []Word
+		for pending := []Word{m}; len(pending) > 0; {
+			var height int
+			height, items = h.MapNode(t, pending[len(pending)-1], items[:0])
+			pending = pending[:len(pending)-1]
+			if height > 0 {
+				slices.Reverse(items)
+				pending = append(pending, items...)
+				continue
+			}
+			for i := 0; i < len(items); i += 2 {
+				if !yield(items[i], items[i+1]) {
+					return
+				}
+			}
+		}
+	}
+}
