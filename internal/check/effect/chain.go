@@ -1,0 +1,134 @@
+package effect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+)
+
+// A link is a place in the user's source, and the name of what is there.
+type link struct {
+	span diag.Span
+	name string
+}
+
+func at(place *core.Place, name string) link {
+	if user := place.User(); user != nil {
+		return link{user.Span, name}
+	}
+	return link{name: name}
+}
+
+var formNames = [...]string{
+	core.Atomic: "Stm.atomic", core.OrElse: "Stm.or_else", core.Scope: "Flow.scope",
+	core.Fork: "Flow.fork", core.OnUndo: "Flow.on_undo", core.Commit: "Flow.commit",
+}
+
+// search returns the fewest calls that lead from root to a request or a control form that does any of wanted,
+// followed by that culprit. There must be one.
+func (c *checker) search(root *core.Func, wanted core.Doings) []core.Expr {
+	type arrival struct {
+		caller *core.Func
+		call   *core.Call
+	}
+	arrivals := map[*core.Func]arrival{root: {}}
+	for queue := []*core.Func{root}; ; queue = queue[1:] {
+		f := queue[0]
+		var path []core.Expr
+		f.Body.Walk(func(e core.Expr) {
+			if path != nil || c.of(e)&wanted == 0 {
+				return
+			}
+			if call, ok := e.(*core.Call); !ok {
+				path = []core.Expr{e}
+			} else if _, seen := arrivals[call.Func]; !seen {
+				arrivals[call.Func] = arrival{f, call}
+				queue = append(queue, call.Func)
+			}
+		})
+		if path != nil {
+			for ; f != root; f = arrivals[f].caller {
+				path = append(path, arrivals[f].call)
+			}
+			slices.Reverse(path)
+			return path
+		}
+	}
+}
+
+// deed says what a request or a control form does.
+func deed(culprit core.Expr) string {
+	request, ok := culprit.(*core.Request)
+	if !ok {
+		return fmt.Sprintf("uses `%s`", formNames[culprit.(*core.Control).Form])
+	}
+	switch x := request.External; x.Service {
+	case core.Task:
+		return fmt.Sprintf("runs the task `%s`", x.Name)
+	case core.Signal:
+		return fmt.Sprintf("waits for the signal `%s`", x.Name)
+	case core.Child:
+		return fmt.Sprintf("starts a run of `%s`", x.Name)
+	case core.Sleep:
+		return "sleeps"
+	}
+	return "prints"
+}
+
+// maxNotes is the most links of a chain that are shown: the first ones, and the last.
+const maxNotes = 8
+
+// notes tells a path, from the function of the given name, as the calls that the user wrote. That includes those
+// that were inlined, and leaves out those within the library.
+func notes(name string, path []core.Expr) []diag.Note {
+	var chain []diag.Note
+	tell := func(place *core.Place, text string) {
+		if place.Span.File == nil {
+			return
+		}
+		subject := "this"
+		if place.Func != "" {
+			name = place.Func
+		}
+		if name != "" {
+			subject = "`" + name + "`"
+		}
+		chain = append(chain, diag.Note{Span: place.Span, Text: subject + " " + text})
+	}
+	calls := func(callee string) string {
+		if callee == "" {
+			return "calls a function"
+		}
+		return "calls `" + callee + "`"
+	}
+	for _, e := range path {
+		var place *core.Place
+		var text string
+		switch e := e.(type) {
+		case *core.Call:
+			place, text = e.Place, calls(e.Func.Name)
+		case *core.Request:
+			place, text = e.Place, deed(e)
+		case *core.Control:
+			place, text = e.Place, deed(e)
+		}
+		var inlined []*core.Place
+		for ; place != nil; place = place.Caller {
+			inlined = append(inlined, place)
+		}
+		for i, place := range slices.Backward(inlined) {
+			if i > 0 {
+				tell(place, calls(inlined[i-1].Func))
+			} else {
+				tell(place, text)
+			}
+		}
+	}
+	if extra := len(chain) - maxNotes; extra > 0 {
+		chain = slices.Delete(chain, maxNotes-1, len(chain)-1)
+		chain[maxNotes-1].Text = fmt.Sprintf("after %d more calls, %s", extra, chain[maxNotes-1].Text)
+	}
+	return chain
+}
