@@ -96,7 +96,7 @@ func (p *parser) keywordAsName() {
 		return
 	}
 	if next := p.peek(); next == tEqual || next == tColon || p.last.kind == tDot ||
-		p.is(tReserved) && (next.closes() || next == tArrow || next == tSemi || next == tComma) {
+		p.is(tReserved) && (next.closes() && next != tEnd || next == tArrow || next == tSemi || next == tComma) {
 		p.fail(p.here(), "keyword-as-name", keywordMessage(word), keywordHint(word))
 	}
 }
@@ -193,7 +193,7 @@ func (p *parser) unpartnered(opener token, partner, code, hint string) {
 			Hint:  hint,
 		})
 	}
-	if stray := p.strayHint(); stray != "" {
+	if stray := p.strayHint(); stray != "" && (partner != "with" || !p.is(tBar)) {
 		hint = stray
 	}
 	p.stuck(&diag.Diagnostic{
