@@ -69,7 +69,7 @@ func TestJSON(t *testing.T) {
 func TestNearest(t *testing.T) {
 	names := []string{"total", "map", "max", "fold_left", "length", "x", "Gold"}
 	for name, want := range map[string]string{
-		"totl": "total", "mpa": "map", "mat": "map", "foldLeft": "fold_left", "lenght": "length", "gold": "Gold",
+		"totl": "total", "mpa": "map", "mat": "map", "foldLeft": "fold_left", "lnegth": "length", "gold": "Gold",
 		"y": "", "price": "", "total": "", "": "",
 	} {
 		if got := Nearest(name, names); got != want {

@@ -225,6 +225,8 @@ let rec total ?(rate = 20) lines =
 	b.SetBytes(int64(len(file.Text)))
 	b.ReportAllocs()
 	for b.Loop() {
-		Parse(file)
+		if _, errors := Parse(file); errors != nil {
+			b.Fatal(errors)
+		}
 	}
 }
