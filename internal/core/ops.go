@@ -40,6 +40,7 @@ const (
 	FloatNeg
 	FloatAbs
 	FloatSqrt
+	FloatFMA // x * y + z, rounded once
 	FloatOfInt
 	IntOfFloat // rounds towards zero; nan, or a result out of range, is an overflow fault
 	FloatMath1 // the function of C's math.h that a string literal names, such as "floor"
@@ -173,6 +174,7 @@ var ops = [opCount]OpInfo{
 	FloatNeg:   {Name: "float_neg", Signature: "float -> float", Total: true},
 	FloatAbs:   {Name: "float_abs", Signature: "float -> float", Total: true},
 	FloatSqrt:  {Name: "float_sqrt", Signature: "float -> float", Total: true},
+	FloatFMA:   {Name: "float_fma", Signature: "float, float, float -> float", Total: true},
 	FloatOfInt: {Name: "float_of_int", Signature: "int -> float", Total: true},
 	IntOfFloat: {Name: "int_of_float", Signature: "float -> int"},
 	FloatMath1: {Name: "float_math1", Signature: "string, float -> float", Total: true},

@@ -25,6 +25,9 @@ type Env struct {
 	Context context.Context
 	Steps   int64 // that are left; a charge that would make it negative is not taken
 
+	// What the last charge for a list counted, which saves its primitive a walk.
+	cells, bytes int
+
 	words  []Word
 	text   []byte
 	fields [2]Word
@@ -95,12 +98,12 @@ func (e *Env) construct(t *core.Type, tag int, fields ...Word) Word {
 	return e.Heap.Construct(t, tag, e.fields[:copy(e.fields[:], fields)])
 }
 
-// keptWords is the largest buffer that an Env keeps between primitives.
-const keptWords = 1 << 12
+// kept is the length of the longest buffer that an Env keeps between primitives.
+const kept = 1 << 12
 
 // buffer returns an empty slice with room for n words, which lasts until the next call.
 func (e *Env) buffer(n int) []Word {
-	if n > keptWords {
+	if n > kept {
 		e.Heap.Reserve(8 * int64(min(n, maxLength)))
 		return make([]Word, 0, n)
 	}
@@ -112,3 +115,28 @@ func (e *Env) buffer(n int) []Word {
 
 // maxLength stands for any greater length when asking a heap for room, so that a size in bytes cannot overflow.
 const maxLength = 1 << 56
+
+// newString is the heap's NewString, for a length that a program chose.
+func (e *Env) newString(n int) (Word, []byte) {
+	if n > kept {
+		e.Heap.Reserve(int64(min(n, maxLength)))
+	}
+	return e.Heap.NewString(n)
+}
+
+// scratch returns an empty slice, with the heap's leave to append n bytes to it. Finish with copyOut.
+func (e *Env) scratch(n int64) []byte {
+	if n > kept {
+		e.Heap.Reserve(n)
+		return make([]byte, 0, n)
+	}
+	return e.text[:0]
+}
+
+// copyOut makes a string of what was appended to scratch.
+func (e *Env) copyOut(text []byte) Word {
+	if cap(text) <= kept {
+		e.text = text
+	}
+	return e.copyString(text)
+}

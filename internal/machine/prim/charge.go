@@ -1,0 +1,112 @@
+package prim
+
+import (
+	"math"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+// Charge takes op's charges from env.Steps, all or none; types are those of args. It leaves out core.Scanned, which
+// is known only once the work is done. The error is StepLimit or the context's.
+func Charge(env *Env, op core.Op, types []*core.Type, args []Word) error {
+	var total int64
+	for _, charge := range op.Info().Charges {
+		n, err := env.measure(charge, types, args)
+		if err != nil {
+			return err
+		}
+		if n > env.Steps-total {
+			return StepLimit
+		}
+		total += n
+	}
+	if total >= pollEvery {
+		if err := env.Context.Err(); err != nil {
+			return err
+		}
+	}
+	return env.spend(total)
+}
+
+// measure returns one charge, or else some number that is more than the steps left.
+func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int64, error) {
+	t, v := types[charge.Arg], args[charge.Arg]
+	switch charge.Measure {
+	case core.Bytes:
+		return e.size(t, v), nil
+	case core.Magnitude:
+		return magnitude(int64(v)), nil
+	case core.Length:
+		if t.Role != core.ListRole {
+			return int64(e.Heap.Len(t, v)), nil
+		}
+		return e.sumOver(t, v, func(Word) int64 { return 1 })
+	case core.Tree:
+		return state.TreeSize(e.Heap, t, v, e.Steps), nil
+	case core.AllBytes:
+		var total int64
+		for _, text := range args {
+			total += e.size(t, text)
+		}
+		return total, nil
+	case core.Shorter:
+		return min(e.size(t, args[0]), e.size(t, args[1])), nil
+	case core.Joined:
+		return e.joined(args[0], t, v)
+	case core.Descent:
+		return core.MapHeight, nil
+	case core.Search:
+		return e.search(t, v), nil
+	case core.Sorting:
+		entry := t.Args[0]
+		return e.sumOver(t, v, func(pair Word) int64 {
+			return e.search(entry.Fields[0].Type, e.Heap.Field(entry, pair, 0))
+		})
+	}
+	return 0, nil
+}
+
+// size returns the bytes of a string, and zero for a scalar.
+func (e *Env) size(t *core.Type, v Word) int64 {
+	if t.Kind != core.StringKind {
+		return 0
+	}
+	return int64(len(e.Heap.Bytes(v)))
+}
+
+func (e *Env) search(t *core.Type, key Word) int64 { return core.MapHeight * (1 + e.size(t, key)) }
+
+func magnitude(n int64) int64 {
+	if n == math.MinInt64 {
+		return math.MaxInt64
+	}
+	return max(n, -n)
+}
+
+// joined measures core.Joined, and leaves the length of the result in e.bytes.
+func (e *Env) joined(separator Word, t *core.Type, pieces Word) (int64, error) {
+	gap := e.size(core.StringType, separator)
+	before := int64(0)
+	total, err := e.sumOver(t, pieces, func(piece Word) int64 {
+		n := 1 + before + int64(len(e.Heap.Bytes(piece)))
+		before = gap
+		return n
+	})
+	e.bytes = int(total) - e.cells
+	return total, err
+}
+
+// sumOver adds up a positive price for each item of a list, until the sum passes the steps left.
+// It leaves the number of items in e.cells.
+func (e *Env) sumOver(t *core.Type, list Word, price func(item Word) int64) (total int64, err error) {
+	h := e.Heap
+	for e.cells = 0; total <= e.Steps && h.Tag(t, list) == core.ConsTag; e.cells++ {
+		if err := e.poll(e.cells); err != nil {
+			return 0, err
+		}
+		total += price(h.Field(t, list, 0))
+		list = h.Field(t, list, 1)
+	}
+	return total, nil
+}

@@ -1,0 +1,93 @@
+package prim
+
+import "math"
+
+// Math1 returns the function of one operand that C's math.h gives that name, or else nil.
+func Math1(name string) func(float64) float64 {
+	switch name {
+	case "floor":
+		return math.Floor
+	case "ceil":
+		return math.Ceil
+	case "trunc":
+		return math.Trunc
+	case "round":
+		return math.Round
+	case "logb":
+		return math.Logb
+	case "cbrt":
+		return math.Cbrt
+	case "exp":
+		return math.Exp
+	case "exp2":
+		return math.Exp2
+	case "expm1":
+		return math.Expm1
+	case "log":
+		return math.Log
+	case "log2":
+		return math.Log2
+	case "log10":
+		return math.Log10
+	case "log1p":
+		return math.Log1p
+	case "sin":
+		return math.Sin
+	case "cos":
+		return math.Cos
+	case "tan":
+		return math.Tan
+	case "asin":
+		return math.Asin
+	case "acos":
+		return math.Acos
+	case "atan":
+		return math.Atan
+	case "sinh":
+		return math.Sinh
+	case "cosh":
+		return math.Cosh
+	case "tanh":
+		return math.Tanh
+	case "asinh":
+		return math.Asinh
+	case "acosh":
+		return math.Acosh
+	case "atanh":
+		return math.Atanh
+	case "erf":
+		return math.Erf
+	case "erfc":
+		return math.Erfc
+	}
+	return nil
+}
+
+// Math2 is Math1 for functions of two operands. The second of ldexp is a whole number.
+func Math2(name string) func(x, y float64) float64 {
+	switch name {
+	case "pow":
+		return math.Pow
+	case "fmod":
+		return math.Mod
+	case "atan2":
+		return math.Atan2
+	case "hypot":
+		return math.Hypot
+	case "copysign":
+		return math.Copysign
+	case "nextafter":
+		return math.Nextafter
+	case "ldexp":
+		return ldexp
+	}
+	return nil
+}
+
+func ldexp(x, power float64) float64 {
+	const beyond = 1 << 12 // takes any number to zero or to infinity
+	if math.IsNaN(power) {
+		return power
+	}
+	return math.Ldexp(x, int(max(-beyond, min(power, beyond))))
+}
