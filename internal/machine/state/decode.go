@@ -1,0 +1,217 @@
+package state
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// maxMapHeight is far more than any run can reach, since each level takes many times the insertions of the last.
+const maxMapHeight = 24
+
+// A decoder trusts nothing that it reads. After its first error it builds nothing more, and reads only zeros.
+type decoder struct {
+	heap    Heap
+	data    []byte
+	at      int
+	err     error
+	objects []decodedObject
+	maps    []decodedMap
+	items   []Word
+}
+
+type decodedObject struct {
+	value    Word
+	shape    int32
+	mapIndex int32 // in maps, if it is a node of one
+}
+
+type decodedMap struct {
+	height, entries int
+	first, last     Word // keys
+}
+
+func (d *decoder) fail(problem string) {
+	if d.err == nil {
+		d.err = fmt.Errorf("%w: %s", ErrDamaged, problem)
+	}
+	d.at = len(d.data)
+}
+
+func (d *decoder) finish() error {
+	if d.left() > 0 {
+		d.fail("bytes follow its end")
+	}
+	return d.err
+}
+
+func (d *decoder) left() int { return len(d.data) - d.at }
+
+func (d *decoder) readVarint() uint64 {
+	if d.at < len(d.data) && d.data[d.at] < 0x80 {
+		d.at++
+		return uint64(d.data[d.at-1])
+	}
+	n, width := binary.Uvarint(d.data[d.at:])
+	if width <= 0 {
+		d.fail("it is cut short")
+		return 0
+	}
+	d.at += width
+	return n
+}
+
+// readBelow reads a number that must be less than limit.
+func (d *decoder) readBelow(limit int, what string) int {
+	n := d.readVarint()
+	if n >= uint64(limit) {
+		d.fail(what + " is out of range")
+		return 0
+	}
+	return int(n)
+}
+
+// readLength reads a number of things that follow, each of at least one byte.
+func (d *decoder) readLength() int { return d.readBelow(d.left(), "a length") }
+
+func (d *decoder) readObjects(shapes []*shape) {
+	for {
+		number := d.readBelow(len(shapes)+1, "a type")
+		if number == 0 {
+			return
+		}
+		s := shapes[number-1]
+		object := decodedObject{shape: s.number}
+		switch s.Kind {
+		case core.StringKind:
+			length := d.readLength()
+			var text []byte
+			object.value, text = d.heap.NewString(length)
+			d.at += copy(text, d.data[d.at:])
+		case core.TupleKind:
+			object.value = d.readFields(s, 0, len(s.Fields))
+		case core.VariantKind:
+			if tag := d.readBelow(len(s.Cases), "a tag"); d.err == nil {
+				object.value = d.readFields(s, tag, len(s.cases[tag]))
+			}
+		case core.ArrayKind:
+			length := d.readLength()
+			d.heap.Reserve(8 * int64(length))
+			object.value = d.readFields(s, 0, length)
+		case core.MapKind:
+			object.mapIndex = int32(len(d.maps))
+			object.value = d.readMapNode(s)
+		default:
+			d.fail("an object has a type that none can have")
+		}
+		d.objects = append(d.objects, object)
+	}
+}
+
+func (d *decoder) readFields(s *shape, tag, count int) Word {
+	d.items = d.items[:0]
+	for i := range count {
+		d.items = append(d.items, d.readItem(s.item(tag, i)))
+	}
+	if d.err != nil {
+		return 0
+	}
+	return d.heap.Construct(s.Type, tag, d.items)
+}
+
+func (d *decoder) readItem(s *shape) Word {
+	switch s.Kind {
+	case core.UnitKind:
+		return Word(d.readBelow(1, "a unit"))
+	case core.BoolKind:
+		return Word(d.readBelow(2, "a bool"))
+	case core.CharKind:
+		return Word(d.readBelow(256, "a char"))
+	case core.IntKind:
+		n := d.readVarint()
+		return n>>1 ^ -(n & 1)
+	case core.FloatKind:
+		if d.left() < 8 {
+			d.fail("it is cut short")
+			return 0
+		}
+		d.at += 8
+		return binary.LittleEndian.Uint64(d.data[d.at-8:])
+	}
+	n := d.readVarint()
+	if n%2 == 0 {
+		return d.objectAt(s, n).value
+	}
+	if tag := n / 2; tag < uint64(len(s.Cases)) && len(s.cases[tag]) == 0 {
+		return d.heap.Construct(s.Type, int(tag), nil)
+	}
+	d.fail("a tag is not that of a case without fields")
+	return 0
+}
+
+// objectAt returns the object that a back reference names.
+func (d *decoder) objectAt(s *shape, reference uint64) decodedObject {
+	if reference%2 == 1 || reference/2 >= uint64(len(d.objects)) {
+		d.fail("a reference points at nothing")
+		return decodedObject{}
+	}
+	object := d.objects[len(d.objects)-1-int(reference/2)]
+	if object.shape != s.number {
+		d.fail("a reference points at a value of another type")
+	}
+	return object
+}
+
+func (d *decoder) readMapNode(s *shape) Word {
+	whole := decodedMap{height: d.readBelow(maxMapHeight+1, "the height of a map")}
+	count := d.readBelow(2*MapWidth+1, "the width of a map")
+	parts := count
+	if whole.height == 0 {
+		parts = count / 2
+	}
+	if whole.height == 0 && count%2 == 1 || whole.height > 0 && (count == 0 || count > MapWidth) {
+		d.fail("a node of a map has the wrong number of items")
+	}
+	d.items = d.items[:0]
+	for range parts {
+		part := d.readMapPart(s, whole.height)
+		if d.err != nil {
+			break
+		}
+		if whole.entries == 0 {
+			whole.first = part.first
+		} else if s.Natural && CompareKeys(d.heap, s.Args[0], whole.last, part.first) >= 0 {
+			d.fail("the keys of a map are out of order")
+		}
+		whole.last, whole.entries = part.last, whole.entries+part.entries
+	}
+	// No entry occurs twice in one map, so sharing cannot make a map larger than its stored form.
+	if whole.entries > len(d.data) {
+		d.fail("a map holds one node twice")
+	}
+	if d.err != nil {
+		return 0
+	}
+	d.maps = append(d.maps, whole)
+	return d.heap.NewMapNode(s.Type, whole.height, d.items)
+}
+
+// readMapPart adds an entry of a leaf, or a child of a higher node, to items.
+func (d *decoder) readMapPart(s *shape, height int) decodedMap {
+	if height == 0 {
+		key := d.readItem(s.item(0, 0))
+		d.items = append(d.items, key, d.readItem(s.item(0, 1)))
+		return decodedMap{entries: 1, first: key, last: key}
+	}
+	child := d.objectAt(s, d.readVarint())
+	if d.err != nil {
+		return decodedMap{}
+	}
+	d.items = append(d.items, child.value)
+	part := d.maps[child.mapIndex]
+	if part.height != height-1 || part.entries == 0 {
+		d.fail("a map is not balanced")
+	}
+	return part
+}

@@ -1,0 +1,146 @@
+package state
+
+// The stored form of values and snapshots speaks of core types alone, never of a heap's layout:
+//
+//	stored   = magic version body checksum          the checksum is CRC-32 of all before it, little-endian
+//	body     = objects item...                      values: one item for each
+//	         | hash objects entry steps count frame...
+//	frame    = function site item...                one item for each of the site's live variables
+//	objects  = object... 0
+//	object   = type length byte...                  a string; a type is its number plus one
+//	         | type item...                         a tuple
+//	         | type tag item...                     a case with fields
+//	         | type length item...                  an array
+//	         | type height length item...           a node of a map
+//	item     = scalar | 2*distance | 2*tag+1        the object so many places back, or a case with no fields
+//
+// Numbers are varints, zigzagged if they are ints of the program, and a float is its eight bytes. Each object is
+// written once, after all that it holds. So sharing is kept, a cycle cannot be expressed, reading is one flat loop,
+// and more objects can be appended to those already stored.
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+const (
+	valuesMagic   = "TRYV"
+	snapshotMagic = "TRYS"
+
+	formatVersion = 1
+	oldestVersion = 1 // that can still be read
+)
+
+// The reasons for refusing stored bytes, for errors.Is.
+var (
+	ErrDamaged      = errors.New("the saved state is damaged")
+	ErrTooOld       = errors.New("the state was saved in a format that this release of Tarry no longer reads")
+	ErrTooNew       = errors.New("the state was saved by a newer release of Tarry")
+	ErrOtherProgram = errors.New("the state was saved by a different program")
+)
+
+// AppendValues appends the stored form of values, which are of these types. It names no program.
+func AppendValues(dst []byte, h Heap, types []*core.Type, values []Word) []byte {
+	e, shapes := newEncoder(dst, valuesMagic, h), shapesOf(types)
+	for i, v := range values {
+		e.addRoot(shapes.byType[types[i]], v)
+	}
+	e.endObjects()
+	for i, t := range types {
+		e.writeItem(shapes.byType[t], e.items[i])
+	}
+	return e.finish()
+}
+
+// ReadValues builds what AppendValues stored for the same types, and sets each element of into.
+func ReadValues(h Heap, types []*core.Type, data []byte, into []Word) error {
+	body, err := unwrap(data, valuesMagic)
+	if err != nil {
+		return err
+	}
+	shapes := shapesOf(types)
+	d := decoder{heap: h, data: body}
+	d.readObjects(shapes.list)
+	for i, t := range types {
+		into[i] = d.readItem(shapes.byType[t])
+	}
+	return d.finish()
+}
+
+// unwrap checks the envelope of data and returns its body. The version comes before the checksum, since another
+// version may have another checksum.
+func unwrap(data []byte, magic string) ([]byte, error) {
+	rest, ok := bytes.CutPrefix(data, []byte(magic))
+	if !ok || len(rest) < 1+crc32.Size {
+		return nil, fmt.Errorf("%w: it does not begin as one should", ErrDamaged)
+	}
+	switch version := rest[0]; {
+	case version < oldestVersion:
+		return nil, fmt.Errorf("%w: it has version %d, and the oldest is %d", ErrTooOld, version, oldestVersion)
+	case version > formatVersion:
+		return nil, fmt.Errorf("%w: it has version %d, and the newest known is %d", ErrTooNew, version, formatVersion)
+	}
+	end := len(data) - crc32.Size
+	if crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return nil, fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
+	}
+	return data[len(magic)+1 : end], nil
+}
+
+// A shape is a type with its number in the stored form, and with those of its parts at hand.
+type shape struct {
+	*core.Type
+	number int32
+	cases  [][]*shape // a tuple has one; so has an array, of its element, and a map, of its key and value
+}
+
+// item returns the shape of an object's item at index i. The head is a tag, or the height of a map's node.
+func (s *shape) item(head, i int) *shape {
+	switch {
+	case s.Kind == core.ArrayKind:
+		return s.cases[0][0]
+	case s.Kind != core.MapKind:
+		return s.cases[head][i]
+	case head == 0:
+		return s.cases[0][i%2]
+	}
+	return s
+}
+
+type shapeTable struct {
+	list   []*shape
+	byType map[*core.Type]*shape
+}
+
+// shapesOf numbers the roots in order, and then the other types that their values may hold, breadth first.
+func shapesOf(roots []*core.Type) shapeTable {
+	table := shapeTable{byType: make(map[*core.Type]*shape, len(roots))}
+	add := func(t *core.Type) *shape {
+		s := table.byType[t]
+		if s == nil {
+			s = &shape{Type: t, number: int32(len(table.list))}
+			table.byType[t], table.list = s, append(table.list, s)
+		}
+		return s
+	}
+	for _, t := range roots {
+		add(t)
+	}
+	for i := 0; i < len(table.list); i++ {
+		s := table.list[i]
+		var parts []*shape
+		s.Parts(func(part *core.Type) { parts = append(parts, add(part)) })
+		if s.Kind != core.VariantKind {
+			s.cases = [][]*shape{parts}
+		}
+		for _, c := range s.Cases {
+			s.cases, parts = append(s.cases, parts[:len(c.Fields)]), parts[len(c.Fields):]
+		}
+	}
+	return table
+}
