@@ -30,6 +30,9 @@ func (b *Budget) Spend(units int) {
 	}
 }
 
+// Exhaust unwinds to Guard at once, for a stage that has reached some other limit on its work.
+func (b *Budget) Exhaust() { panic(exhausted{}) }
+
 // Guard runs stage and reports whether it finished within its budget. The error is the context's, if that ended.
 func Guard(stage func()) (finished bool, err error) {
 	defer func() {

@@ -1,0 +1,133 @@
+// Package compile is the pipeline from source text to checked core.
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/tarry/tarry/internal/check/effect"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/core/simplify"
+	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/front/flatten"
+	"github.com/tarry/tarry/internal/front/syntax"
+	"github.com/tarry/tarry/internal/front/typed"
+	"github.com/tarry/tarry/internal/front/types"
+)
+
+// Options say what to compile.
+type Options struct {
+	FS      fs.FS    // the folder of the file, where other modules are found; nil if there are none
+	Entries []string // by default, every top-level function over plain data
+	Naive   bool     // memoise nothing
+	Survey  bool     // fill in Result.Functions
+}
+
+// A Result is a program that compiled.
+type Result struct {
+	Program   *core.Program
+	Warnings  diag.List
+	Functions []Function
+	Refusals  map[string]*diag.Diagnostic // why each uncertified entry is so
+}
+
+// Each stage may do a fixed amount of work, and more for each byte of source. So a short program that explodes is
+// refused within a second or so, and a long one that does not is never refused.
+const (
+	baseWork    = 4_000_000
+	workPerByte = 24
+)
+
+// Source compiles the file of that name. The error is a diag.List, or the context's.
+func Source(ctx context.Context, name string, src []byte, options Options) (*Result, error) {
+	c := compilation{ctx: ctx, options: options, main: diag.NewFile(name, string(src)), size: len(src)}
+	result, err := c.run()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return result, err
+}
+
+type compilation struct {
+	ctx     context.Context
+	options Options
+	main    *diag.File
+	size    int // of the files read so far
+}
+
+func (c *compilation) budget() *diag.Budget {
+	return diag.NewBudget(c.ctx, baseWork+workPerByte*int64(c.size))
+}
+
+func (c *compilation) run() (*Result, error) {
+	source, diagnostics := types.Check(c.budget(), c.main, c.find)
+	if diagnostics.Failed() {
+		return nil, diagnostics
+	}
+	if err := c.ctx.Err(); err != nil {
+		return nil, err
+	}
+	program, err := c.lower(source)
+	if err != nil {
+		return nil, err
+	}
+	if misplaced := effect.Infer(program); misplaced.Failed() {
+		return nil, misplaced
+	}
+	result := &Result{Program: program, Warnings: diagnostics}
+	if c.options.Survey {
+		result.Functions, err = c.survey(source, program)
+	}
+	return result, err
+}
+
+func (c *compilation) lower(source *typed.Program) (*core.Program, error) {
+	program, err := flatten.Program(c.budget(), source, flatten.Options{File: c.main, Entries: c.options.Entries})
+	if err != nil {
+		return nil, err
+	}
+	finished, err := diag.Guard(func() { simplify.Program(c.budget(), program) })
+	if err == nil && !finished {
+		err = diag.List{flatten.TooLarge(diag.Span{File: c.main})}
+	}
+	return program, err
+}
+
+// find returns the file of a module: pricing.ml for Pricing, or else Pricing.ml.
+func (c *compilation) find(module string) (*diag.File, error) {
+	if c.options.FS == nil {
+		return nil, nil
+	}
+	for _, name := range []string{strings.ToLower(module[:1]) + module[1:] + ".ml", module + ".ml"} {
+		if name == filepath.Base(c.main.Name) {
+			return nil, nil // a file does not see itself, so list.ml can use List
+		}
+		text, err := readAtMost(c.options.FS, name, syntax.MaxSource-c.size)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.size += len(text)
+		return diag.NewFile(filepath.Join(filepath.Dir(c.main.Name), name), string(text)), nil
+	}
+	return nil, nil
+}
+
+func readAtMost(folder fs.FS, name string, limit int) ([]byte, error) {
+	file, err := folder.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(text) > limit {
+		err = fmt.Errorf("with %s, the program's files pass the limit of %d MiB of source", name, syntax.MaxSource>>20)
+	}
+	return text, errors.Join(err, file.Close())
+}

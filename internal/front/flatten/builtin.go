@@ -1,0 +1,170 @@
+package flatten
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/front/typed"
+)
+
+// A builtin is a function that has no body, and is written out wherever it is called.
+type builtin struct {
+	params []*core.Type
+	result *core.Type
+	emit   func(b *builder, args []value, at *core.Place) value
+}
+
+// A builtinKey is an external at some types, or else a derived function.
+type builtinKey struct {
+	external *typed.Var
+	scope    *scope
+	derived  derivation
+}
+
+func (f *flattener) builtinValue(key builtinKey, define func() *builtin) value {
+	c := f.builtins[key]
+	if c == nil {
+		c = &code{id: f.nextSerial(), builtin: define()}
+		c.arity = len(c.builtin.params)
+		f.builtins[key] = c
+	}
+	return value{fn: &closure{code: c, scope: f.root}}
+}
+
+// external returns the value of an external, with args for its generic variables.
+func (b *builder) external(v *typed.Var, args []*core.Type) value {
+	s := b.extend(b.root, v.External.Generic, args)
+	result := b.builtinValue(builtinKey{external: v, scope: s}, func() *builtin {
+		def := &builtin{}
+		t := v.Type.Resolve()
+		for ; t.Shape == typed.Arrow; t = t.Args[1].Resolve() {
+			def.params = append(def.params, b.mono(t.Args[0], s))
+		}
+		def.result = b.mono(t, s)
+		def.emit = func(b *builder, args []value, at *core.Place) value { return b.runExternal(v, def, args, at) }
+		return def
+	})
+	if result.fn.code.arity == 0 { // a constant that may be generic, such as the empty map
+		return b.enter(result.fn.with(values(core.Unit{})), nil)
+	}
+	return result
+}
+
+var services = map[string]core.Service{
+	"print": core.Print, "print_error": core.PrintError, "log": core.Log, "sleep": core.Sleep,
+}
+
+func (b *builder) runExternal(v *typed.Var, def *builtin, args []value, at *core.Place) value {
+	name, intrinsic := strings.CutPrefix(v.External.Name, "%")
+	if _, service := services[name]; service || !intrinsic {
+		request := &core.Request{External: b.hostExternal(v, def), Args: b.storeAll(args), Place: at}
+		return value{atom: b.receive(b.emit(request, def.result), at)}
+	}
+	switch name {
+	case "identity":
+		return args[0]
+	case "apply":
+		return b.apply(args[0], args[1:], at)
+	case "revapply":
+		return b.apply(args[1], args[:1], at)
+	}
+	return value{atom: b.intrinsic(name, b.storeAll(args), def.result, at)}
+}
+
+func (b *builder) intrinsic(name string, args []core.Atom, result *core.Type, at *core.Place) core.Atom {
+	switch name {
+	case "raise":
+		return b.emit(&core.Raise{Exception: args[0], Place: at}, result)
+	case "not":
+		return b.not(args[0])
+	case "and":
+		return b.emit(&core.If{Test: args[0], Then: only(args[1]), Else: only(core.Bool(false))}, result)
+	case "or":
+		return b.emit(&core.If{Test: args[0], Then: only(core.Bool(true)), Else: only(args[1])}, result)
+	case "natural":
+		return core.Bool(b.fn.TypeOf(args[0]).Natural)
+	case "eq":
+		return b.compare(equality, args[0], args[1], at)
+	case "ne":
+		return b.not(b.compare(equality, args[0], args[1], at))
+	case "cmp":
+		return b.compare(totalOrder, args[0], args[1], at)
+	case "lt":
+		return b.precedes(core.Less, args[0], args[1], at)
+	case "le":
+		return b.precedes(core.LessEqual, args[0], args[1], at)
+	case "gt":
+		return b.precedes(core.Less, args[1], args[0], at)
+	case "ge":
+		return b.precedes(core.LessEqual, args[1], args[0], at)
+	}
+	op, ok := core.OpNamed(name)
+	if !ok {
+		panic(fmt.Sprintf("flatten: the library names an unknown primitive, %q", name))
+	}
+	switch op {
+	case core.JSONWrite:
+		b.requirePlain(b.fn.TypeOf(args[0]))
+	case core.JSONRead:
+		b.requirePlain(result)
+		return b.receive(b.primitive(op, result, at, args...), at)
+	}
+	return b.primitive(op, result, at, args...)
+}
+
+func (b *builder) requirePlain(t *core.Type) {
+	if b.holdsFunctions(t) {
+		b.refuse("function-in-json", b.blame,
+			fmt.Sprintf("A value of type `%s` holds a function, which has no form in JSON.", t),
+			"Convert the data around the function, or describe the function with a variant.")
+	}
+}
+
+func (f *flattener) hostExternal(v *typed.Var, def *builtin) *core.External {
+	if x := f.externals[v]; x != nil {
+		return x
+	}
+	declared := v.External
+	x := &core.External{
+		Name: declared.Name, Params: def.params, Result: def.result,
+		Retry: declared.Retry, Backoff: declared.Backoff, Timeout: declared.Timeout, AtMostOnce: declared.AtMostOnce,
+	}
+	switch {
+	case v.Library:
+		x.Name = strings.TrimPrefix(x.Name, "%")
+		x.Service = services[x.Name]
+	case declared.Signal:
+		x.Service = core.Signal
+	case declared.Run:
+		x.Service = core.Child
+	case declared.Pure:
+		x.Service = core.Function
+	}
+	if !v.Library {
+		x.Span = v.Span
+	}
+	f.externals[v] = x
+	return x
+}
+
+// callLibrary calls a function of the library, with t for each of its generic variables.
+func (b *builder) callLibrary(v *typed.Var, t *core.Type, args ...value) core.Atom {
+	return b.store(b.apply(b.instance(v, each(v, t)), args, nil))
+}
+
+// each returns t once for each generic variable of v.
+func each(v *typed.Var, t *core.Type) []*core.Type {
+	var types []*core.Type
+	for range genericOf(v) {
+		types = append(types, t)
+	}
+	return types
+}
+
+func genericOf(v *typed.Var) []*typed.Type {
+	if v.External != nil {
+		return v.External.Generic
+	}
+	return v.Group.Generic
+}

@@ -1,0 +1,124 @@
+package flatten
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+)
+
+// closureTable records the functions that exist at run time. Those of one type are the cases of one variant, a case
+// for each shape, whose fields are the leaves.
+type closureTable struct {
+	tags    map[string]int // by shape
+	stored  map[caseOf]*storedClosure
+	callers map[*core.Match]*caller
+}
+
+type caseOf struct {
+	variant *core.Type
+	tag     int
+}
+
+type storedClosure struct {
+	shape *closure
+	blame diag.Span
+	runs  []*core.Func // by the number of arguments; nil where no call gives it so many
+}
+
+// A caller is a call of a function that is not known. Its Match gains an arm for each case that reaches it.
+type caller struct {
+	args  []core.Atom
+	place *core.Place
+}
+
+func newClosureTable() closureTable {
+	return closureTable{map[string]int{}, map[caseOf]*storedClosure{}, map[*core.Match]*caller{}}
+}
+
+// store returns v as an atom, building the case of a known function.
+func (b *builder) store(v value) core.Atom {
+	c := v.fn
+	if c == nil {
+		return v.atom
+	}
+	t, leaves, key := b.typeOf(c), c.leaves(nil), string(c.shape(nil))
+	b.budget.Spend(len(key))
+	tag, known := b.closures.tags[key]
+	if !known {
+		tag = len(t.Cases)
+		t.Cases = append(t.Cases, core.Case{Name: fmt.Sprintf("Fun%d", tag), Fields: unnamed(b.typesOf(leaves))})
+		b.closures.tags[key] = tag
+		b.closures.stored[caseOf{t, tag}] = &storedClosure{shape: c, blame: b.blame}
+	}
+	return b.construct(t, tag, leaves...)
+}
+
+func (b *builder) storeAll(list []value) []core.Atom {
+	atoms := make([]core.Atom, len(list))
+	for i, v := range list {
+		atoms[i] = b.store(v)
+	}
+	return atoms
+}
+
+// dispatch calls a function that is not known, by a Match that has no arms yet.
+func (b *builder) dispatch(fn core.Atom, args []core.Atom, at *core.Place) core.Atom {
+	match := &core.Match{Subject: fn}
+	b.closures.callers[match] = &caller{args, at}
+	return b.emit(match, resultAfter(b.fn.TypeOf(fn), len(args)))
+}
+
+// admit lets the call that match stands for, in fn, run the closure of that tag. It returns the new arm, or false if
+// there is one already.
+func (f *flattener) admit(fn *core.Func, match *core.Match, tag int) (core.Arm, bool) {
+	at, present := slices.BinarySearchFunc(match.Arms, tag, func(arm core.Arm, tag int) int {
+		return cmp.Compare(arm.Tag, tag)
+	})
+	if present {
+		return core.Arm{}, false
+	}
+	t, call := fn.TypeOf(match.Subject), f.closures.callers[match]
+	b := builder{flattener: f, fn: fn}
+	arm := b.arm(t, tag, func(fields []core.Atom) core.Expr {
+		return b.call(f.runner(caseOf{t, tag}, len(call.args)), call.place, slices.Concat(fields, call.args)...)
+	})
+	match.Arms = slices.Insert(match.Arms, at, arm)
+	return arm, true
+}
+
+// runner returns the function that applies a stored closure, given as its fields, to so many arguments at once.
+func (f *flattener) runner(of caseOf, args int) *core.Func {
+	stored := f.closures.stored[of]
+	for len(stored.runs) <= args {
+		stored.runs = append(stored.runs, nil)
+	}
+	if fn := stored.runs[args]; fn != nil {
+		return fn
+	}
+	var params []*core.Type
+	for _, field := range of.variant.Cases[of.tag].Fields {
+		params = append(params, field.Type)
+	}
+	for i := range args {
+		params = append(params, resultAfter(of.variant, i).Args[0])
+	}
+	fn := newFunc("", params, resultAfter(of.variant, args))
+	stored.runs[args], f.blame = fn, stored.blame
+	f.unwritten = append(f.unwritten, f.writer(fn, f.root, func(b *builder) core.Expr {
+		var next core.Var
+		c := stored.shape.over(&next)
+		return b.store(b.apply(value{fn: c}, values(parameters(fn)[next:]...), nil))
+	}))
+	return fn
+}
+
+func parameters(fn *core.Func) []core.Atom {
+	params := make([]core.Atom, fn.Arity)
+	for i := range params {
+		params[i] = core.Var(i)
+	}
+	return params
+}

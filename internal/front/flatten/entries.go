@@ -1,0 +1,153 @@
+package flatten
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/front/typed"
+)
+
+// chooseEntries returns the exports that are to be entries. It runs first, since it settles what their unconstrained
+// type variables stand for.
+func (f *flattener) chooseEntries(options Options) []typed.Export {
+	var chosen []typed.Export
+	for _, export := range f.source.Exports {
+		v := export.Var
+		asked := slices.Contains(options.Entries, export.Name) || len(options.Entries) == 0 && export.Name == "main"
+		if !asked && (len(options.Entries) > 0 || v.Library || v.External != nil && !options.Survey) {
+			continue
+		}
+		f.blame = v.Span
+		if !asked && !options.Survey && !f.overPlainData(v.Type) {
+			continue
+		}
+		f.openAsJSON(v, v.Type, map[*typed.Type]bool{})
+		params, result := uncurry(f.mono(v.Type, f.extend(f.root, genericOf(v), f.asJSON(v))))
+		plain := !slices.ContainsFunc(append(params, result), f.holdsFunctions)
+		switch {
+		case asked && !plain && !options.Survey:
+			f.refuse("entry-not-plain", v.Span,
+				fmt.Sprintf("`%s` takes or returns a function, so the host cannot call it.", export.Name),
+				"An entry works on plain data. Describe the function with a variant, and interpret that inside.")
+		case asked || len(params) > 0:
+			chosen = append(chosen, export)
+		}
+	}
+	return chosen
+}
+
+// overPlainData reports whether t is a function from plain data to plain data, whatever its variables stand for.
+func (f *flattener) overPlainData(t *typed.Type) bool {
+	apart := &scope{parent: f.root, generic: []*typed.Type{nil}} // keeps these guesses out of the root's memory
+	params, result := uncurry(f.mono(t, apart))
+	return len(params) > 0 && !slices.ContainsFunc(append(params, result), f.holdsFunctions)
+}
+
+// openAsJSON reads as Json.t the variables in t, a part of v's type, that v is not generic in.
+func (f *flattener) openAsJSON(v *typed.Var, t *typed.Type, seen map[*typed.Type]bool) {
+	if t = t.Resolve(); seen[t] {
+		return
+	}
+	seen[t] = true
+	f.budget.Spend(1)
+	if t.Shape == typed.Variable && !slices.Contains(genericOf(v), t) {
+		f.open[t] = f.named(f.source.Json(), nil)
+	}
+	for _, arg := range t.Args {
+		f.openAsJSON(v, arg, seen)
+	}
+}
+
+func (f *flattener) asJSON(v *typed.Var) []*core.Type {
+	if len(genericOf(v)) == 0 {
+		return nil
+	}
+	return each(v, f.named(f.source.Json(), nil))
+}
+
+func uncurry(t *core.Type) (params []*core.Type, result *core.Type) {
+	for ; isFunction(t); t = t.Args[1] {
+		params = append(params, t.Args[0])
+	}
+	return params, t
+}
+
+// addEntries gives the program its entries. The phrases run at the start of main, and are all of it if there is none.
+func (f *flattener) addEntries(exports []typed.Export, phrases []typed.Expr, options Options) {
+	for _, export := range exports {
+		if export.Name == "main" {
+			f.addEntry(export, phrases)
+		} else {
+			f.addEntry(export, nil)
+		}
+	}
+	mainAsked := slices.Contains(options.Entries, "main")
+	if f.program.Entry("main") == nil && len(phrases) > 0 && (mainAsked || len(options.Entries) == 0) {
+		fn := newFunc("main", []*core.Type{core.UnitType}, core.UnitType)
+		fn.Span = phrases[0].Where().Span
+		f.define("main", fn, phrases, func(*builder) core.Expr { return core.Unit{} })
+	}
+	for _, name := range options.Entries {
+		if f.program.Entry(name) == nil && len(f.errors) == 0 {
+			f.refuseMissing(name, options.File)
+		}
+	}
+}
+
+func (f *flattener) addEntry(export typed.Export, phrases []typed.Expr) {
+	v := export.Var
+	args := f.asJSON(v)
+	params, result := uncurry(f.mono(v.Type, f.extend(f.root, genericOf(v), args)))
+	fn := newFunc(export.Name, params, result)
+	fn.Span = v.Span
+	f.define(export.Name, fn, phrases, func(b *builder) core.Expr {
+		target := b.instance(v, args)
+		nameParameters(fn, target.fn)
+		given := parameters(fn)
+		for i, param := range given {
+			given[i] = b.receive(param, nil)
+		}
+		return b.store(b.apply(target, values(given...), nil))
+	})
+}
+
+func (f *flattener) define(name string, fn *core.Func, phrases []typed.Expr, body func(*builder) core.Expr) {
+	f.program.Entries = append(f.program.Entries, &core.Entry{Name: name, Func: fn})
+	f.blame = fn.Span
+	f.unwritten = append(f.unwritten, f.writer(fn, f.root, func(b *builder) core.Expr {
+		fn.Name = topLevelName
+		for _, phrase := range phrases {
+			b.eval(phrase)
+		}
+		fn.Name = name
+		return body(b)
+	}))
+}
+
+// nameParameters names an entry's parameters after those of the function that it calls, where the user named them.
+func nameParameters(entry *core.Func, target *closure) {
+	var names []*typed.Var
+	if target != nil && target.code.fun != nil && !target.code.library {
+		names = target.code.fun.Params[target.given:]
+	}
+	for i := range entry.Arity {
+		entry.Vars[i].Name = fmt.Sprintf("arg%d", i+1)
+		if i < len(names) && names[i].Name != "" {
+			entry.Vars[i].Name = names[i].Name
+		}
+	}
+}
+
+func (f *flattener) refuseMissing(name string, file *diag.File) {
+	var names []string
+	for _, export := range f.source.Exports {
+		names = append(names, export.Name)
+	}
+	hint := fmt.Sprintf("Define it with `let %s ... = ...`, or name another function as the entry.", name)
+	if near := diag.Nearest(name, names); near != "" {
+		hint = fmt.Sprintf("Did you mean `%s`?", near)
+	}
+	f.refuse("no-entry", diag.Span{File: file}, fmt.Sprintf("This program has no `%s` to run.", name), hint)
+}

@@ -1,0 +1,239 @@
+package flatten
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/front/typed"
+)
+
+// eval emits the code of e, and returns its value.
+func (b *builder) eval(e typed.Expr) value {
+	b.budget.Spend(1)
+	switch e := e.(type) {
+	case *typed.Use:
+		return b.use(e)
+	case *typed.Fun:
+		return b.close(b.capture(b.codes[e], b.scope))
+	case *typed.Apply:
+		fn := b.eval(e.Func)
+		args := make([]value, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = b.eval(arg)
+		}
+		return b.apply(fn, args, b.place(e.Span))
+	case *typed.Block:
+		for _, g := range e.Steps {
+			for _, binding := range g.Bindings {
+				if !defines(g, binding) {
+					b.destructure(binding.Pattern, b.eval(binding.Value))
+				}
+			}
+		}
+		return b.eval(e.Result)
+	}
+	return value{atom: b.data(e)}
+}
+
+// data emits an expression whose value is never a known function.
+func (b *builder) data(e typed.Expr) core.Atom {
+	switch e := e.(type) {
+	case *typed.Literal:
+		return literal(e.Value)
+	case *typed.If:
+		return b.emit(b.ladder(e.Clauses, e.Else), b.typeAt(e))
+	case *typed.Match:
+		return b.emit(b.matchOrTry(e), b.typeAt(e))
+	case *typed.Tuple:
+		return b.construct(b.typeAt(e), 0, b.atoms(e.Items)...)
+	case *typed.Select:
+		return b.field(b.atom(e.Record), e.Index)
+	case *typed.Construct:
+		return b.variant(e)
+	case *typed.Sequence:
+		return b.sequence(b.typeAt(e), b.atoms(e.Items))
+	case *typed.Concat:
+		return b.concat(b.atoms(e.Parts), b.place(e.Span))
+	}
+	panic(fmt.Sprintf("flatten: unknown expression %T", e))
+}
+
+func (b *builder) typeAt(e typed.Expr) *core.Type { return b.mono(e.Where().Type, b.scope) }
+
+func (b *builder) atom(e typed.Expr) core.Atom { return b.store(b.eval(e)) }
+
+func (b *builder) atoms(list []typed.Expr) []core.Atom {
+	atoms := make([]core.Atom, len(list))
+	for i, e := range list {
+		atoms[i] = b.atom(e)
+	}
+	return atoms
+}
+
+// branch returns e as a block of its own.
+func (b *builder) branch(e typed.Expr) *core.Block {
+	return b.block(func() core.Expr { return b.atom(e) })
+}
+
+func literal(c typed.Constant) core.Atom {
+	switch c := c.(type) {
+	case typed.Int:
+		return core.Int(c)
+	case typed.Float:
+		return core.Float(c)
+	case typed.Char:
+		return core.Char(c)
+	}
+	return core.String(c.(typed.String))
+}
+
+func (b *builder) use(e *typed.Use) value {
+	result := b.instance(e.Var, b.monos(e.TypeArgs, b.scope))
+	if b.recursive[e] && result.fn != nil {
+		result.fn.recursive = true
+	}
+	return result
+}
+
+// instance returns the value of v, with args for its generic variables.
+func (b *builder) instance(v *typed.Var, args []*core.Type) value {
+	if known, ok := b.env[v]; ok {
+		return known
+	}
+	if v.External != nil {
+		return b.external(v, args)
+	}
+	d := b.definition(v)
+	if d == nil {
+		return b.topLevelValue(v)
+	}
+	s := b.scope.outward(d.around)
+	if len(args) > 0 {
+		s = b.extend(s, d.group.Generic, args)
+	} else if len(d.group.Generic) > 0 {
+		s = b.scope.outward(d.group.Generic) // a recursive use stays in the copy that it is in
+	}
+	if d.code.fun != nil {
+		return b.close(b.capture(d.code, s))
+	}
+
+	outer := b.scope
+	b.scope = s
+	b.descend()
+	result := b.eval(d.Value)
+	if nameOf(d.Pattern) == nil {
+		result = value{atom: b.project(d.Pattern, b.store(result), v)}
+		for _, other := range variables(nil, d.Pattern) {
+			delete(b.env, other) // the next use may be at another type
+		}
+	}
+	b.depth--
+	b.scope = outer
+	return result
+}
+
+// capture makes a closure of c from the variables now in scope.
+func (b *builder) capture(c *code, s *scope) *closure {
+	captured := b.captures(c)
+	b.budget.Spend(len(captured))
+	parts := make([]value, len(captured))
+	for i, v := range captured {
+		parts[i] = b.instance(v, nil)
+	}
+	return &closure{code: c, scope: s, parts: parts}
+}
+
+// destructure binds the variables of a pattern that cannot fail.
+func (b *builder) destructure(p typed.Pattern, subject value) {
+	switch p := p.(type) {
+	case *typed.Bind:
+		b.bind(p.Var, subject)
+		b.destructure(p.Pattern, subject)
+	case *typed.Fields:
+		for i, item := range p.Items {
+			if item != (typed.Any{}) {
+				b.destructure(item, value{atom: b.field(subject.atom, i)})
+			}
+		}
+	default:
+		vars := variables(nil, p)
+		parts := make([]value, len(vars))
+		for i, v := range vars {
+			parts[i].atom = b.project(p, subject.atom, v)
+		}
+		for i, v := range vars {
+			b.bind(v, parts[i])
+		}
+	}
+}
+
+// project returns the part of subject that p, which cannot fail, binds to v.
+func (b *builder) project(p typed.Pattern, subject core.Atom, v *typed.Var) core.Atom {
+	arms := []typed.Arm{{Pattern: p, Body: &typed.Use{Var: v}}}
+	return b.emit(b.match(subject, arms, nil), b.mono(v.Type, b.scope))
+}
+
+// ladder leaves out the branches that a constant rules out, which the library relies on to choose code by type.
+func (b *builder) ladder(clauses []typed.Clause, otherwise typed.Expr) core.Expr {
+	for i, clause := range clauses {
+		switch test := b.atom(clause.Test); test {
+		case core.Bool(true):
+			return b.atom(clause.Then)
+		case core.Bool(false):
+		default:
+			rest := func() core.Expr { return b.ladder(clauses[i+1:], otherwise) }
+			return &core.If{Test: test, Then: b.branch(clause.Then), Else: b.block(rest)}
+		}
+	}
+	return b.atom(otherwise)
+}
+
+func (b *builder) matchOrTry(e *typed.Match) core.Expr {
+	if len(e.Handlers) == 0 {
+		return b.match(b.atom(e.Subject), e.Arms, nil)
+	}
+	try := &core.Try{Body: b.branch(e.Subject)}
+	try.Value, try.Exception = b.fn.NewVar("", b.typeAt(e.Subject)), b.fn.NewVar("", b.program.Exn)
+	try.Then = b.block(func() core.Expr { return b.match(try.Value, e.Arms, nil) })
+	at := b.place(e.Span)
+	again := func() core.Expr { return &core.Raise{Exception: try.Exception, Again: true, Place: at} }
+	try.Handler = b.block(func() core.Expr { return b.match(try.Exception, e.Handlers, again) })
+	return try
+}
+
+func (b *builder) variant(e *typed.Construct) core.Atom {
+	t := b.typeAt(e)
+	switch t.Kind {
+	case core.UnitKind:
+		return core.Unit{}
+	case core.BoolKind:
+		return core.Bool(e.Constructor.Index == 1)
+	}
+	args := b.atoms(e.Args)
+	if e.Constructor.Inline {
+		args = b.fieldsOf(args[0])
+	}
+	return b.construct(t, b.tag(e.Constructor), args...)
+}
+
+func (b *builder) sequence(t *core.Type, items []core.Atom) core.Atom {
+	if t.Kind == core.ArrayKind {
+		return b.construct(t, 0, items...)
+	}
+	list := b.construct(t, core.NilTag)
+	for _, item := range slices.Backward(items) {
+		list = b.construct(t, core.ConsTag, item, list)
+	}
+	return list
+}
+
+func (b *builder) concat(parts []core.Atom, at *core.Place) core.Atom {
+	switch len(parts) {
+	case 0:
+		return core.String("")
+	case 1:
+		return parts[0]
+	}
+	return b.primitive(core.StringConcat, core.StringType, at, parts...)
+}

@@ -1,0 +1,160 @@
+// Package flatten turns the typed tree, which is polymorphic and has functions as values, into core, which is neither.
+//
+// It evaluates the program as far as its functions go. While it compiles an expression it knows, for most values of
+// function type, which code they run and what they captured (value.go). A call of such a function becomes a direct
+// call of a copy made for its types and for the functions known among its arguments, with whatever those captured as
+// further parameters (call.go). So List.map f xs costs what a loop written by hand would.
+//
+// A function that is stored in data, returned, or chosen by a branch is no longer known. It becomes a case of a
+// variant, and a call of it becomes a match (closure.go), over just those cases that can reach that call (flow.go).
+//
+// Only what the entries and the top-level values reach is compiled, and all work is paid for from a budget, since
+// both types and copies can multiply without end.
+package flatten
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/front/typed"
+)
+
+// Options choose a program's entries. By default they are its top-level functions over plain data.
+type Options struct {
+	File    *diag.File // the first file, where a missing entry is reported
+	Entries []string
+
+	// Survey makes an entry of every top-level function, plain or not. Such a program can be studied but not run.
+	Survey bool
+}
+
+// Program returns the core of source, sealed. The error is a diag.List, or the budget's context's.
+func Program(budget *diag.Budget, source *typed.Program, options Options) (*core.Program, error) {
+	carried := map[*typed.Var]bool{}
+	for {
+		f := newFlattener(budget, source, maps.Clone(carried))
+		f.blame = diag.Span{File: options.File}
+		finished, err := diag.Guard(func() { f.run(options) })
+		if err != nil {
+			return nil, err
+		}
+		if !finished {
+			f.errors = append(f.errors, TooLarge(f.blame))
+		}
+		if len(f.errors) > 0 {
+			return nil, f.errors
+		}
+		late := f.orderGlobals()
+		if len(late) == 0 {
+			f.program.Seal()
+			return f.program, nil
+		}
+		before := len(carried)
+		for _, v := range late {
+			carried[v] = true
+		}
+		if len(carried) == before {
+			f.refuse("cyclic-value", late[0].Span,
+				fmt.Sprintf("The compiler cannot rule out that `%s` is needed before it is computed.", late[0].Name),
+				"Make it a function of `()`.")
+			return nil, f.errors
+		}
+	}
+}
+
+type flattener struct {
+	budget  *diag.Budget
+	source  *typed.Program
+	program *core.Program
+	errors  diag.List
+	blame   diag.Span // the user's code on whose account work is being done
+	depth   int       // of Go's stack, where the source's nesting does not limit it
+	serial  int       // the last number given to a type, a scope or a piece of code
+
+	typeTable
+	lexical
+	topLevel
+
+	copies    map[string]*core.Func // by shape
+	unwritten []func()              // writes the body of a function that has been called
+	written   []*core.Func          // not yet seen by the flow analysis
+	builtins  map[builtinKey]*code
+	externals map[*typed.Var]*core.External
+	derived   map[derivation]*core.Func
+	lastly    []func() // bodies that must wait until every exception is known
+	closures  closureTable
+}
+
+func newFlattener(budget *diag.Budget, source *typed.Program, carried map[*typed.Var]bool) *flattener {
+	return &flattener{
+		budget:    budget,
+		source:    source,
+		program:   &core.Program{Exn: core.NewExn()},
+		serial:    len(core.BasicTypes),
+		typeTable: newTypeTable(),
+		lexical:   newLexical(),
+		topLevel:  newTopLevel(carried),
+		copies:    map[string]*core.Func{},
+		builtins:  map[builtinKey]*code{},
+		externals: map[*typed.Var]*core.External{},
+		derived:   map[derivation]*core.Func{},
+		closures:  newClosureTable(),
+	}
+}
+
+func (f *flattener) run(options Options) {
+	f.program.Exn.ID = f.nextSerial()
+	exports := f.chooseEntries(options)
+	phrases := f.evaluateItems()
+	f.addEntries(exports, phrases, options)
+
+	flow := newFlow(f)
+	for len(f.unwritten) > 0 || len(f.lastly) > 0 {
+		queue := &f.unwritten
+		if len(*queue) == 0 {
+			queue = &f.lastly
+		}
+		write := (*queue)[0]
+		*queue = (*queue)[1:]
+		write()
+		if len(f.unwritten) == 0 {
+			flow.solve()
+		}
+	}
+	flow.solve()
+}
+
+func (f *flattener) nextSerial() int {
+	f.serial++
+	return f.serial
+}
+
+// maxDepth bounds chains of types and of definitions, each of which is worked out inside the one before.
+const maxDepth = 20_000
+
+// descend notes one more level of such a chain. The caller takes it off f.depth again.
+func (f *flattener) descend() {
+	if f.depth++; f.depth > maxDepth {
+		f.budget.Exhaust()
+	}
+}
+
+func (f *flattener) refuse(code string, at diag.Span, message, hint string) {
+	for _, earlier := range f.errors {
+		if earlier.Span == at {
+			return
+		}
+	}
+	f.errors = append(f.errors, &diag.Diagnostic{Code: code, Span: at, Message: message, Hint: hint})
+}
+
+// TooLarge is the error for a program whose copies exhaust the budget.
+func TooLarge(at diag.Span) *diag.Diagnostic {
+	return &diag.Diagnostic{
+		Code: "too-complex", Span: at, Message: "Compiling this reaches the compiler's work limit.",
+		Hint: "A function is copied for each type and each function that it is used with. Look for a type, or a " +
+			"chain of functions, that doubles at each step.",
+	}
+}

@@ -1,0 +1,242 @@
+package flatten
+
+import "github.com/tarry/tarry/internal/core"
+
+// flow finds which closures reach each call of an unknown function, so that the call takes its effect and its cost
+// from those alone.
+//
+// It is an inclusion analysis over the core written so far. Each Construct whose type holds functions is an object,
+// and each variable of such a type has a set of the objects that it may hold. When a closure reaches a call, that
+// call gains an arm, which may need more code to be written, which is then read in its turn. Arrays and maps are
+// opaque to it: whatever a primitive is given, any primitive may give back at the same type.
+type flow struct {
+	*flattener
+	sets    map[location]*set
+	pools   map[*core.Type]*set
+	changed []*set
+}
+
+// A location is a variable of a function, or its result.
+type location struct {
+	fn *core.Func
+	v  core.Var
+}
+
+const result core.Var = -1
+
+// An object stands for every value built in one place. The elements of an array or a map are not among its fields.
+type object struct {
+	tag    int
+	fields []*set
+}
+
+// A set is nil where the type holds no function.
+type set struct {
+	objects  []*object
+	has      map[*object]bool
+	told     int // how many of objects the watchers have seen
+	watchers []func(*object)
+}
+
+func newFlow(f *flattener) *flow {
+	return &flow{flattener: f, sets: map[location]*set{}, pools: map[*core.Type]*set{}}
+}
+
+// solve reads the functions written since it last ran, and follows their consequences.
+func (w *flow) solve() {
+	if len(w.closures.callers) == 0 {
+		return
+	}
+	for _, fn := range w.written {
+		r := flowReader{w, fn, map[core.Label][]core.Var{}}
+		r.block(fn.Body, w.at(fn, result))
+	}
+	w.written = nil
+	for len(w.changed) > 0 {
+		s := w.changed[0]
+		w.changed = w.changed[1:]
+		for s.told < len(s.objects) {
+			s.told++
+			for _, watcher := range s.watchers {
+				w.budget.Spend(1)
+				watcher(s.objects[s.told-1])
+			}
+		}
+	}
+}
+
+func (w *flow) at(fn *core.Func, v core.Var) *set {
+	t := fn.Result
+	if v != result {
+		t = fn.Vars[v].Type
+	}
+	if !w.holdsFunctions(t) {
+		return nil
+	}
+	s := w.sets[location{fn, v}]
+	if s == nil {
+		s = &set{has: map[*object]bool{}}
+		w.sets[location{fn, v}] = s
+	}
+	return s
+}
+
+func (w *flow) add(s *set, o *object) {
+	if s.has[o] {
+		return
+	}
+	if s.told == len(s.objects) {
+		w.changed = append(w.changed, s)
+	}
+	s.has[o] = true
+	s.objects = append(s.objects, o)
+}
+
+// watch calls watcher with each object that s holds, now or later.
+func (w *flow) watch(s *set, watcher func(*object)) {
+	if s == nil {
+		return
+	}
+	s.watchers = append(s.watchers, watcher)
+	w.budget.Spend(1 + s.told)
+	for _, o := range s.objects[:s.told] {
+		watcher(o)
+	}
+}
+
+func (w *flow) include(from, into *set) {
+	if into != nil {
+		w.watch(from, func(o *object) { w.add(into, o) })
+	}
+}
+
+// pool returns the values of type t that primitives have been given, or may build from what they were given.
+func (w *flow) pool(t *core.Type) *set {
+	if !w.holdsFunctions(t) {
+		return nil
+	}
+	if s := w.pools[t]; s != nil {
+		return s
+	}
+	s := &set{has: map[*object]bool{}}
+	w.pools[t] = s
+	if isFunction(t) || t.Kind > core.VariantKind {
+		return s
+	}
+	for tag := range max(1, len(t.Cases)) {
+		built := &object{tag: tag}
+		for _, field := range t.FieldsOf(tag) {
+			built.fields = append(built.fields, w.pool(field.Type))
+		}
+		w.add(s, built)
+	}
+	w.watch(s, func(o *object) {
+		for i, field := range t.FieldsOf(o.tag) {
+			w.include(o.fields[i], w.pool(field.Type))
+		}
+	})
+	return s
+}
+
+// A flowReader states the inclusions of one function.
+type flowReader struct {
+	*flow
+	fn    *core.Func
+	joins map[core.Label][]core.Var
+}
+
+func (r *flowReader) of(a core.Atom) *set {
+	switch a := a.(type) {
+	case core.Var:
+		return r.at(r.fn, a)
+	case *core.Global:
+		return r.at(a.Init, result)
+	}
+	return nil
+}
+
+func (r *flowReader) block(b *core.Block, into *set) {
+	for _, let := range b.Lets {
+		r.expr(let.Value, r.at(r.fn, let.Var))
+	}
+	r.expr(b.Result, into)
+}
+
+func (r *flowReader) expr(e core.Expr, into *set) {
+	r.budget.Spend(1)
+	switch e := e.(type) {
+	case core.Atom:
+		r.include(r.of(e), into)
+	case *core.Construct:
+		r.construct(e, into)
+	case *core.Select:
+		r.watch(r.of(e.Tuple), func(o *object) { r.include(o.fields[e.Index], into) })
+	case *core.Primitive:
+		r.surrender(e.Args)
+		r.include(r.pool(e.Type), into)
+	case *core.Call:
+		for i, arg := range e.Args {
+			r.include(r.of(arg), r.at(e.Func, core.Var(i)))
+		}
+		r.include(r.at(e.Func, result), into)
+	case *core.Match:
+		r.match(e, into)
+	case *core.Jump:
+		for i, arg := range e.Args {
+			r.include(r.of(arg), r.at(r.fn, r.joins[e.Label][i]))
+		}
+	case *core.Join:
+		r.joins[e.Label] = e.Params
+		r.block(e.Body, into)
+		r.block(e.Target, into)
+	case *core.Try:
+		r.block(e.Body, r.at(r.fn, e.Value))
+		r.block(e.Then, into)
+		r.block(e.Handler, into)
+	case *core.If:
+		r.block(e.Then, into)
+		r.block(e.Else, into)
+	}
+}
+
+func (r *flowReader) surrender(args []core.Atom) {
+	for _, arg := range args {
+		r.include(r.of(arg), r.pool(r.fn.TypeOf(arg)))
+	}
+}
+
+func (r *flowReader) construct(e *core.Construct, into *set) {
+	if e.Type.Kind == core.ArrayKind {
+		r.surrender(e.Args)
+	} else if into != nil {
+		o := &object{tag: e.Tag}
+		for _, arg := range e.Args {
+			o.fields = append(o.fields, r.of(arg))
+		}
+		r.add(into, o)
+	}
+}
+
+func (r *flowReader) match(e *core.Match, into *set) {
+	core.Blocks(e, func(b *core.Block) { r.block(b, into) })
+	subject := r.of(e.Subject)
+	if subject == nil {
+		return
+	}
+	fields := map[int][]core.Var{}
+	for _, arm := range e.Arms {
+		fields[arm.Tag] = arm.Fields
+	}
+	isCall := r.closures.callers[e] != nil
+	r.watch(subject, func(o *object) {
+		if isCall {
+			if arm, added := r.admit(r.fn, e, o.tag); added {
+				fields[o.tag] = arm.Fields
+				r.block(arm.Body, into)
+			}
+		}
+		for i, v := range fields[o.tag] {
+			r.include(o.fields[i], r.at(r.fn, v))
+		}
+	})
+}

@@ -1,0 +1,154 @@
+package flatten
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// A value is what the compiler has in hand for an expression: a known function, or else an atom of core.
+type value struct {
+	atom core.Atom
+	fn   *closure
+}
+
+// A closure is a known function. It exists only in the compiler, until it is stored.
+//
+// Its shape is its code, its scope, and the shapes of the known functions among its parts. Its leaves are the atoms
+// in it. Two closures of one shape differ only in their leaves, so they can share a copy or a variant's case.
+type closure struct {
+	code  *code
+	scope *scope
+	parts []value // what it captured, then the arguments that it has been given
+	given int     // how many of parts are arguments
+
+	fresh     bool // made in the function being written, and not handed to it
+	recursive bool // named from within its own definition
+}
+
+// A shape is kept within these bounds, so that there are finitely many.
+const (
+	maxShapeDepth = 4
+	maxShapeSize  = 48
+)
+
+// close finishes making c. It stores each part that would make c's shape too large, or nest it within itself, as a
+// continuation that wraps the one before does at every turn.
+func (b *builder) close(c *closure) value {
+	c.fresh = true
+	room := maxShapeSize
+	for i, part := range c.parts {
+		if part.fn == nil {
+			continue
+		}
+		if size, ok := part.fn.fitsWithin(c.code, maxShapeDepth-1); ok && size <= room {
+			room -= size
+		} else {
+			c.parts[i] = value{atom: b.store(part)}
+		}
+	}
+	return value{fn: c}
+}
+
+// fitsWithin returns the closures in c's shape, and whether it is at most so deep and never mentions outer.
+func (c *closure) fitsWithin(outer *code, depth int) (size int, ok bool) {
+	if depth == 0 || c.code == outer {
+		return 0, false
+	}
+	size = 1
+	for _, part := range c.parts {
+		if part.fn != nil {
+			inner, ok := part.fn.fitsWithin(outer, depth-1)
+			if !ok {
+				return 0, false
+			}
+			size += inner
+		}
+	}
+	return size, true
+}
+
+// with returns c with more arguments.
+func (c *closure) with(args []value) *closure {
+	more := *c
+	more.parts, more.given = slices.Concat(c.parts, args), c.given+len(args)
+	return &more
+}
+
+// shape appends a name for c's shape. Serial numbers are never zero, which stands for a leaf.
+func (c *closure) shape(key []byte) []byte {
+	for _, n := range [...]int{c.code.id, c.scope.id, c.given} {
+		key = binary.AppendUvarint(key, uint64(n))
+	}
+	for _, part := range c.parts {
+		if part.fn != nil {
+			key = part.fn.shape(key)
+		} else {
+			key = append(key, 0)
+		}
+	}
+	return key
+}
+
+// leaves appends the atoms in c.
+func (c *closure) leaves(into []core.Atom) []core.Atom {
+	for _, part := range c.parts {
+		if part.fn != nil {
+			into = part.fn.leaves(into)
+		} else {
+			into = append(into, part.atom)
+		}
+	}
+	return into
+}
+
+// over returns a closure of c's shape whose leaves are the variables from *next upwards.
+func (c *closure) over(next *core.Var) *closure {
+	moved := &closure{code: c.code, scope: c.scope, parts: make([]value, len(c.parts)), given: c.given}
+	for i, part := range c.parts {
+		if part.fn != nil {
+			moved.parts[i].fn = part.fn.over(next)
+		} else {
+			moved.parts[i].atom = *next
+			*next++
+		}
+	}
+	return moved
+}
+
+// typeOf returns the type of what is left of c to apply.
+func (f *flattener) typeOf(c *closure) *core.Type {
+	if builtin := c.code.builtin; builtin != nil {
+		t := builtin.result
+		for _, param := range slices.Backward(builtin.params[c.given:]) {
+			t = f.function(param, t)
+		}
+		return t
+	}
+	return resultAfter(f.mono(c.code.fun.Type, c.scope), c.given)
+}
+
+// resultAfter returns what a function of type t gives for so many arguments.
+func resultAfter(t *core.Type, args int) *core.Type {
+	for range args {
+		t = t.Args[1]
+	}
+	return t
+}
+
+func values(atoms ...core.Atom) []value {
+	result := make([]value, len(atoms))
+	for i, a := range atoms {
+		result[i].atom = a
+	}
+	return result
+}
+
+func atomsOf(vars []core.Var) []core.Atom {
+	atoms := make([]core.Atom, len(vars))
+	for i, v := range vars {
+		atoms[i] = v
+	}
+	return atoms
+}
