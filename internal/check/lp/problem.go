@@ -1,0 +1,126 @@
+// Package lp solves linear programs exactly. It uses no floating point.
+//
+// A problem has non-negative unknowns, rows that must each be at least zero, and a list of objectives, minimised in
+// order: a later one only breaks the ties of those before it. No cost is negative, so the origin is optimal wherever
+// it is feasible, and the dual simplex method can start there with no first phase. That suits the cost checker,
+// whose problems have thousands of rows of which the origin breaks a few.
+//
+// Every answer is substituted back into the rows before it is returned. So a caller that takes "no solution" as
+// "nothing is known" need not trust the pivoting at all.
+package lp
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Column is an unknown.
+type Column int32
+
+// A Term is a multiple of an unknown.
+type Term struct {
+	Column      Column
+	Coefficient int64
+}
+
+// A Row says that its Terms and its Constant add up to at least zero. A column may occur in several terms.
+type Row struct {
+	Terms    []Term
+	Constant int64
+}
+
+// A Meter is told of work as it is done. It may panic to stop the solver.
+type Meter interface{ Spend(units int) }
+
+// A Problem is built up, and then solved any number of times. Its zero value has no unknowns and no rows.
+type Problem struct {
+	columns int
+	costs   []cost
+	rows    []Row
+	terms   []Term // the rows' storage
+
+	// The rows that mention column c are mentions[starts[c]:starts[c+1]]. Both are nil until the first Solve.
+	starts, mentions []int32
+}
+
+type cost struct {
+	Term
+	priority int
+}
+
+// NewColumn adds an unknown.
+func (p *Problem) NewColumn() Column {
+	p.columns++
+	return Column(p.columns - 1)
+}
+
+// Minimise adds a term, whose coefficient must not be negative, to the objective of that priority. The objective
+// of the highest priority is minimised first.
+func (p *Problem) Minimise(priority int, term Term) {
+	p.costs = append(p.costs, cost{term, priority})
+}
+
+// Require adds a row, which it copies. It must not be called after Solve.
+func (p *Problem) Require(row Row) {
+	if cap(p.terms)-len(p.terms) < len(row.Terms) {
+		p.terms = make([]Term, 0, max(2*cap(p.terms), len(row.Terms), 32))
+	}
+	start := len(p.terms)
+	terms := combine(append(p.terms[start:], row.Terms...))
+	if row.Constant >= 0 && !slices.ContainsFunc(terms, func(t Term) bool { return t.Coefficient < 0 }) {
+		return
+	}
+	p.terms = p.terms[:start+len(terms)]
+	p.rows = append(p.rows, Row{terms, row.Constant})
+}
+
+// combine sorts terms in place, and adds up those of one column as far as their sum fits.
+func combine(terms []Term) []Term {
+	slices.SortFunc(terms, func(a, b Term) int { return cmp.Compare(a.Column, b.Column) })
+	kept := terms[:0]
+	for _, t := range terms {
+		if last := len(kept) - 1; last >= 0 && kept[last].Column == t.Column {
+			if sum, ok := Sum(kept[last].Coefficient, t.Coefficient); ok {
+				t.Coefficient, kept = sum, kept[:last]
+			}
+		}
+		if t.Coefficient != 0 {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
+// Solve returns the best value of each unknown under the problem's rows and these few more, or false if there is none.
+func (p *Problem) Solve(meter Meter, more ...Row) ([]Number, bool) {
+	if p.starts == nil {
+		p.dropDuplicates()
+		p.indexRows()
+	}
+	rows := p.rows
+	if len(more) > 0 {
+		rows = slices.Concat(rows, more)
+	}
+	meter.Spend(p.columns + len(rows) + len(p.mentions))
+	values := make([]Number, p.columns)
+	if !raiseToBounds(rows, values) && !newSimplex(p, rows, values, meter).solve() {
+		return nil, false
+	}
+	return values, satisfies(rows, values)
+}
+
+// at returns the value of the row's left side.
+func (r Row) at(values []Number) Number {
+	sum := Int(r.Constant)
+	for _, t := range r.Terms {
+		if value := values[t.Column]; value.Sign() != 0 {
+			sum = sum.Add(value.Mul(Int(t.Coefficient)))
+		}
+	}
+	return sum
+}
+
+func satisfies(rows []Row, values []Number) bool {
+	return !slices.ContainsFunc(values, func(value Number) bool { return value.Sign() < 0 }) &&
+		!slices.ContainsFunc(rows, func(row Row) bool { return row.at(values).Sign() < 0 })
+}
