@@ -21,11 +21,6 @@ func at(place *core.Place, name string) link {
 	return link{name: name}
 }
 
-var formNames = [...]string{
-	core.Atomic: "Stm.atomic", core.OrElse: "Stm.or_else", core.Scope: "Flow.scope",
-	core.Fork: "Flow.fork", core.OnUndo: "Flow.on_undo", core.Commit: "Flow.commit",
-}
-
 // search returns the fewest calls that lead from root to a request or a control form that does any of wanted,
 // followed by that culprit. There must be one.
 func (c *checker) search(root *core.Func, wanted core.Doings) []core.Expr {
@@ -62,7 +57,7 @@ func (c *checker) search(root *core.Func, wanted core.Doings) []core.Expr {
 func deed(culprit core.Expr) string {
 	request, ok := culprit.(*core.Request)
 	if !ok {
-		return fmt.Sprintf("uses `%s`", formNames[culprit.(*core.Control).Form])
+		return fmt.Sprintf("uses `%s`", culprit.(*core.Control).Form)
 	}
 	switch x := request.External; x.Service {
 	case core.Task:

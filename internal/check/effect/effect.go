@@ -88,11 +88,11 @@ func (c *checker) body(f *core.Func) {
 						"Use `Flow.protect`, which also cleans up when the run is cancelled.")
 				}
 			case control.Form == core.Atomic || control.Form == core.OrElse:
-				c.forbid(at(control.Place, formNames[control.Form]), call.Func, core.DoesFlow, "flow-inside-atomic",
+				c.forbid(at(control.Place, control.Form.String()), call.Func, core.DoesFlow, "flow-inside-atomic",
 					"A transaction may run more than once, so it can only compute and use variables, but this one %s.",
 					"Return what is needed from `Stm.atomic`, and do the rest after it.")
 			default:
-				c.outsideAtomic(at(control.Place, formNames[control.Form]), call.Func)
+				c.outsideAtomic(at(control.Place, control.Form.String()), call.Func)
 			}
 		})
 	})

@@ -1,0 +1,165 @@
+package core
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// meanings says each operation in the words of the public library. $1 is its first operand, and $M the module of the
+// map that it works on.
+var meanings = [opCount]string{
+	IntAdd: "$1 + $2", IntSub: "$1 - $2", IntMul: "$1 * $2", IntDiv: "$1 / $2", IntMod: "$1 mod $2",
+	WrappingAdd: "Int.wrapping_add $1 $2", WrappingSub: "Int.wrapping_sub $1 $2", WrappingMul: "Int.wrapping_mul $1 $2",
+	BitAnd: "$1 land $2", BitOr: "$1 lor $2", BitXor: "$1 lxor $2",
+	ShiftLeft: "$1 lsl $2", ShiftRight: "$1 asr $2", ShiftRightLogical: "$1 lsr $2",
+
+	Equal: "$1 = $2", Less: "$1 < $2", LessEqual: "$1 <= $2", Compare: "compare $1 $2",
+	CompareIntFloat: "compare (Json.Int $1) (Json.Float $2)",
+
+	FloatAdd: "$1 +. $2", FloatSub: "$1 -. $2", FloatMul: "$1 *. $2", FloatDiv: "$1 /. $2",
+	FloatNeg: "Float.neg $1", FloatAbs: "Float.abs $1", FloatSqrt: "Float.sqrt $1", FloatFMA: "Float.fma $1 $2 $3",
+	FloatOfInt: "float_of_int $1", IntOfFloat: "int_of_float $1",
+
+	CharCode: "Char.code $1", CharOfCode: "Char.chr $1",
+
+	StringLength:    "String.length $1",
+	StringGet:       "String.get $1 $2",
+	StringJoin:      "String.concat $1 $2",
+	StringSub:       "String.sub $1 $2 $3",
+	StringMake:      "String.make $1 $2",
+	StringIndex:     "Option.value (String.index_from_opt $1 $2 $3) ~default:(-1)",
+	StringLastIndex: "Option.value (String.rindex_from_opt $1 $2 $3) ~default:(-1)",
+	StringSplit:     "String.split_on_char $1 $2",
+	StringOfChars:   `String.concat "" (List.map (String.make 1) $1)`,
+	StringUpper:     "String.uppercase_ascii $1",
+	StringLower:     "String.lowercase_ascii $1",
+	StringEscape:    "String.escaped $1",
+	StringOfInt:     "string_of_int $1",
+	ParseInt:        "int_of_string_opt $1",
+	ParseFloat:      "float_of_string_opt $1",
+
+	ArrayLength: "Array.length $1", ArrayGet: "Array.get $1 $2", ArrayOfList: "Array.of_list $1",
+	ArrayMake: "Array.make $1 $2", ArraySub: "Array.sub $1 $2 $3", ArrayAppend: "Array.append $1 $2",
+
+	// The library has no positions, so those operations go by way of a list. $B lists a map's entries, $O is the
+	// reverse, and $S is the splice that the prelude defines.
+	MapEmpty:     "$M.empty",
+	MapSize:      "$M.cardinal $1",
+	MapKeyAt:     "fst (List.nth ($B $2) $1)",
+	MapValueAt:   "snd (List.nth ($B $2) $1)",
+	MapInsertAt:  "$O ($S $1 0 [ ($2, $3) ] ($B $4))",
+	MapReplaceAt: "$O ($S $1 1 [ ($2, $3) ] ($B $4))",
+	MapRemoveAt:  "$O ($S $1 1 [] ($B $2))",
+	MapBindings:  "$B $1",
+	MapOfSorted:  "$O $1",
+	MapFind:      "$M.find $1 $2",
+	MapFindOpt:   "$M.find_opt $1 $2",
+	MapMem:       "$M.mem $1 $2",
+	MapAdd:       "$M.add $1 $2 $3",
+	MapRemove:    "$M.remove $1 $2",
+	MapOfList:    "$O $1",
+
+	JSONWrite: "(try Stdlib.Ok (Json.to_string (Json.encode $1)) with Stdlib.Invalid_argument why -> Stdlib.Error why)",
+	JSONRead:  "Result.bind (Json.parse $1) Json.decode",
+
+	ExnText: "Printexc.to_string $1",
+}
+
+// setMeanings has those that differ for a set, which in core is a map to unit.
+var setMeanings = [opCount]string{
+	MapFind:    "Stdlib.ignore ($M.find $1 $2)",
+	MapFindOpt: "Option.map Stdlib.ignore ($M.find_opt $1 $2)",
+	MapAdd:     "$M.add $1 $3",
+}
+
+const spliceName = "splice"
+
+// prelude defines what the meanings need beyond the library, if the program uses any of them.
+func (w *printer) prelude() {
+	needed := false
+	for _, f := range w.Funcs {
+		f.Body.Walk(func(e Expr) {
+			op, ok := e.(*Primitive)
+			needed = needed || ok && strings.Contains(meanings[op.Op], "$S")
+		})
+	}
+	if needed {
+		w.paragraph("let ", spliceName, " at removed added entries =")
+		w.line("  List.filteri (fun i _ -> i < at) entries @ added @ List.filteri (fun i _ -> i >= at + removed) entries")
+	}
+}
+
+func (w *printer) primitive(e *Primitive) string {
+	args := w.atoms(e.Args)
+	switch e.Op {
+	case StringConcat:
+		return strings.Join(args, " ^ ")
+	case FloatMath1, FloatMath2:
+		return mathFunction(string(e.Args[0].(String)), args[1:])
+	case FormatInt, FormatFloat:
+		return formatted(e.Args, args)
+	case JSONWrite:
+		args[0] = w.annotated(args[0], w.f.TypeOf(e.Args[0]))
+	}
+	meaning := meanings[e.Op]
+	var words []string
+	if MapEmpty <= e.Op && e.Op <= MapOfList {
+		t := w.f.TypeOf(e.Args[len(e.Args)-1])
+		if t.Kind != MapKind {
+			t = e.Type
+		}
+		module := moduleOf(t)
+		bindings, add := module+".bindings", module+".add k v m"
+		if t.Role == SetRole {
+			bindings, add = "(fun s -> List.map (fun k -> (k, ())) ("+module+".elements s))", module+".add k m"
+			if setMeanings[e.Op] != "" {
+				meaning = setMeanings[e.Op]
+			}
+		}
+		words = []string{"$M", module, "$B", bindings, "$S", spliceName,
+			"$O", "List.fold_left (fun m (k, v) -> " + add + ") " + module + ".empty"}
+	}
+	for i, arg := range args {
+		words = append(words, "$"+strconv.Itoa(i+1), arg)
+	}
+	text := strings.NewReplacer(words...).Replace(meaning)
+	if e.Op == JSONRead {
+		return w.annotated(text, e.Type)
+	}
+	return text
+}
+
+// mathFunction applies the function that C gives that name.
+func mathFunction(name string, args []string) string {
+	switch name {
+	case "fmod":
+		name = "rem"
+	case "copysign":
+		name = "copy_sign"
+	case "nextafter":
+		name = "next_after"
+	case "ldexp":
+		return fmt.Sprintf("Float.ldexp %s (int_of_float (Float.max (-4096.) (Float.min 4096. %s)))", args[0], args[len(args)-1])
+	}
+	return "Float." + lowerName(name, "unknown") + " " + strings.Join(args, " ")
+}
+
+// formatted returns a call of sprintf. The front end makes these operations from formats alone, and so the flags
+// and the conversion are a literal.
+func formatted(operands []Atom, args []string) string {
+	conversion, _ := operands[0].(String)
+	last := max(len(conversion)-1, 0)
+	sprintf := func(precision string, rest ...string) string {
+		format := "%" + string(conversion[:last]) + "*" + precision + string(conversion[last:])
+		return "Printf.sprintf " + quote(format, '"') + " " + args[1] + " " + strings.Join(rest, " ")
+	}
+	without, with := sprintf("", args[3]), sprintf(".*", args[2], args[3])
+	switch precision, known := operands[2].(Int); {
+	case !known:
+		return "(if " + args[2] + " < 0 then " + without + " else " + with + ")"
+	case precision < 0:
+		return without
+	}
+	return with
+}
