@@ -1,0 +1,6 @@
+(* Waiting. *)
+
+external sleep_micros : int -> unit = "%sleep" [@@private]
+
+(** Waits for so long. A durable run keeps the time to wake, so the wait outlasts its process. *)
+let sleep (span : Time.span) = sleep_micros span.Time.micros
