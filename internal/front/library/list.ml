@@ -270,11 +270,13 @@ let partition_map f list = divide_onto f [] [] list
 let rec assoc key = function
   | [] -> raise Not_found
   | (k, value) :: rest -> if Stdlib.compare k key = 0 then value else assoc key rest
+[@@summary "lookup"]
 
 (** The value of the first pair with this key. *)
 let rec assoc_opt key = function
   | [] -> None
   | (k, value) :: rest -> if Stdlib.compare k key = 0 then Some value else assoc_opt key rest
+[@@summary "lookup"]
 
 (** Whether some pair has this key. *)
 let rec mem_assoc key = function [] -> false | (k, _) :: rest -> Stdlib.compare k key = 0 || mem_assoc key rest
@@ -283,6 +285,7 @@ let rec mem_assoc key = function [] -> false | (k, _) :: rest -> Stdlib.compare 
 let rec remove_assoc key = function
   | [] -> []
   | ((k, _) as pair) :: rest -> if Stdlib.compare k key = 0 then rest else pair :: remove_assoc key rest
+[@@summary "without"]
 
 (* Sorting
 
@@ -321,7 +324,7 @@ let rec merge_rounds order round descending =
 [@@private]
 
 (** Sorts by an order such as [compare]. Equal items keep their places relative to each other. *)
-let stable_sort order list = merge_rounds order 1 (pair_up order list []) [@@summary "sort"]
+let stable_sort order list = merge_rounds order 1 (pair_up order list [])
 
 (** The same as [stable_sort]. *)
 let sort order list = stable_sort order list

@@ -32,7 +32,6 @@ module Ordered = struct
       let middle = low + ((high - low) / 2) in
       let sign = probe (key_at middle m) in
       if sign = 0 then middle else if sign < 0 then search probe m low middle else search probe m (middle + 1) high
-  [@@summary "map_search"]
 
   let position (order : 'k -> 'k -> int) key m = search (fun k -> order key k) m 0 (size m)
 

@@ -3,6 +3,9 @@
 (** A length of time, to the microsecond. Spans are ordered by [<]. In JSON one is a string such as "1h30m". *)
 type span = { micros : int } [@@builtin "span"] [@@abstract]
 
+(** So many millionths of a second. *)
+let micros n = { micros = n }
+
 (** So many thousandths of a second. *)
 let millis n = { micros = n * 1_000 }
 
@@ -17,6 +20,9 @@ let hours n = { micros = n * 3_600_000_000 }
 
 (** So many days of 24 hours. *)
 let days n = { micros = n * 86_400_000_000 }
+
+(** A span in millionths of a second. *)
+let to_micros span = span.micros
 
 (** A span in thousandths of a second, rounded towards zero. *)
 let to_millis span = span.micros / 1_000

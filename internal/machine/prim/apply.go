@@ -99,9 +99,9 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 		return env.mapOfList(op, types[0], args[0])
 
 	case core.JSONWrite:
-		return env.writeJSON(op.Type, types[0], args[0]), nil
+		return env.writeJSON(op.Type, types[0], args[0])
 	case core.JSONRead:
-		return env.readJSON(op.Type, h.Bytes(args[0])), nil
+		return env.readJSON(op.Type, h.Bytes(args[0]))
 	case core.ExnText:
 		return env.exceptionText(types[0], args[0]), nil
 	}

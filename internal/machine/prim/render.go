@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"errors"
 	"math"
 	"strconv"
 
@@ -9,24 +10,29 @@ import (
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
-func (e *Env) writeJSON(result, t *core.Type, v Word) Word {
-	text, err := jsonmap.Append(e.scratch(0), e.Heap, t, v, state.MaxMessage)
+// writeJSON writes no more than a message may hold, since the text is built outside the heap.
+func (e *Env) writeJSON(result, t *core.Type, v Word) (Word, error) {
+	text, err := jsonmap.AppendContext(e.Context, e.scratch(0), e.Heap, t, v, state.MaxMessage)
 	if err != nil {
 		return e.refusal(result, err)
 	}
-	return e.construct(result, core.OkTag, e.copyOut(text))
+	return e.construct(result, core.OkTag, e.copyOut(text)), nil
 }
 
-func (e *Env) readJSON(result *core.Type, text []byte) Word {
-	v, err := jsonmap.Read(e.Heap, result.Args[0], text)
+func (e *Env) readJSON(result *core.Type, text []byte) (Word, error) {
+	v, err := jsonmap.ReadContext(e.Context, e.Heap, result.Args[0], text)
 	if err != nil {
 		return e.refusal(result, err)
 	}
-	return e.construct(result, core.OkTag, v)
+	return e.construct(result, core.OkTag, v), nil
 }
 
-func (e *Env) refusal(result *core.Type, err error) Word {
-	return e.construct(result, core.ErrorTag, state.NewText(e.Heap, err.Error()))
+// refusal hands the program an error about its data, and passes up the context's.
+func (e *Env) refusal(result *core.Type, err error) (Word, error) {
+	if errors.Is(err, e.Context.Err()) {
+		return 0, err
+	}
+	return e.construct(result, core.ErrorTag, state.NewText(e.Heap, err.Error())), nil
 }
 
 // exceptionText writes an exception as OCaml's run time does, which knows no types: what it would hold unboxed
