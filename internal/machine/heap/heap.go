@@ -1,0 +1,212 @@
+package heap
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// A Heap is one machine's values. It is a state.Heap, whose methods unwind by panicking with Exhausted.
+type Heap struct {
+	// Words ends where the nursery does, and is free from Top on. The dispatch loop allocates there by itself.
+	Words []Word
+	Top   int
+
+	layout      *Layout
+	static, old int // where those parts end
+	limit       int // on Top and claimed together, in words
+	claimed     int // the words that the machine keeps elsewhere
+
+	nursery int  // the words to allocate between collections
+	pinned  bool // nursery does not adapt
+	overdue bool // building has run past the nursery's end
+	fullAt  int  // the old words at which the next collection takes them in
+
+	copier copier
+	path   []step // to the entry of a map that was last sought
+}
+
+// Exhausted is the panic of a Heap that would pass its limit. After a collection the work may be tried again.
+type Exhausted struct{}
+
+// The sizes of the nursery, in words. It starts small so that a machine is cheap to make, soon grows to a size that
+// fits a second-level cache, and grows further only while much of it survives.
+const (
+	firstNursery   = 3 << 6
+	usualNursery   = 3 << 14
+	largestNursery = 3 << 19
+)
+
+// New returns a heap that holds the layout's strings, and at most limit bytes in all.
+func New(layout *Layout, limit int64) *Heap {
+	h := &Heap{layout: layout, limit: int(min(limit/8, maxWords)), nursery: firstNursery}
+	h.SetStatics(layout.statics)
+	return h
+}
+
+// PinNursery makes a collection due after every so many words. A few words suit a test of the collector.
+func (h *Heap) PinNursery(words int) {
+	h.nursery, h.pinned = words, true
+	h.openNursery(0)
+}
+
+// Statics returns a copy of the static values, for SetStatics on another heap of the same layout.
+func (h *Heap) Statics() []Word { return slices.Clone(h.Words[:h.static]) }
+
+// SetStatics replaces every value by a copy of statics.
+func (h *Heap) SetStatics(statics []Word) {
+	h.Words = append(make([]Word, 0, len(statics)+firstNursery), statics...)
+	h.static = len(statics)
+	h.Reset()
+}
+
+// Reset drops every value that is not static, and every claim.
+func (h *Heap) Reset() {
+	h.Top, h.old, h.claimed, h.fullAt = h.static, h.static, 0, 0
+	h.openNursery(0)
+}
+
+// Freeze makes every value static. It follows a call of CollectAll.
+func (h *Heap) Freeze() { h.static = h.Top }
+
+// Footprint returns the bytes of Go's memory that the heap holds, beyond its static values.
+func (h *Heap) Footprint() int {
+	return 8 * (cap(h.Words) - h.static + cap(h.copier.to) + cap(h.copier.pending))
+}
+
+// Room returns the words that may still be allocated or claimed without a collection.
+func (h *Heap) Room() int { return h.limit - h.claimed - h.Top }
+
+// Claim counts words that are kept elsewhere against the limit. It reports false, and does nothing, if they do not fit.
+func (h *Heap) Claim(words int) bool {
+	if words > h.Room() {
+		return false
+	}
+	h.claimed += words
+	h.Words = h.Words[:min(len(h.Words), h.limit-h.claimed)]
+	return true
+}
+
+// Release gives up part of what was claimed.
+func (h *Heap) Release(words int) { h.claimed -= words }
+
+// Overdue reports whether building has filled the nursery, so that the machine should collect when it next can.
+func (h *Heap) Overdue() bool { return h.overdue }
+
+// openNursery places the nursery's end, leaving room for at least need words if the limit allows.
+func (h *Heap) openNursery(need int) {
+	h.overdue = false
+	h.resize(h.Top + max(min(max(need, h.nursery), h.Room()), 0))
+}
+
+func (h *Heap) resize(end int) {
+	if end > cap(h.Words) {
+		h.grow(end)
+	}
+	h.Words = h.Words[:end]
+}
+
+func (h *Heap) grow(end int) {
+	capacity := h.static + 2*(cap(h.Words)-h.static)
+	h.Words = append(make([]Word, 0, max(end+(end-h.static)/8, min(capacity, h.limit))), h.Words[:h.Top]...)
+}
+
+// allocate returns the index of n new words, whose contents are left over from earlier values. It may replace Words.
+func (h *Heap) allocate(n int) int {
+	at := h.Top
+	if n > len(h.Words)-at {
+		h.overrun(n)
+	}
+	h.Top = at + n
+	return at
+}
+
+// overrun moves the nursery's end, since building may not collect.
+func (h *Heap) overrun(n int) {
+	if n > h.Room() {
+		panic(Exhausted{})
+	}
+	h.openNursery(n)
+	h.overdue = true
+}
+
+func bytesOf(words []Word) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+}
+
+// Byte returns the byte at position i of the string v, whose heap has these words.
+func Byte(words []Word, v Word, i int) byte {
+	return (*[8]byte)(unsafe.Pointer(&words[Index(v)+i>>3]))[i&7]
+}
+
+// Tag implements state.Heap.
+func (h *Heap) Tag(_ *core.Type, v Word) int { return int(h.layout.shapes[v>>32].tag) }
+
+// Field implements state.Heap.
+func (h *Heap) Field(_ *core.Type, v Word, i int) Word { return h.Words[Index(v)+i] }
+
+// Element implements state.Heap.
+func (h *Heap) Element(_ *core.Type, v Word, i int) Word { return h.Words[Index(v)+i] }
+
+// Bytes implements state.Heap.
+func (h *Heap) Bytes(v Word) []byte {
+	n := Length(v)
+	return bytesOf(h.Words[Index(v):])[:n:n]
+}
+
+// Len implements state.Heap.
+func (h *Heap) Len(t *core.Type, v Word) int {
+	if t.Kind == core.MapKind {
+		return Entries(v)
+	}
+	return Length(v)
+}
+
+// Construct implements state.Heap.
+func (h *Heap) Construct(t *core.Type, tag int, fields []Word) Word {
+	n := len(fields)
+	description := h.layout.Describe(t, tag, n)
+	switch {
+	case n > MaxLength:
+		panic(Exhausted{})
+	case n == 0 && t.Kind == core.VariantKind:
+		return description
+	}
+	// Even an empty array takes a word, since memoised functions tell nodes apart by their place.
+	at := h.allocate(max(n, 1))
+	copyWords(h.Words[at:at+n], fields)
+	return description | Word(at)
+}
+
+// copyWords is copy, less the cost of a call for the few words that most values have.
+func copyWords(to, from []Word) {
+	if len(from) > 4 {
+		copy(to, from)
+		return
+	}
+	for i, w := range from {
+		to[i] = w
+	}
+}
+
+// NewString implements state.Heap.
+func (h *Heap) NewString(n int) (Word, []byte) {
+	if n == 0 {
+		return stringSort, nil
+	}
+	if n > MaxLength {
+		panic(Exhausted{})
+	}
+	at := h.allocate(wordsFor(n))
+	words := h.Words[at:h.Top]
+	words[len(words)-1] = 0
+	return stringSort | Word(n)<<32 | Word(at), bytesOf(words)[:n:n]
+}
+
+// Reserve implements state.Heap.
+func (h *Heap) Reserve(bytes int64) {
+	if bytes/8 > int64(h.Room()) {
+		panic(Exhausted{})
+	}
+}

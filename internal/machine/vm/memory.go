@@ -1,0 +1,134 @@
+package vm
+
+import (
+	"errors"
+	"iter"
+	"unsafe"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/heap"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+// stackMargin is the words of stack that are granted ahead of need.
+const stackMargin = 96
+
+// growStack makes the stack usable up to an index.
+func (m *Machine) growStack(end int) error {
+	if end <= m.granted {
+		return nil
+	}
+	if end-m.granted > m.heap.Room() {
+		if err := m.collect(end - m.fp); err != nil {
+			return err
+		}
+	}
+	end += min(stackMargin+end/8, (m.heap.Room()-(end-m.granted))/2)
+	m.heap.Claim(end - m.granted)
+	// A frame of no registers begins at the very end, which must still be an address within the slice.
+	if end >= len(m.stack) {
+		stack := make([]Word, max(end+1, int(min(2*int64(len(m.stack)), m.limits.Memory/8))))
+		copy(stack, m.stack)
+		m.stack = stack
+	}
+	m.grant(end)
+	return nil
+}
+
+func (m *Machine) grant(end int) { m.granted, m.stackEnd = end, uintptr(unsafe.Pointer(&m.stack[end])) }
+
+// trimStack stops counting the stack that deeper calls once used.
+func (m *Machine) trimStack() {
+	if end := m.fp + stackMargin; end < m.granted {
+		m.heap.Release(m.granted - end)
+		m.grant(end)
+	}
+}
+
+// collect frees memory, and leaves room for so many words.
+func (m *Machine) collect(need int) error {
+	m.trimStack()
+	return m.collected(m.heap.Collect(m.env.Context, (*roots)(m), need))
+}
+
+// collected turns the error of a collection into the end of the run.
+func (m *Machine) collected(err error) error {
+	if err != nil {
+		m.pending = nil
+	}
+	if errors.Is(err, heap.ErrFull) {
+		return m.fault(state.MemoryLimit)
+	}
+	return err
+}
+
+// catchUp makes the collection that building has put off, if any.
+func (m *Machine) catchUp() error {
+	if m.heap.Overdue() {
+		return m.collect(0)
+	}
+	return nil
+}
+
+// build calls work, which may build values. If they do not fit, it frees all that it can and calls work once more.
+func (m *Machine) build(work func() error) error {
+	if fitted, err := attempt(work); fitted {
+		return err
+	}
+	m.trimStack()
+	if err := m.heap.CollectAll(m.env.Context, (*roots)(m), 0); err != nil {
+		return m.collected(err)
+	}
+	if fitted, err := attempt(work); fitted {
+		return err
+	}
+	return m.collected(heap.ErrFull)
+}
+
+func attempt(work func() error) (fitted bool, err error) {
+	defer func() {
+		if !fitted {
+			if cause := recover(); cause != nil && cause != (heap.Exhausted{}) {
+				panic(cause)
+			}
+		}
+	}()
+	return true, work()
+}
+
+// frames yields the instruction and the base of each frame, innermost first.
+func (m *Machine) frames() iter.Seq2[int, int] {
+	return func(yield func(pc, fp int) bool) {
+		for pc, fp := m.pc, m.fp; fp > 0 && yield(pc, fp); {
+			link := bytecode.Link(m.stack[fp-1])
+			pc, fp = link.Call(), fp-link.Words()
+		}
+	}
+}
+
+// roots is a machine as the collector sees it.
+type roots Machine
+
+// Trace implements heap.Roots. Marking the links that it passes lets a later collection stop at the first frame that
+// has not returned since, so a deep stack is not scanned again and again.
+func (r *roots) Trace(all bool) {
+	m := (*Machine)(r)
+	m.raised.exception = m.heap.Forward(m.raised.exception)
+	for _, t := range m.memo.used {
+		t.trace(m.heap, all)
+	}
+	for pc, fp := range m.frames() {
+		point, frame := &m.program.Points[pc], m.stack[fp:]
+		point.Live.Each(func(v core.Var) {
+			if home := point.Func.Homes[v]; home.Pointer {
+				frame[home.Register] = m.heap.Forward(frame[home.Register])
+			}
+		})
+		link := &m.stack[fp-1]
+		if *link&Word(bytecode.Traced) != 0 && !all {
+			break
+		}
+		*link |= Word(bytecode.Traced)
+	}
+}

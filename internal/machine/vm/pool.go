@@ -1,0 +1,86 @@
+package vm
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/heap"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+// A Pool lends out machines for one program. Once any of them has computed the globals, the others copy them.
+// It is safe for use by several goroutines.
+type Pool struct {
+	program *bytecode.Program
+	limits  state.Limits
+	idle    sync.Pool
+	image   atomic.Pointer[image]
+}
+
+// An image is the computed globals, and the static values that they point at.
+type image struct {
+	globals, statics []Word
+}
+
+// maxIdleBytes is the most that a machine may have grown, and still be kept.
+const maxIdleBytes = 1 << 20
+
+// NewPool returns a pool of machines with these limits.
+func NewPool(p *bytecode.Program, limits state.Limits) *Pool {
+	return &Pool{program: p, limits: limits}
+}
+
+// Get returns a machine that is ready for Start or Restore.
+func (p *Pool) Get() *Machine {
+	if m, ok := p.idle.Get().(*Machine); ok {
+		return m
+	}
+	m := New(p.program, p.limits)
+	m.pool = p
+	return m
+}
+
+// Put takes back a machine that Get returned, in whatever state. Its values may not be used afterwards.
+func (p *Pool) Put(m *Machine) {
+	if m.heap.Footprint()+8*len(m.stack) <= maxIdleBytes && m.memo.open == 0 {
+		m.env.Context, m.input, m.pending = nil, nil, nil
+		p.idle.Put(m)
+	}
+}
+
+// adoptGlobals takes those of the machine's pool, if it has them.
+func (m *Machine) adoptGlobals() {
+	if m.pool == nil {
+		return
+	}
+	if image := m.pool.image.Load(); image != nil {
+		m.globals = image.globals
+		m.heap.SetStatics(image.statics)
+	}
+}
+
+// keepGlobal makes the value of the next global static.
+func (m *Machine) keepGlobal(v Word) error {
+	if !m.program.Core.Globals[len(m.globals)].Init.Result.Scalar() {
+		root := &onlyRoot{m.heap, v}
+		m.trimStack()
+		if err := m.heap.CollectAll(m.env.Context, root, 0); err != nil {
+			return m.collected(err)
+		}
+		m.heap.Freeze()
+		v = root.value
+	}
+	if m.globals = append(m.globals, v); m.pool != nil && !m.computingGlobals() {
+		m.pool.image.Store(&image{slices.Clone(m.globals), m.heap.Statics()})
+	}
+	return nil
+}
+
+type onlyRoot struct {
+	heap  *heap.Heap
+	value Word
+}
+
+func (r *onlyRoot) Trace(bool) { r.value = r.heap.Forward(r.value) }
