@@ -81,6 +81,9 @@ type At struct {
 // Where returns a.
 func (a At) Where() At { return a }
 
+// SetType is for the checker, which may find a better name for the type while it builds the tree.
+func (a *At) SetType(t *Type) { a.Type = t }
+
 type (
 	// A Literal is a constant. Booleans and unit are constructors.
 	Literal struct {
@@ -211,7 +214,10 @@ type (
 	Range struct{ Low, High Char }
 
 	// Fields takes apart a tuple or a record, with a pattern for every field.
-	Fields struct{ Items []Pattern }
+	Fields struct {
+		Items  []Pattern
+		Record *Decl // nil for a tuple
+	}
 
 	// Case fits one constructor, with a pattern for each of its Args.
 	Case struct {

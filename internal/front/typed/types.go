@@ -25,8 +25,9 @@ type Type struct {
 	Decl  *Decl
 	Label Label // of an arrow's parameter; an optional parameter's type is an option
 
-	Link  *Type // what a variable was found to be
-	Level int32 // the checker's own
+	Link *Type // what a variable was found to be
+
+	Level, Mark, Height int32 // the checker's own
 }
 
 // Resolve follows solved variables. A variable that remains is quantified by a Group or a Decl, or is unconstrained.
@@ -56,6 +57,8 @@ type Decl struct {
 	// Builtin is the payload of the library's [@@builtin "..."], or else empty. Without a definition: int, float,
 	// char, string, array, exn, map and set. With one: bool, unit, list, option, result, json and span.
 	Builtin string
+
+	Abstract bool // only the library sees the fields and constructors
 
 	// Members holds the types and values of the module that declares a builtin, as they stand at its end.
 	// A map's key type is Types["key"], and a set's Types["elt"].
