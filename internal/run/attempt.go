@@ -90,7 +90,7 @@ func (r *Run) perform(ctx context.Context, x *core.External, call Call) (Answer,
 		case x.AtMostOnce || permanent || w.Attempt > x.Retry:
 			return Answer{Verdict: Failed, Message: err.Error()}, nil
 		}
-		w.Due, w.Started = after(backoff(x.Backoff, w.Attempt).Microseconds()), false
+		w.Due, w.Started = After(backoff(x.Backoff, w.Attempt).Microseconds()), false
 		w.Attempt++
 		if r.Keeper != nil {
 			if err := r.Keeper.Retrying(w, err.Error()); err != nil {

@@ -81,3 +81,17 @@ func blameReply(ctx context.Context, m state.Machine, x *core.External, reply st
 	}
 	return bad
 }
+
+// StackOf returns the calls that were in progress when err stopped a run. It is empty for an error that has none.
+func StackOf(err error) state.Stack {
+	if raised, ok := errors.AsType[*state.Exception](err); ok {
+		return raised.Stack
+	}
+	if fault, ok := errors.AsType[*state.Fault](err); ok {
+		return fault.Stack
+	}
+	if bad, ok := errors.AsType[*ReplyError](err); ok {
+		return bad.Stack
+	}
+	return state.Stack{}
+}

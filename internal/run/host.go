@@ -11,8 +11,10 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -53,20 +55,39 @@ func (h *Host) Finish(ctx context.Context, m state.Machine, stop state.Stop) (st
 	return r.Finish(ctx, stop)
 }
 
+// errGlobalsDone is how Restore stops an entry from starting.
+var errGlobalsDone = errors.New("the globals are computed")
+
+// Restore is Machine.Restore for a program whose globals may call pure functions, which that cannot stop for.
+func (h *Host) Restore(
+	ctx context.Context, m state.Machine, entry *core.Func, load func(state.Heap) (state.Snapshot, error),
+) error {
+	callsOut := slices.ContainsFunc(h.Program.Externals, func(x *core.External) bool { return x.Service == core.Function })
+	if callsOut && len(h.Program.Globals) > 0 {
+		stop, err := m.Start(ctx, entry, state.SupplyFunc(func(state.Heap, []state.Word) error { return errGlobalsDone }))
+		if err == nil {
+			_, err = h.Advance(ctx, m, stop)
+		}
+		if err != nil && !errors.Is(err, errGlobalsDone) {
+			return err
+		}
+	}
+	return m.Restore(ctx, load)
+}
+
 func (h *Host) print(service core.Service, text []byte) error {
 	w := h.Stdout
 	switch service {
 	case core.PrintError:
 		w = h.Stderr
 	case core.Log:
-		if h.Log != nil {
-			w, text = h.Log, append(text[:len(text):len(text)], '\n')
-		} else {
-			w = nil
-		}
+		w = h.Log
 	}
 	if w == nil {
 		return nil
+	}
+	if service == core.Log {
+		text = append(slices.Clip(text), '\n')
 	}
 	if _, err := w.Write(text); err != nil {
 		return fmt.Errorf("printing: %w", err)

@@ -87,7 +87,7 @@ func (r *Run) Finish(ctx context.Context, stop state.Stop) (state.Stop, error) {
 		x := stop.Request
 		r.Wait = Wait{Number: r.Wait.Number + 1, Attempt: 1, Started: true}
 		if x.Service == core.Sleep {
-			r.Wait = Wait{Number: r.Wait.Number, Due: after(int64(stop.Args[0]))}
+			r.Wait = Wait{Number: r.Wait.Number, Due: After(int64(stop.Args[0]))}
 		}
 		call := r.Prepare(r.Machine.Heap(), stop)
 		if r.Keeper != nil {
@@ -171,8 +171,8 @@ func (r *Run) deliver(ctx context.Context, x *core.External, answer Answer) (sta
 // lastInstant is the end of the year 9999, in microseconds: the last time that RFC 3339 can write.
 const lastInstant = 253402300799_000000
 
-// after returns the time so many microseconds from now, rounded up.
-func after(micros int64) time.Time {
+// After returns the time so many microseconds from now, rounded up.
+func After(micros int64) time.Time {
 	now := time.Now().UnixMicro()
 	if micros <= 0 {
 		return time.UnixMicro(now)

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tarry/tarry/internal/engine"
+	"github.com/tarry/tarry/internal/store"
+)
+
+const defaultDatabase = "tarry.db"
+
+// databaseFlags say where runs are kept.
+type databaseFlags struct{ db, namespace string }
+
+func (f *databaseFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.db, "db", "", "the `FILE` that keeps runs (default $TARRY_DB, or tarry.db)")
+	flags.StringVar(&f.namespace, "namespace", "", "keep to the runs of this `NAME`, which never meet any others")
+}
+
+func (f *databaseFlags) check() error {
+	if err := engine.CheckID(f.namespace); err != nil && f.namespace != "" {
+		return usagef("--namespace: %w", err)
+	}
+	return nil
+}
+
+func (f *databaseFlags) path() string { return cmp.Or(f.db, os.Getenv("TARRY_DB"), defaultDatabase) }
+
+// place names the database and the namespace in a sentence.
+func (f *databaseFlags) place() string {
+	if f.namespace == "" {
+		return f.path()
+	}
+	return fmt.Sprintf("%s, namespace %s", f.path(), shellWord(f.namespace))
+}
+
+// command returns a command line that finds the same runs.
+func (f *databaseFlags) command(name string, args ...string) string {
+	words := []string{"tarry", name}
+	if f.path() != defaultDatabase {
+		words = append(words, "--db", f.path())
+	}
+	if f.namespace != "" {
+		words = append(words, "--namespace", f.namespace)
+	}
+	if len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		words = append(words, "--")
+	}
+	words = append(words, args...)
+	for i, word := range words {
+		words[i] = shellWord(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// with opens the database by one of store's functions, for the length of use.
+func (f *databaseFlags) with(
+	ctx context.Context, open func(context.Context, string) (*store.Store, error), use func(*store.Store) error,
+) error {
+	db, err := open(ctx, f.path())
+	if err != nil {
+		return err
+	}
+	err = use(db)
+	if closing := db.Close(); err == nil {
+		return closing
+	}
+	return err
+}
+
+// withRun is for a command about a run that should be there already. It creates no database.
+func (f *databaseFlags) withRun(ctx context.Context, id string, use func(*store.Store) error) error {
+	err := f.with(ctx, store.OpenExisting, use)
+	switch {
+	case errors.Is(err, store.ErrNoDatabase):
+		return withHint(fmt.Errorf("there is no run %q: %w", id, err), "Name the database with --db, or TARRY_DB.")
+	case errors.Is(err, store.ErrNoRun):
+		return withHint(fmt.Errorf("there is no run %q in %s", id, f.place()), "`%s` lists them.", f.command("runs"))
+	}
+	return err
+}

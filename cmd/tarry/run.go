@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/engine"
+	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/machine/vm"
+	"github.com/tarry/tarry/internal/run"
+	"github.com/tarry/tarry/internal/store"
+)
+
+type runCommand struct {
+	session
+	source sourceFlags
+	id     string
+}
+
+func newRunCommand(c *console) *cobra.Command {
+	r := &runCommand{session: session{console: c}}
+	command := &cobra.Command{
+		Use:   "run FILE [ARG...]",
+		Short: "Check a program, run it, and print its result as JSON",
+		Long: `Check a program, run its main, and print the result as one line of JSON.
+
+An ARG is JSON, @FILE, or - for standard input. For a string parameter, anything
+that is not a JSON string is taken as it is.
+
+A program that can wait, for a task or a sleep, is saved at every wait. With --id,
+the same command carries on from there, or prints the outcome again.`,
+		Example: `  tarry run quote.ml '{"sku": "tea", "count": 3}'
+  tarry run order.ml @order.json --id order-42 --task charge=./charge.sh`,
+		Args: needs("FILE", "ARG..."),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := engine.CheckID(r.id); err != nil && command.Flags().Changed("id") {
+				return usagef("--id: %w", err)
+			}
+			if err := r.prepare(); err != nil {
+				return err
+			}
+			return r.run(command.Context(), args[0], args[1:])
+		},
+	}
+	r.register(command.Flags())
+	r.source.register(command.Flags())
+	command.Flags().StringVar(&r.id, "id", "", "the run's `KEY`: the same one is the same run (default a new one)")
+	return command
+}
+
+func (r *runCommand) run(ctx context.Context, path string, words []string) error {
+	src, err := readSource(path)
+	if err != nil {
+		return err
+	}
+	name := cmp.Or(r.source.entry, mainEntry)
+	result, err := r.source.compile(ctx, path, src, compile.Options{Entries: []string{name}})
+	if err != nil {
+		return err
+	}
+	r.show(result.Warnings)
+	p, entry := result.Program, result.Program.Entry(name)
+	if refused := r.source.refusals(result, entry); refused != nil {
+		return refused
+	}
+	handlers, err := run.Bind(p, run.Needs(p, entry.Func), r.tasks.Find, r.howToServe)
+	if err != nil {
+		return err
+	}
+	args, err := readArguments(entry, words, r.stdin)
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	if entry.Func.Waits {
+		id := cmp.Or(r.id, strings.ToLower(run.NewNonce()[:12]))
+		return r.durably(ctx, engine.Request{ID: id, Program: p, File: path, Entry: entry, Args: args, Limits: r.limitsOrDefaults()})
+	}
+	host := &run.Host{Program: p, Handlers: handlers, Stdout: r.stdout, Stderr: r.stderr, Log: r.log()}
+	if r.terminal {
+		host.Stdout = r.prompt
+	}
+	return r.inMemory(ctx, host, entry.Func, args)
+}
+
+func (r *runCommand) inMemory(ctx context.Context, host *run.Host, entry *core.Func, args state.Supplier) error {
+	machine, err := r.newMachine(host.Program)
+	if err != nil {
+		return err
+	}
+	stop, err := machine.Start(ctx, entry, args)
+	if err == nil {
+		stop, err = host.Finish(ctx, machine, stop)
+	}
+	switch {
+	case err == nil:
+		return r.succeed(entry.Span, machine.Heap(), entry.Result, stop.Result, machine.Steps())
+	case ctx.Err() != nil:
+		return errInterrupted
+	}
+	return explain(err, entry.Span)
+}
+
+func (r *runCommand) newMachine(p *core.Program) (state.Machine, error) {
+	if r.trace {
+		return r.tracingMachine(p, r.limitsOrDefaults()), nil
+	}
+	code, err := bytecode.Compile(p)
+	if err != nil {
+		return nil, err
+	}
+	return vm.New(code, r.limitsOrDefaults()), nil
+}
+
+// durably reads the input before it opens the database, so that a mistake there leaves no file behind.
+func (r *runCommand) durably(ctx context.Context, request engine.Request) error {
+	order, err := request.Prepare()
+	if err != nil {
+		return explain(err, request.Entry.Func.Span)
+	}
+	return r.database.with(ctx, store.Open, func(db *store.Store) error {
+		e := r.newEngine(db)
+		stored, err := e.Start(order)
+		if _, taken := errors.AsType[*engine.ConflictError](err); taken {
+			return annotated{error: err, code: "id-taken", hint: fmt.Sprintf(
+				"`%s` carries on with that run as it was started. For a new run, give another --id.",
+				r.database.command("resume", request.ID))}
+		} else if err != nil {
+			return err
+		}
+		r.announce(stored)
+		return r.see(ctx, e, request.ID)
+	})
+}

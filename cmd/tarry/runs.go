@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tarry/tarry/internal/store"
+)
+
+// A runSummary is a run as runs --json lists it, and the start of what show --json prints.
+type runSummary struct {
+	ID        string      `json:"id"`
+	Namespace string      `json:"namespace"`
+	State     store.State `json:"state"`
+	File      string      `json:"file"`
+	Entry     string      `json:"entry"`
+	Steps     int64       `json:"steps"`
+	Created   time.Time   `json:"created"`
+	Updated   time.Time   `json:"updated"`
+}
+
+func summarise(r store.Run) runSummary {
+	return runSummary{r.ID, r.Namespace, r.State, r.File, r.Entry, r.Steps, r.Created.UTC(), r.Updated.UTC()}
+}
+
+func newRunsCommand(c *console) *cobra.Command {
+	var database databaseFlags
+	var limit uint32
+	command := &cobra.Command{
+		Use:   "runs",
+		Short: "List the saved runs, newest first",
+		Args:  needs(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := database.check(); err != nil {
+				return err
+			}
+			var runs []store.Run
+			err := database.with(command.Context(), store.OpenExisting, func(db *store.Store) (err error) {
+				runs, err = db.Runs(command.Context(), database.namespace, int(limit))
+				return err
+			})
+			if err != nil && !errors.Is(err, store.ErrNoDatabase) {
+				return err
+			}
+			if len(runs) == 0 && !c.json {
+				fmt.Fprintf(c.stderr, "there are no runs in %s\n", database.place())
+				return nil
+			}
+			return listRuns(c, runs)
+		},
+	}
+	database.register(command.Flags())
+	command.Flags().Uint32Var(&limit, "limit", 0, "list only the newest `N`")
+	command.Flags().BoolVar(&c.json, "json", false, "print JSON")
+	return command
+}
+
+func listRuns(c *console, runs []store.Run) error {
+	if c.json {
+		summaries := make([]runSummary, len(runs))
+		for i, r := range runs {
+			summaries[i] = summarise(r)
+		}
+		return writeJSON(c.stdout, map[string][]runSummary{"runs": summaries})
+	}
+	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSTATE\tFILE\tENTRY\tSTARTED\tUPDATED")
+	for _, r := range runs {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", r.ID, r.State, brief(r.File), r.Entry, stamp(r.Created), stamp(r.Updated))
+	}
+	return table.Flush()
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/jsonmap"
+	"github.com/tarry/tarry/internal/machine/reference"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
+	"github.com/tarry/tarry/internal/tasks"
+)
+
+// A session is what run and resume have in common: the means that a run is given, and how its end is reported.
+type session struct {
+	*console
+	database databaseFlags
+
+	bindings            []string
+	tasks               tasks.Set
+	limits              state.Limits // zero where no flag was given
+	stats, trace, debug bool
+}
+
+func (s *session) register(flags *pflag.FlagSet) {
+	s.database.register(flags)
+	flags.StringArrayVar(&s.bindings, "task", nil,
+		"serve a task, as `NAME=COMMAND` or NAME=URL; the name * serves all the others")
+	flags.Var((*stepsFlag)(&s.limits.Steps), "max-steps", "the most steps between two waits (default 1000000000)")
+	flags.Var((*bytesFlag)(&s.limits.Memory), "max-memory", "the most heap and stack, in bytes or as 64MiB (default 256MiB)")
+	flags.BoolVar(&s.stats, "stats", false, "report the steps taken")
+	flags.BoolVar(&s.trace, "trace", false, "run on the reference machine, and show each of its contexts")
+	flags.BoolVar(&s.debug, "debug", false, "show what Debug.log is given")
+	flags.BoolVar(&s.json, "json", false, "report errors as JSON")
+}
+
+// prepare checks the flags.
+func (s *session) prepare() (err error) {
+	if s.tasks, err = tasks.Parse(s.bindings); err != nil {
+		return usagef("--task: %w", err)
+	}
+	return s.database.check()
+}
+
+func (s *session) limitsOrDefaults() state.Limits {
+	return state.Limits{
+		Steps:  cmp.Or(s.limits.Steps, state.DefaultSteps),
+		Memory: cmp.Or(s.limits.Memory, state.DefaultMemory),
+	}
+}
+
+func (s *session) howToServe(x *core.External) string {
+	hint := fmt.Sprintf("Add --task %s, or a URL in place of the command.", shellWord(x.Name+"=COMMAND"))
+	if near := diag.Nearest(x.Name, slices.Sorted(maps.Keys(s.tasks))); near != "" {
+		hint += fmt.Sprintf(" Is `%s` a misspelling of it?", near)
+	}
+	return hint
+}
+
+func (s *session) log() io.Writer {
+	if s.debug {
+		return s.stderr
+	}
+	return nil
+}
+
+func (s *session) tracingMachine(p *core.Program, limits state.Limits) state.Machine {
+	return reference.New(p, limits, s.stderr)
+}
+
+// interruptible returns a context that ends at the first Ctrl-C or SIGTERM. A second one ends the process.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+var errInterrupted = errors.New("the run was interrupted")
+
+// succeed prints a run's result as one line of JSON, or nothing for unit.
+func (s *session) succeed(entry diag.Span, h state.Heap, t *core.Type, result state.Word, steps int64) error {
+	if t != core.UnitType {
+		most := min(max(s.limitsOrDefaults().Memory, state.MaxMessage), math.MaxInt)
+		text, err := jsonmap.Append(nil, h, t, result, int(most))
+		if err != nil {
+			return annotated{error: fmt.Errorf("the result cannot be printed: %w", err), code: "unprintable-result", where: entry}
+		}
+		if _, err := s.stdout.Write(append(text, '\n')); err != nil {
+			return fmt.Errorf("printing: %w", err)
+		}
+	}
+	if s.stats {
+		fmt.Fprintf(s.stderr, "steps: %d\n", steps)
+	}
+	return nil
+}
+
+// explain annotates what stopped a run. The entry's definition stands in for a stack that has none of the user's calls.
+func explain(err error, entry diag.Span) annotated {
+	e := annotated{error: err, code: "run-stopped", where: entry}
+	if _, raised := errors.AsType[*state.Exception](err); raised {
+		e.code = "uncaught-exception"
+	} else if _, bad := errors.AsType[*run.ReplyError](err); bad {
+		e.code = "wrong-reply"
+	} else if fault, ok := errors.AsType[*state.Fault](err); ok {
+		e.code = "fault"
+		switch fault.Cause {
+		case state.StepLimit:
+			e.hint = "If the work is meant to take this long, raise --max-steps."
+		case state.MemoryLimit:
+			e.hint = "If the work is meant to take this much, raise --max-memory."
+		}
+	}
+	return e
+}
+
+// shellWord quotes a word for a POSIX shell, if it needs that.
+func shellWord(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=@+,"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+type stepsFlag int64
+
+func (f *stepsFlag) Type() string   { return "N" }
+func (f *stepsFlag) String() string { return strconv.FormatInt(int64(*f), 10) }
+
+func (f *stepsFlag) Set(text string) error {
+	n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
+	if err != nil || n < 0 {
+		return errors.New("expected a whole number, such as 5000000")
+	}
+	*f = stepsFlag(n)
+	return nil
+}
+
+type bytesFlag int64
+
+func (f *bytesFlag) Type() string   { return "SIZE" }
+func (f *bytesFlag) String() string { return strconv.FormatInt(int64(*f), 10) }
+
+func (f *bytesFlag) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n > math.MaxInt64 {
+		return errors.New("expected a number of bytes, or a size such as 64MiB")
+	}
+	*f = bytesFlag(n)
+	return nil
+}

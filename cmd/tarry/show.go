@@ -1,0 +1,202 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/engine"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
+	"github.com/tarry/tarry/internal/store"
+)
+
+func newShowCommand(c *console) *cobra.Command {
+	var database databaseFlags
+	var events uint32
+	command := &cobra.Command{
+		Use:   "show ID",
+		Short: "Show a saved run: its state, where it waits, and its journal",
+		Args:  needs("ID"),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := database.check(); err != nil {
+				return err
+			}
+			ctx, id := command.Context(), args[0]
+			return database.withRun(ctx, id, func(db *store.Store) error {
+				report, err := engine.New(db, engine.Options{Namespace: database.namespace}).Report(ctx, id, int(events))
+				if err != nil {
+					return err
+				}
+				if report.Unreadable != nil {
+					c.show(diag.List{{Severity: diag.Warning, Code: "unreadable-run", Message: report.Unreadable.Error()}})
+				}
+				if c.json {
+					return writeJSON(c.stdout, newRunDetail(report))
+				}
+				showRun(c.stdout, report, database.command("resume", id))
+				return nil
+			})
+		},
+	}
+	database.register(command.Flags())
+	command.Flags().Uint32Var(&events, "events", 200, "show the journal's last `N` events; 0 shows all")
+	command.Flags().BoolVar(&c.json, "json", false, "print JSON")
+	return command
+}
+
+// A runDetail is what show --json prints.
+type runDetail struct {
+	runSummary
+	Driven    bool            `json:"driven"`
+	MaxSteps  int64           `json:"max_steps"`
+	MaxMemory int64           `json:"max_memory"`
+	Result    json.RawMessage `json:"result"`
+	Error     *failureDetail  `json:"error"`
+	Pending   []pendingDetail `json:"pending"`
+	Journal   []engine.Entry  `json:"journal"`
+	Earlier   int             `json:"earlier_events"`
+}
+
+type failureDetail struct {
+	Code    string       `json:"code"`
+	Message string       `json:"message"`
+	Stack   []callDetail `json:"stack"`
+}
+
+type pendingDetail struct {
+	ID       string          `json:"id"`
+	Kind     string          `json:"kind"`
+	Name     string          `json:"name,omitempty"`
+	Argument json.RawMessage `json:"argument,omitempty"`
+	Key      string          `json:"key,omitempty"`
+	Attempt  int             `json:"attempt,omitempty"`
+	Started  bool            `json:"started"`
+	Due      time.Time       `json:"due,omitzero"`
+	Progress json.RawMessage `json:"progress,omitempty"`
+	Stack    []callDetail    `json:"stack"`
+}
+
+type callDetail struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Column   int    `json:"column"`
+}
+
+func newRunDetail(r *engine.Report) runDetail {
+	detail := runDetail{
+		runSummary: summarise(r.Run), Driven: r.Driven, MaxSteps: r.Limits.Steps, MaxMemory: r.Limits.Memory,
+		Result: r.Result, Pending: []pendingDetail{}, Journal: r.Journal, Earlier: r.Earlier,
+	}
+	if r.Failure != nil {
+		detail.Error = &failureDetail{explain(r.Failure, r.Definition).code, r.Failure.Error(), callsOf(run.StackOf(r.Failure))}
+	}
+	for _, p := range r.Pending {
+		kind := "task"
+		if p.Name == "" {
+			kind = "sleep"
+		}
+		detail.Pending = append(detail.Pending,
+			pendingDetail{p.ID, kind, p.Name, p.Argument, p.Key, p.Attempt, p.Running, p.Due.UTC(), p.Progress, callsOf(p.Stack)})
+	}
+	return detail
+}
+
+func callsOf(stack state.Stack) []callDetail {
+	calls := []callDetail{}
+	for _, call := range stack.Calls() {
+		at := call.Span.Position()
+		calls = append(calls, callDetail{call.Func, at.File, at.Line, at.Column})
+	}
+	return calls
+}
+
+func showRun(w io.Writer, r *engine.Report, resume string) {
+	field := func(name, format string, args ...any) {
+		fmt.Fprintf(w, "%-9s"+format+"\n", append([]any{name}, args...)...)
+	}
+	field("run", "%s", r.ID)
+	if r.State.Active() && !r.Driven {
+		field("state", "%s, in no process at present: `%s` carries on", r.State, resume)
+	} else {
+		field("state", "%s", r.State)
+	}
+	field("program", "%s of %s", r.Entry, brief(r.File))
+	field("started", "%s", stamp(r.Created))
+	field("updated", "%s", stamp(r.Updated))
+	field("steps", "%d", r.Steps)
+	field("limits", "%d steps between waits, %s", r.Limits.Steps, humanize.IBytes(uint64(r.Limits.Memory)))
+	if r.Result != nil {
+		field("result", "%s", brief(string(r.Result)))
+	}
+	if r.Failure != nil {
+		fmt.Fprintln(w)
+		diag.Render(w, diagnostics(explain(r.Failure, r.Definition))[0], false)
+		fmt.Fprint(w, callLines(run.StackOf(r.Failure)))
+	}
+	for _, p := range r.Pending {
+		fmt.Fprintf(w, "\n%s\n%s", describePending(p), p.Stack.Render())
+	}
+	showJournal(w, r)
+}
+
+func describePending(p engine.Pending) string {
+	if p.Name == "" {
+		return "sleeps until " + stamp(p.Due)
+	}
+	text := fmt.Sprintf("waits for %s %s: attempt %d", brief(p.Name), brief(string(p.Argument)), p.Attempt)
+	if p.Running {
+		text += " was started"
+	} else if !p.Due.IsZero() {
+		text += " is due at " + stamp(p.Due)
+	}
+	text += ", under the key " + p.Key
+	if len(p.Progress) > 0 {
+		text += "\nprogress " + brief(string(p.Progress))
+	}
+	return text
+}
+
+func showJournal(w io.Writer, r *engine.Report) {
+	fmt.Fprintln(w, "\njournal")
+	if r.Earlier > 0 {
+		fmt.Fprintf(w, "  (%s left out: --events 0 shows all)\n", count(r.Earlier, "earlier event"))
+	}
+	for _, e := range r.Journal {
+		attempt := ""
+		if e.Attempt > 1 || e.Attempt == 1 && e.Message != "" {
+			attempt = fmt.Sprintf("(attempt %d)", e.Attempt)
+		}
+		line := fmt.Sprintf("  %s  %-11s", e.At.Format("2006-01-02T15:04:05.000Z"), e.Kind)
+		for _, part := range []string{e.Task, attempt, e.Message, string(e.Value)} {
+			if part != "" {
+				line += " " + brief(part)
+			}
+		}
+		fmt.Fprintln(w, strings.TrimRight(line, " "))
+	}
+}
+
+// brief makes text fit on a line, with nothing in it that a terminal would act on. --json has the whole.
+func brief(text string) string {
+	const most = 200
+	var b strings.Builder
+	for i, r := range text {
+		if i >= most {
+			return b.String() + "..."
+		}
+		if !unicode.IsGraphic(r) {
+			r = ' '
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}

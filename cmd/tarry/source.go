@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/front/syntax"
+)
+
+const mainEntry = "main"
+
+// sourceFlags say how a file is compiled, and what is allowed of it.
+type sourceFlags struct {
+	entry            string
+	unbounded, naive bool
+}
+
+func (f *sourceFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.entry, "entry", "", "the function to start from, by `NAME` (default main)")
+	flags.BoolVar(&f.unbounded, "unbounded", false, "allow an entry whose steps have no certified bound")
+	flags.BoolVar(&f.naive, "naive", false, "like --unbounded, and memoise nothing")
+}
+
+// compile finds other modules beside the file.
+func (f *sourceFlags) compile(ctx context.Context, path string, src []byte, options compile.Options) (*compile.Result, error) {
+	options.FS, options.Naive = os.DirFS(filepath.Dir(path)), f.naive
+	return compile.Source(ctx, path, src, options)
+}
+
+// refusals explains each of these entries that may not run.
+func (f *sourceFlags) refusals(result *compile.Result, entries ...*core.Entry) (refused diag.List) {
+	for _, entry := range entries {
+		if entry.Cost != nil && entry.Cost.Verdict == core.Uncertified && !f.unbounded && !f.naive {
+			refused = append(refused, result.Refusals[entry.Name])
+		}
+	}
+	return refused
+}
+
+// readSource stops just past the limit on source, which the parser then reports.
+func readSource(path string) ([]byte, error) { return readFile(path, syntax.MaxSource+1) }
+
+func readFile(path string, most int64) (data []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(file, most))
+		_ = file.Close() // it was only read
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, annotated{error: fmt.Errorf("cannot read %s: %w", path, failure.Err), code: "unreadable-file"}
+	}
+	return data, err
+}

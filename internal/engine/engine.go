@@ -1,0 +1,247 @@
+// Package engine makes runs durable. It joins the driver in package run to the rows in package store, and is the
+// whole of what the command line and package durable have in common.
+//
+// A run is created with its input in its inbox. A worker claims it, and from then on each wait is one commit: the
+// answer to the last wait, the machine's snapshot and the next task or timer, together. Only then is that task started,
+// or anything printed. So a process may die at any instant, and whoever claims the run next restores the snapshot and
+// finds at most one task whose fate it does not know. Nothing is replayed, and the journal is never read to resume.
+//
+// Drive sees one run to its end. A Scheduler serves all the runs of a namespace, and lets go of those that wait.
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/jsonmap"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
+	"github.com/tarry/tarry/internal/store"
+)
+
+// MaxID is the most bytes in a run's ID or a namespace.
+const MaxID = 255
+
+// Options say what an engine's runs may reach.
+type Options struct {
+	Namespace string
+
+	Find       run.Finder
+	HowToServe func(*core.External) string // the hint for an external that Find lacks
+
+	Stdout, Stderr, Log io.Writer // nil discards; the engine makes one write at a time
+
+	// Machine makes the machine for a run. Nil means the bytecode machine.
+	Machine func(*core.Program, state.Limits) state.Machine
+}
+
+// An Engine works on the runs of one namespace. It is safe for use by several goroutines.
+type Engine struct {
+	store *store.Store
+	Options
+
+	programs programCache
+	printing sync.Mutex
+}
+
+// New returns an engine, which does nothing until it is asked.
+func New(s *store.Store, options Options) *Engine { return &Engine{store: s, Options: options} }
+
+func (e *Engine) key(id string) store.Key { return store.Key{Namespace: e.Namespace, ID: id} }
+
+// CheckID refuses a run's ID, or a namespace that is not empty, which could not be stored and shown as it is.
+func CheckID(id string) error {
+	switch {
+	case id == "":
+		return errors.New("it is empty")
+	case len(id) > MaxID:
+		return fmt.Errorf("it is longer than the limit of %d bytes", MaxID)
+	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+		return fmt.Errorf("%q holds a control character, or is not UTF-8", id)
+	}
+	return nil
+}
+
+// grants are what a run may use, whichever worker has it.
+type grants struct {
+	Steps  int64 `json:"max_steps"`
+	Memory int64 `json:"max_memory"`
+}
+
+func writeGrants(limits state.Limits) string {
+	text, _ := json.Marshal(grants(limits)) // two integers always have a form
+	return string(text)
+}
+
+func readGrants(text string) (state.Limits, error) {
+	var g grants
+	if err := json.Unmarshal([]byte(text), &g); err != nil || g.Steps <= 0 || g.Memory <= 0 {
+		return state.Limits{}, errors.New("the stored limits are damaged")
+	}
+	return state.Limits(g), nil
+}
+
+// A Request asks for a run.
+type Request struct {
+	ID      string
+	Program *core.Program
+	File    string // for people
+	Entry   *core.Entry
+	Args    state.Supplier
+	Limits  state.Limits
+}
+
+// An Order is a Request whose input has been read and found to fit.
+type Order struct {
+	Request
+	input  []byte
+	digest [sha256.Size]byte
+}
+
+// Prepare reads the request's arguments. Their digest is taken of their JSON where they have any, since the stored
+// form also tells which equal parts are shared.
+func (r Request) Prepare() (*Order, error) {
+	if err := CheckID(r.ID); err != nil {
+		return nil, fmt.Errorf("the run's ID: %w", err)
+	}
+	types := paramTypes(r.Entry.Func)
+	args := make([]state.Word, len(types))
+	arena := state.NewArena(r.Limits.Memory)
+	if err := arena.Build(func(h state.Heap) error { return r.Args.Supply(h, args) }); err != nil {
+		return nil, err
+	}
+	input := state.AppendValues(nil, arena, types, args)
+	text, err := jsonmap.AppendArgs(nil, arena, types, args, maxShown)
+	if err != nil {
+		text = input
+	}
+	return &Order{r, input, sha256.Sum256(text)}, nil
+}
+
+// A ConflictError says that an ID belongs to a run of something else.
+type ConflictError struct {
+	ID    string
+	Other string // "other code", "another entry" or "another input"
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("the run %q was started with %s", e.ID, e.Other)
+}
+
+// Start stores a run, ready for a worker, and returns it. If the ID is taken it returns that run, whose limits stand,
+// provided that it has the same code and input. A task that is not served is a diag.List.
+func (e *Engine) Start(o *Order) (store.Run, error) {
+	p, err := e.programs.add(o.Program)
+	if err != nil {
+		return store.Run{}, err
+	}
+	if _, err := e.bind(p, o.Entry); err != nil {
+		return store.Run{}, err
+	}
+	r, err := e.store.Create(store.Run{
+		Key: e.key(o.ID), Nonce: run.NewNonce(), Program: p.digest[:], Code: p.hash[:],
+		File: o.File, Entry: o.Entry.Name, Input: o.digest[:], Grants: writeGrants(o.Limits),
+	}, p.stored, store.Event{At: time.Now(), Kind: kindStarted, Data: o.input})
+	switch {
+	case err != nil:
+		return store.Run{}, err
+	case r.Entry != o.Entry.Name:
+		return r, &ConflictError{r.ID, "another entry"}
+	case !bytes.Equal(r.Code, p.hash[:]):
+		return r, &ConflictError{r.ID, "other code"}
+	case !bytes.Equal(r.Input, o.digest[:]):
+		return r, &ConflictError{r.ID, "another input"}
+	}
+	return r, nil
+}
+
+func paramTypes(f *core.Func) []*core.Type {
+	types := make([]*core.Type, f.Arity)
+	for i, param := range f.Params() {
+		types[i] = param.Type
+	}
+	return types
+}
+
+// Revive lets a stuck run go on from its last checkpoint, does nothing to any other, and returns the run. A limit that
+// is not zero replaces a stuck run's own. Unless the run has ended, a task that is not served is a diag.List.
+func (e *Engine) Revive(ctx context.Context, id string, limits state.Limits) (store.Run, error) {
+	r, err := e.store.Run(ctx, e.key(id))
+	if err != nil || r.State == store.Done || r.State == store.Failed {
+		return r, err
+	}
+	if err := e.checkServed(ctx, r.Program, r.Entry); err != nil || r.State != store.Stuck {
+		return r, err
+	}
+	own, err := readGrants(r.Grants)
+	if err != nil {
+		return r, err
+	}
+	limits = state.Limits{Steps: cmp.Or(limits.Steps, own.Steps), Memory: cmp.Or(limits.Memory, own.Memory)}
+	if err := e.store.Revive(r.Key, writeGrants(limits), store.Event{At: time.Now(), Kind: kindRevived}); err != nil {
+		return r, err
+	}
+	return e.store.Run(ctx, r.Key)
+}
+
+func (e *Engine) checkServed(ctx context.Context, digest []byte, name string) error {
+	p, entry, err := e.entry(ctx, digest, name)
+	if err == nil {
+		_, err = e.bind(p, entry)
+	}
+	return err
+}
+
+// watchInterval is how often a run in another process's hands is looked at.
+const watchInterval = 50 * time.Millisecond
+
+// Drive works on a run until it is no longer active, and stays with it while it waits. If another live process has
+// the run, Drive calls watching, once, and waits for that process to finish or to die.
+func (e *Engine) Drive(ctx context.Context, id string, watching func()) (err error) {
+	r, err := e.store.Run(ctx, e.key(id))
+	if err != nil || !r.State.Active() {
+		return err
+	}
+	worker, err := e.store.NewWorker()
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closing := worker.Close(); err == nil {
+			err = closing
+		}
+	}()
+	watching = sync.OnceFunc(watching)
+	for {
+		if err := worker.Sweep(ctx); err != nil {
+			return err
+		}
+		if r, err = e.store.Run(ctx, r.Key); err != nil || !r.State.Active() {
+			return err
+		}
+		if r.Lease == "" {
+			if err := e.claimAndDrive(ctx, worker, id, stayToTheEnd); err != nil {
+				return err
+			}
+			continue
+		}
+		watching()
+		select {
+		case <-time.After(watchInterval):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

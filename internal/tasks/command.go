@@ -1,0 +1,91 @@
+package tasks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
+)
+
+const (
+	// permanentStatus is EX_DATAERR of sysexits.h.
+	permanentStatus = 65
+
+	// pipeDelay is how long output is awaited once a command has exited, in case something it left running has the pipe.
+	pipeDelay = time.Second
+)
+
+// A command is a line for the shell. A program's data reaches it on standard input alone, never in that line.
+type command string
+
+func (c command) send(ctx context.Context, x *core.External, argument []byte) ([]byte, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	stdout, stderr := &head{full: stop}, &tail{}
+	cmd := shell(ctx, string(c))
+	cmd.Env = environment(x.Name, run.AttemptOf(ctx))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(argument), stdout, stderr
+	cmd.WaitDelay = pipeDelay
+
+	err := cmd.Run()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) || len(stdout.bytes) > state.MaxMessage {
+		return stdout.bytes, nil
+	}
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if !exited {
+		return nil, err
+	}
+	err = failure(exit.Error(), stderr.bytes)
+	switch {
+	case exit.ExitCode() == permanentStatus:
+		return nil, run.Permanent(err)
+	case !exit.Exited():
+		return nil, run.Doubtful(err)
+	}
+	return nil, err
+}
+
+// environment leaves out the database, so that a command which itself runs tarry does not join its caller's.
+// A pure function has no attempt, and so no key.
+func environment(name string, attempt *run.Attempt) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "TARRY_DB=") || strings.HasPrefix(entry, "TARRY_TASK_")
+	})
+	env = append(env, "TARRY_TASK_NAME="+name)
+	if attempt == nil {
+		return env
+	}
+	return append(env, "TARRY_TASK_KEY="+attempt.Key, "TARRY_TASK_ATTEMPT="+strconv.Itoa(attempt.Number))
+}
+
+// A head keeps what is written until that is too long for a reply, and then calls full.
+type head struct {
+	bytes []byte
+	full  func()
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	h.bytes = append(h.bytes, p[:min(len(p), state.MaxMessage+1-len(h.bytes))]...)
+	if len(h.bytes) > state.MaxMessage {
+		h.full()
+	}
+	return len(p), nil
+}
+
+// A tail keeps the end of what is written.
+type tail struct{ bytes []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.bytes = append(t.bytes, p...)
+	t.bytes = slices.Delete(t.bytes, 0, max(len(t.bytes)-maxExcerpt, 0))
+	return len(p), nil
+}
