@@ -60,10 +60,11 @@ var meanings = [opCount]string{
 	MapRemove:    "$M.remove $1 $2",
 	MapOfList:    "$O $1",
 
-	JSONWrite: "(try Stdlib.Ok (Json.to_string (Json.encode $1)) with Stdlib.Invalid_argument why -> Stdlib.Error why)",
-	JSONRead:  "Result.bind (Json.parse $1) Json.decode",
+	JSONWrite: "(try Stdlib.Ok (Json.to_string (Json.encode $1)) with Stdlib.Invalid_argument why -> " +
+		"let start = String.index why ' ' + 1 in Stdlib.Error (String.sub why start (String.length why - start)))",
+	JSONRead: "Result.bind (Json.parse $1) Json.decode",
 
-	ExnText: "Printexc.to_string $1",
+	ExnText: "Printexc.to_string_default $1",
 }
 
 // setMeanings has those that differ for a set, which in core is a map to unit.
@@ -140,7 +141,10 @@ func mathFunction(name string, args []string) string {
 	case "nextafter":
 		name = "next_after"
 	case "ldexp":
-		return fmt.Sprintf("Float.ldexp %s (int_of_float (Float.max (-4096.) (Float.min 4096. %s)))", args[0], args[len(args)-1])
+		return fmt.Sprintf("Float.ldexp %s (int_of_float (Float.max (-1e4) (Float.min 1e4 %s)))", args[0], args[len(args)-1])
+	case "logb":
+		return fmt.Sprintf("(if %[1]s <> 0. && Float.is_finite %[1]s then float_of_int (snd (Float.frexp %[1]s) - 1) "+
+			"else Float.log (Float.abs %[1]s))", args[0])
 	}
 	return "Float." + lowerName(name, "unknown") + " " + strings.Join(args, " ")
 }

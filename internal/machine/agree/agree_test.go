@@ -1,0 +1,138 @@
+package agree_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/agree"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+var (
+	first = flag.Uint64("first", 0, "the first seed")
+	seeds = flag.Uint64("seeds", 30, "how many programs to try")
+	keep  = flag.String("keep", "", "a folder in which to leave each program that fails, as SEED.ml")
+	ocaml = flag.String("ocaml", "", "an OCaml interpreter to compare with")
+)
+
+func eachProgram(t *testing.T, dialect agree.Dialect, test func(t *testing.T, source string)) {
+	for seed := *first; seed < *first+*seeds; seed++ {
+		source := agree.Generate(seed, dialect)
+		if !t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, source) }) && *keep != "" {
+			if err := os.WriteFile(filepath.Join(*keep, fmt.Sprint(seed, ".ml")), []byte(source), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func mustCompile(t *testing.T, name, source string) *core.Program {
+	t.Helper()
+	result, err := compile.Source(t.Context(), name, []byte(source), compile.Options{Entries: []string{"main"}, Naive: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := core.Check(result.Program); err != nil {
+		t.Fatal(name, err)
+	}
+	return result.Program
+}
+
+func TestAgreement(t *testing.T) {
+	eachProgram(t, agree.Whole, func(t *testing.T, source string) {
+		p := mustCompile(t, "random.ml", source)
+		slow, fast, cramped := references(p, limits), vms(t, p, limits, 0), vms(t, p, limits, 16)
+		want := run(t, p, slow)
+		same(t, "the bytecode machine", run(t, p, fast), want)
+		same(t, "with a tiny nursery", run(t, p, cramped), want)
+		same(t, "moved at each wait", run(t, p, slow, cramped, fast, slow), want)
+
+		stored, _ := p.MarshalBinary()
+		loaded, err := core.Load(stored)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if loaded.Hash() != p.Hash() {
+			t.Fatal("loading changed the hash")
+		}
+		same(t, "stored and loaded", run(t, loaded, vms(t, loaded, limits, 0)), want)
+
+		if want.limited {
+			return // the rest take other numbers of steps
+		}
+		tight := state.Limits{Steps: 1 + want.steps/3, Memory: limits.Memory}
+		same(t, "with few steps", run(t, p, vms(t, p, tight, 0)), run(t, p, references(p, tight)))
+
+		printed := mustCompile(t, "printed.ml", p.Print())
+		ample := state.Limits{Steps: state.DefaultSteps, Memory: limits.Memory}
+		sameText(t, "printed and compiled", run(t, printed, vms(t, printed, ample, 0)).events, want.events)
+
+		testMemoised(t, loaded, want)
+	})
+}
+
+// testMemoised marks all of p's functions that may be marked.
+func testMemoised(t *testing.T, p *core.Program, unmarked transcript) {
+	for _, group := range core.Groups(p.Funcs) {
+		quiet := true // a pure request would be seen less often
+		for _, f := range group {
+			f.Memo = true
+		}
+		for _, f := range group {
+			f.Body.Walk(func(e core.Expr) {
+				switch e := e.(type) {
+				case *core.Request:
+					quiet = false
+				case *core.Call:
+					quiet = quiet && e.Func.Memo
+				}
+			})
+		}
+		for _, f := range group {
+			f.Memo = quiet
+		}
+	}
+	slow, cramped := references(p, limits), vms(t, p, limits, 16)
+	want := run(t, p, slow)
+	sameText(t, "memoised", want.events, unmarked.events)
+	if want.steps > unmarked.steps {
+		t.Fatalf("memoised, it took %d steps, and only %d before", want.steps, unmarked.steps)
+	}
+	same(t, "memoised on the bytecode machine", run(t, p, cramped), want)
+	same(t, "memoised and moved", run(t, p, cramped, slow), run(t, p, slow, cramped))
+}
+
+func TestGenerateIsRepeatable(t *testing.T) {
+	program := agree.Generate(1, agree.Whole)
+	if agree.Generate(1, agree.Whole) != program || agree.Generate(2, agree.Whole) == program {
+		t.Error("a program should depend on its seed, and on nothing else")
+	}
+}
+
+func TestAgainstOCaml(t *testing.T) {
+	if *ocaml == "" {
+		t.Skip("needs -ocaml")
+	}
+	eachProgram(t, agree.Portable, func(t *testing.T, source string) {
+		p := mustCompile(t, "random.ml", source)
+		got := run(t, p, vms(t, p, limits, 0))
+		if got.limited {
+			t.Skip("it takes too many steps")
+		}
+		file := filepath.Join(t.TempDir(), "random.ml")
+		if err := os.WriteFile(file, []byte(source+"let _ = main ()\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		want, err := exec.CommandContext(t.Context(), *ocaml, "-w", "-a", file).Output()
+		sameText(t, "the output", got.output, string(want))
+		if got.failed != (err != nil) {
+			t.Fatalf("OCaml ended with %v, and Tarry with\n%s", err, got.stack)
+		}
+	})
+}
