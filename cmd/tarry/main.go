@@ -33,6 +33,7 @@ func newRootCommand(c *console) *cobra.Command {
 		newResumeCommand(c),
 		newShowCommand(c),
 		newRunsCommand(c),
+		newFaustCommand(c),
 	)
 	return root
 }
