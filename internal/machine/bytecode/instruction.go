@@ -18,7 +18,7 @@ const Size = 32
 // Target returns the index of the instruction that in, which is at pc, may jump to.
 func (in *Instruction) Target(pc int) int { return pc + int(in.J)/Size }
 
-// A Link is how a function returns. Its low half is where to go on, in bytes from the start of the code, and its high
+// A Link is how a function returns. Its low half is the call, in bytes from the start of the code, and its high
 // half is how many words the caller's frame lies below. The result takes the link's place.
 type Link Word
 
@@ -26,13 +26,13 @@ type Link Word
 const Traced Link = 1
 
 // NewLink returns the link left by the call at pc, whose callee's frame begins so many words up.
-func NewLink(pc, words int) Link { return Link(words)<<32 | Link((pc+1)*Size) }
+func NewLink(pc, words int) Link { return Link(words)<<32 | Link(pc*Size) }
 
-// Offset returns where to go on, in bytes.
+// Offset returns the place of the call, in bytes.
 func (l Link) Offset() uint32 { return uint32(l &^ Traced) }
 
 // Call returns the index of the call that left l.
-func (l Link) Call() int { return int(l.Offset()/Size) - 1 }
+func (l Link) Call() int { return int(l.Offset() / Size) }
 
 // Words returns the distance down to the caller's frame.
 func (l Link) Words() int { return int(l >> 32) }

@@ -24,32 +24,33 @@ const maxInlineText = 128
 //go:nocheckptr
 //go:norace
 func (m *Machine) dispatch() {
-	in := (*b.Instruction)(unsafe.Add(m.code, m.pc*b.Size))
+	in := (*b.Instruction)(unsafe.Add(m.code, (m.pc-1)*b.Size))
 	fp := unsafe.Pointer(&m.stack[m.fp])
 	fuel, words, top := m.fuel, m.heap.Words, m.heap.Top
 	for {
-		switch in.Op {
+		// Advancing here, and not after each case, saves every instruction a jump of the processor's.
+		switch in = (*b.Instruction)(unsafe.Add(unsafe.Pointer(in), b.Size)); in.Op {
 		case b.Enter:
 			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
 				goto stop
 			}
 		case b.Call0:
 			*word(fp, in.A) = in.K
-			fp, in = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8), jump(in)
+			fp, in = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8), callee(in)
 			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
 				goto stop
 			}
 		case b.Call1:
 			x := *word(fp, in.B)
 			fp = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8)
-			*link(fp), *word(fp, 0), in = in.K, x, jump(in)
+			*link(fp), *word(fp, 0), in = in.K, x, callee(in)
 			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
 				goto stop
 			}
 		case b.Call2:
 			x, y := *word(fp, in.B), *word(fp, in.C)
 			fp = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8)
-			*link(fp), *word(fp, 0), *word(fp, 1), in = in.K, x, y, jump(in)
+			*link(fp), *word(fp, 0), *word(fp, 1), in = in.K, x, y, callee(in)
 			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
 				goto stop
 			}
@@ -57,37 +58,31 @@ func (m *Machine) dispatch() {
 			x, y, z := *word(fp, in.B), *word(fp, in.C), *word(fp, in.D)
 			fp = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8)
 			*word(fp, 0), *word(fp, 1), *word(fp, 2) = x, y, z
-			*link(fp), in = in.K, jump(in)
+			*link(fp), in = in.K, callee(in)
 			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
 				goto stop
 			}
 		case b.Return:
 			in, fp = m.leave(fp, *word(fp, in.A))
-			continue
 		case b.ReturnK:
 			in, fp = m.leave(fp, in.K)
-			continue
 		case b.Jump:
 			in = jump(in)
-			continue
 		case b.JumpMove:
 			*word(fp, in.A) = *word(fp, in.B)
 			*word(fp, in.C) = *word(fp, in.D)
 			in = jump(in)
-			continue
 		case b.Loop:
 			if fuel -= int64(in.K); fuel < 0 {
 				goto stop
 			}
 			in = jump(in)
-			continue
 		case b.LoopMove:
 			*word(fp, in.A) = *word(fp, in.B)
 			if fuel -= int64(in.K); fuel < 0 {
 				goto stop
 			}
 			in = jump(in)
-			continue
 		case b.LoopMove2:
 			*word(fp, in.A) = *word(fp, in.B)
 			*word(fp, in.C) = *word(fp, in.D)
@@ -95,55 +90,53 @@ func (m *Machine) dispatch() {
 				goto stop
 			}
 			in = jump(in)
-			continue
 		case b.Switch:
 			entry := min((*word(fp, in.A)-in.K)>>32, Word(in.C))
 			in = jump((*b.Instruction)(unsafe.Add(unsafe.Pointer(in), (entry+1)*b.Size)))
-			continue
 
 		case b.IfEqual:
 			if *word(fp, in.A) != *word(fp, in.B) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfLess:
 			if *integer(fp, in.A) >= *integer(fp, in.B) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfAtMost:
 			if *integer(fp, in.A) > *integer(fp, in.B) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfEqualK:
 			if *word(fp, in.A) != in.K {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfLessK:
 			if *integer(fp, in.A) >= int64(in.K) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfGreaterK:
 			if *integer(fp, in.A) <= int64(in.K) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfFloatEqual:
 			if *float(fp, in.A) != *float(fp, in.B) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfFloatLess:
 			if !(*float(fp, in.A) < *float(fp, in.B)) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfFloatAtMost:
 			if !(*float(fp, in.A) <= *float(fp, in.B)) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfFloatLessK:
 			if !(*float(fp, in.A) < math.Float64frombits(in.K)) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfFloatGreaterK:
 			if !(*float(fp, in.A) > math.Float64frombits(in.K)) {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfSameText:
 			x, y := *word(fp, in.A), *word(fp, in.B)
@@ -152,27 +145,31 @@ func (m *Machine) dispatch() {
 				goto stop
 			}
 			if fuel -= int64(n); (x^y)>>32 != 0 {
-				goto otherwise
+				in = jump(in)
+				break
 			}
 			for ; n > 0; n, x, y = n-8, x+1, y+1 {
 				if words[heap.Index(x)] != words[heap.Index(y)] {
-					goto otherwise
+					in = jump(in)
+					break
 				}
 			}
 		case b.IfCase:
 			if (*word(fp, in.A)^in.K)>>32 != 0 {
-				goto otherwise
+				in = jump(in)
 			}
 		case b.IfCaseField:
 			at := *word(fp, in.A) ^ in.K
 			if at>>32 != 0 {
-				goto otherwise
+				in = jump(in)
+				break
 			}
 			*word(fp, in.B) = words[at+Word(in.D)]
 		case b.IfCaseFields:
 			at := *word(fp, in.A) ^ in.K
 			if at>>32 != 0 {
-				goto otherwise
+				in = jump(in)
+				break
 			}
 			at += Word(in.D)
 			*word(fp, in.B) = words[at]
@@ -362,10 +359,6 @@ func (m *Machine) dispatch() {
 		default:
 			goto stop
 		}
-		in = (*b.Instruction)(unsafe.Add(unsafe.Pointer(in), b.Size))
-		continue
-	otherwise:
-		in = jump(in)
 	}
 stop:
 	m.pc = int((uintptr(unsafe.Pointer(in)) - uintptr(m.code)) / b.Size)
@@ -378,11 +371,17 @@ func integer(fp unsafe.Pointer, r b.Register) *int64 { return (*int64)(unsafe.Ad
 func float(fp unsafe.Pointer, r b.Register) *float64 { return (*float64)(unsafe.Add(fp, 8*uintptr(r))) }
 func link(fp unsafe.Pointer) *Word                   { return (*Word)(unsafe.Add(fp, -8)) }
 
+// jump returns the instruction just before the one that in jumps to.
 func jump(in *b.Instruction) *b.Instruction {
+	return (*b.Instruction)(unsafe.Add(unsafe.Pointer(in), int(in.J)-b.Size))
+}
+
+// callee returns the Enter of the function that in calls.
+func callee(in *b.Instruction) *b.Instruction {
 	return (*b.Instruction)(unsafe.Add(unsafe.Pointer(in), in.J))
 }
 
-// leave puts a result in place of the frame's link, and returns where that link led.
+// leave puts a result in place of the frame's link, and returns the call that left it and that call's frame.
 func (m *Machine) leave(fp unsafe.Pointer, result Word) (*b.Instruction, unsafe.Pointer) {
 	back := b.Link(*link(fp))
 	*link(fp) = result

@@ -20,7 +20,7 @@ func (m *Machine) growStack(end int) error {
 		return nil
 	}
 	if end-m.granted > m.heap.Room() {
-		if err := m.collect(end - m.fp); err != nil {
+		if err := m.collect(end - min(m.fp, m.granted)); err != nil {
 			return err
 		}
 	}
