@@ -51,12 +51,6 @@ func (r *reader) construct(t *core.Type, tag int, field state.Word) state.Word {
 	return r.heap.Construct(t, tag, r.pop(len(r.stack)-1))
 }
 
-func (r *reader) newString(text []byte) state.Word {
-	v, contents := r.heap.NewString(len(text))
-	copy(contents, text)
-	return v
-}
-
 var basicForms = [...]string{
 	core.UnitKind: "null", core.BoolKind: "a bool", core.CharKind: "a char (a string of one ASCII letter)",
 	core.IntKind: "an int", core.FloatKind: "a float", core.StringKind: "a string",
@@ -76,7 +70,7 @@ func (r *reader) basic(t *core.Type) (state.Word, error) {
 			return 0, mismatch("an int that fits in 64 bits", found)
 		}
 	case t.Kind == core.StringKind && kind == '"':
-		return r.newString(unquote(found)), nil
+		return state.NewText(r.heap, unquote(found)), nil
 	case t.Kind == core.FloatKind && kind == '0':
 		return parseFloat(found)
 	case t.Kind == core.BoolKind && kind == 't':
@@ -194,7 +188,7 @@ func (r *reader) variant(t *core.Type) (state.Word, error) {
 			return r.closeCase(t, tag)
 		}
 	}
-	return 0, unknownCase(t, name)
+	return 0, UnknownCase(t, name)
 }
 
 // openCase reads the start of {"Name": argument}.
@@ -239,7 +233,8 @@ func caseForms(t *core.Type) string {
 	return oneOf(forms)
 }
 
-func unknownCase(t *core.Type, name []byte) error {
+// UnknownCase returns the error for a name that is not among the cases of t.
+func UnknownCase(t *core.Type, name []byte) error {
 	names := make([]string, len(t.Cases))
 	for tag, c := range t.Cases {
 		names[tag] = c.Name
@@ -300,7 +295,7 @@ func (r *reader) mapping(t *core.Type) (state.Word, error) {
 		})
 	case isObject(t):
 		err = r.members("an object", func(key []byte) error {
-			r.push(r.newString(key))
+			r.push(state.NewText(r.heap, key))
 			return r.pushValue(t.Args[1])
 		})
 	default:
@@ -382,7 +377,7 @@ func (r *reader) jsonObject(t *core.Type) (state.Word, error) {
 		if !keys.add(key) {
 			return repeatedKey(key)
 		}
-		r.push(r.newString(key))
+		r.push(state.NewText(r.heap, key))
 		if err := r.pushValue(t); err != nil {
 			return err
 		}

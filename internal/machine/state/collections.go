@@ -11,7 +11,7 @@ import (
 )
 
 // NewText builds a string.
-func NewText(h Heap, text string) Word {
+func NewText[Text string | []byte](h Heap, text Text) Word {
 	v, contents := h.NewString(len(text))
 	copy(contents, text)
 	return v

@@ -27,6 +27,9 @@ func NewCodec(p *core.Program) *Codec {
 	}
 }
 
+// Hash returns the hash of the codec's program.
+func (c *Codec) Hash() [32]byte { return c.hash }
+
 func (c *Codec) sitesOf(f *core.Func) []core.Site {
 	if sites := c.sites[f.ID].Load(); sites != nil {
 		return *sites

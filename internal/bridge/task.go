@@ -1,0 +1,93 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
+)
+
+// A Task is a Go function that can serve any external whose types match its own.
+type Task func(external) (run.Handler, error)
+
+// external keeps other packages from calling or making a Task.
+type external struct{ *core.External }
+
+// NewTask returns the task that calls f.
+func NewTask[In, Out any](f func(context.Context, In) (Out, error)) Task {
+	return func(x external) (run.Handler, error) {
+		if f == nil {
+			return nil, errors.New("its function is nil")
+		}
+		in, err := Match[In](x.Params...)
+		if err != nil {
+			return nil, fmt.Errorf("its argument does not match: %w", err)
+		}
+		out, err := Match[Out](x.Result)
+		if err != nil {
+			return nil, fmt.Errorf("its result does not match: %w", err)
+		}
+		return &handler[In, Out]{f: f, in: in, out: out, once: x.Service == core.Function}, nil
+	}
+}
+
+// Finder serves each external with the task of its name.
+func Finder[T ~func(external) (run.Handler, error)](tasks map[string]T) run.Finder {
+	return func(x *core.External) (run.Handler, error) {
+		if task := tasks[x.Name]; task != nil {
+			return task(external{x})
+		}
+		return nil, nil
+	}
+}
+
+type handler[In, Out any] struct {
+	f    func(context.Context, In) (Out, error)
+	in   *Plan[In]
+	out  *Plan[Out]
+	once bool // no call is tried twice
+}
+
+var copiers = sync.Pool{New: func() any { return new(Copier) }}
+
+func (c *Copier) recycle() {
+	c.Release()
+	copiers.Put(c)
+}
+
+func (h *handler[In, Out]) Prepare(heap state.Heap, args []state.Word) (run.Call, error) {
+	c, call := copiers.Get().(*Copier), &call[In, Out]{reply: reply[In, Out]{handler: h}}
+	err := h.in.Read(context.Background(), c, heap, args, &call.in)
+	c.recycle()
+	return call, err
+}
+
+type call[In, Out any] struct {
+	in    In
+	reply reply[In, Out]
+}
+
+func (c *call[In, Out]) Try(ctx context.Context) (_ state.Supplier, err error) {
+	r := &c.reply
+	if !r.handler.once {
+		r = &reply[In, Out]{handler: r.handler} // an abandoned attempt may still be running
+	}
+	r.out, err = r.handler.f(ctx, c.in)
+	return r, err
+}
+
+type reply[In, Out any] struct {
+	handler *handler[In, Out]
+	out     Out
+}
+
+func (r *reply[In, Out]) Supply(heap state.Heap, into []state.Word) error {
+	c := copiers.Get().(*Copier)
+	err := r.handler.out.Build(context.Background(), c, heap, &r.out, into)
+	c.recycle()
+	return err
+}
