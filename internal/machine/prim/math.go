@@ -18,31 +18,31 @@ func Math1(name string) func(float64) float64 {
 	case "cbrt":
 		return math.Cbrt
 	case "exp":
-		return math.Exp
+		return exp
 	case "exp2":
-		return math.Exp2
+		return exp2
 	case "expm1":
 		return math.Expm1
 	case "log":
-		return math.Log
+		return log
 	case "log2":
-		return math.Log2
+		return log2
 	case "log10":
-		return math.Log10
+		return log10
 	case "log1p":
 		return math.Log1p
 	case "sin":
-		return math.Sin
+		return sin
 	case "cos":
-		return math.Cos
+		return cos
 	case "tan":
-		return math.Tan
+		return tan
 	case "asin":
-		return math.Asin
+		return asin
 	case "acos":
-		return math.Acos
+		return acos
 	case "atan":
-		return math.Atan
+		return atan
 	case "sinh":
 		return math.Sinh
 	case "cosh":
@@ -67,17 +67,17 @@ func Math1(name string) func(float64) float64 {
 func Math2(name string) func(x, y float64) float64 {
 	switch name {
 	case "pow":
-		return math.Pow
+		return pow
 	case "fmod":
 		return math.Mod
 	case "atan2":
-		return math.Atan2
+		return atan2
 	case "hypot":
-		return math.Hypot
+		return hypot
 	case "copysign":
 		return math.Copysign
 	case "nextafter":
-		return math.Nextafter
+		return nextafter
 	case "ldexp":
 		return ldexp
 	}
@@ -90,4 +90,12 @@ func ldexp(x, power float64) float64 {
 		return power
 	}
 	return math.Ldexp(x, int(max(-beyond, min(power, beyond))))
+}
+
+// nextafter differs from package math's in stepping from one zero to the other.
+func nextafter(x, towards float64) float64 {
+	if x == towards {
+		return towards
+	}
+	return math.Nextafter(x, towards)
 }
