@@ -1,0 +1,167 @@
+package library_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/front/library"
+	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/reference"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/machine/vm"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output of the programs that OCaml cannot run")
+
+// ownOutput names the programs that use Tarry's additions. Every other .out file is what OCaml 5.3 prints.
+var ownOutput = map[string]bool{"additions": true, "json": true}
+
+func TestPrograms(t *testing.T) {
+	for _, path := range programs(t) {
+		name, source := strings.TrimSuffix(filepath.Base(path), ".ml"), read(t, path)
+		keys := []string{"natural_key"}
+		if strings.Contains(source, "(Key)") {
+			keys = append(keys, "custom_key")
+		}
+		for _, key := range keys {
+			t.Run(name+"/"+key, func(t *testing.T) {
+				got, expected := output(t, build(t, source, key)), filepath.Join("testdata", name+".out")
+				if *update && ownOutput[name] {
+					if err := os.WriteFile(expected, []byte(got), 0o644); err != nil {
+						t.Fatal(err)
+					}
+				}
+				if want := read(t, expected); got != want {
+					t.Errorf("%s", diff.Diff(expected, []byte(want), "output", []byte(got)))
+				}
+			})
+		}
+	}
+}
+
+// definition matches a value of a module or of a functor, with the end of any doc comment just before it.
+var definition = regexp.MustCompile(`(?m)(\*\)\n)?^(  )?(?:let(?: rec)?|external) (?:\( (\S+) \)|(\w+))`)
+
+func TestEveryPublicValueIsDocumentedAndExercised(t *testing.T) {
+	var tests strings.Builder
+	for _, path := range programs(t) {
+		if name := strings.TrimSuffix(filepath.Base(path), ".ml"); ownOutput[name] {
+			tests.WriteString(read(t, path))
+		}
+	}
+	for _, module := range library.Modules() {
+		source, _ := library.Source(module)
+		own, _ := os.ReadFile(filepath.Join("testdata", strings.ToLower(module)+".ml")) // a small module has none
+		_, functor, isFunctor := strings.Cut(source, "\nmodule Make")
+		if isFunctor {
+			source = functor
+		}
+		for paragraph := range strings.SplitSeq(source, "\n\n") {
+			found := definition.FindStringSubmatch(paragraph)
+			if found == nil || (found[2] != "") != isFunctor || strings.Contains(paragraph, "[@@private]") {
+				continue
+			}
+			if found[1] == "" {
+				t.Errorf("%s.%s has no doc comment", module, found[3]+found[4])
+			}
+			mention := regexp.MustCompile(regexp.QuoteMeta(found[3]) + `\b` + found[4] + `\b`)
+			if found[3] != "" {
+				mention = regexp.MustCompile(regexp.QuoteMeta(found[3]))
+			}
+			if !mention.Match(own) && !mention.MatchString(tests.String()) {
+				t.Errorf("no test mentions %s.%s", module, found[3]+found[4])
+			}
+		}
+	}
+}
+
+func TestSourceKnowsOnlyModuleNames(t *testing.T) {
+	for _, name := range []string{"", "list", "LIST", "List.ml", "Library", "../List"} {
+		if _, ok := library.Source(name); ok {
+			t.Errorf("found a module %q", name)
+		}
+	}
+}
+
+func programs(t *testing.T) []string {
+	paths, err := filepath.Glob("testdata/*.ml")
+	if err != nil || len(paths) == 0 {
+		t.Fatal("no programs", err)
+	}
+	return paths
+}
+
+func read(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func build(t *testing.T, source, key string) *core.Program {
+	modules := fstest.MapFS{
+		"show.ml": {Data: []byte(read(t, "testdata/modules/show.ml"))},
+		"key.ml":  {Data: []byte(read(t, "testdata/modules/"+key+".ml"))},
+	}
+	result, err := compile.Source(t.Context(), "test.ml", []byte(source), compile.Options{FS: modules, Entries: []string{"main"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := core.Check(result.Program); err != nil {
+		t.Fatal(err)
+	}
+	return result.Program
+}
+
+// output runs a program on both machines, which must print the same in the same number of steps.
+func output(t *testing.T, p *core.Program) string {
+	code, err := bytecode.Compile(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	limits := state.Limits{Steps: state.DefaultSteps, Memory: state.DefaultMemory}
+	fast, slow := vm.New(code, limits), reference.New(p, limits, nil)
+	got, gotSlowly := transcript(t, p, fast), transcript(t, p, slow)
+	if got != gotSlowly || fast.Steps() != slow.Steps() {
+		t.Errorf("the machines took %d and %d steps\n%s",
+			fast.Steps(), slow.Steps(), diff.Diff("vm", []byte(got), "reference", []byte(gotSlowly)))
+	}
+	return got
+}
+
+// transcript returns standard output, with any sleep or log in its place, and then standard error.
+func transcript(t *testing.T, p *core.Program, m state.Machine) string {
+	var stdout, stderr strings.Builder
+	ctx := t.Context()
+	stop, err := m.Start(ctx, p.Entries[0].Func, state.SupplyFunc(func(_ state.Heap, into []state.Word) error {
+		clear(into)
+		return nil
+	}))
+	for ; err == nil && stop.Request != nil; stop, err = m.Resume(ctx, nil) {
+		switch request := stop.Request; request.Service {
+		case core.Print:
+			stdout.Write(m.Heap().Bytes(stop.Args[0]))
+		case core.PrintError:
+			stderr.Write(m.Heap().Bytes(stop.Args[0]))
+		default:
+			stdout.WriteString("<" + request.Name + " " + state.Show(m.Heap(), request.Params[0], stop.Args[0], 80) + ">")
+		}
+	}
+	if err != nil {
+		t.Errorf("the run ended with: %v", err)
+	}
+	if stderr.Len() > 0 {
+		stdout.WriteString("-- standard error --\n" + stderr.String())
+	}
+	return stdout.String()
+}

@@ -1,0 +1,5 @@
+(* An order that the machine knows. *)
+
+type t = int
+
+let compare = compare
