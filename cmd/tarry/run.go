@@ -84,7 +84,7 @@ func (r *runCommand) run(ctx context.Context, path string, words []string) error
 	defer stop()
 	if entry.Func.Waits {
 		id := cmp.Or(r.id, strings.ToLower(run.NewNonce()[:12]))
-		return r.durably(ctx, engine.Request{ID: id, Program: p, File: path, Entry: entry, Args: args, Limits: r.limitsOrDefaults()})
+		return r.durably(ctx, engine.Request{ID: id, Program: p, Entry: entry, Args: args, Limits: r.limitsOrDefaults()})
 	}
 	host := &run.Host{Program: p, Handlers: handlers, Stdout: r.stdout, Stderr: r.stderr, Log: r.log()}
 	if r.terminal {

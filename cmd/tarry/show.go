@@ -80,7 +80,7 @@ type pendingDetail struct {
 	Attempt  int             `json:"attempt,omitempty"`
 	Started  bool            `json:"started"`
 	Due      time.Time       `json:"due,omitzero"`
-	Progress json.RawMessage `json:"progress,omitempty"`
+	Progress string          `json:"progress,omitempty"`
 	Stack    []callDetail    `json:"stack"`
 }
 
@@ -105,7 +105,7 @@ func newRunDetail(r *engine.Report) runDetail {
 			kind = "sleep"
 		}
 		detail.Pending = append(detail.Pending,
-			pendingDetail{p.ID, kind, p.Name, p.Argument, p.Key, p.Attempt, p.Running, p.Due.UTC(), p.Progress, callsOf(p.Stack)})
+			pendingDetail{p.ID, kind, p.Name, p.Argument, p.Key, p.Attempt, p.Running, p.Due.UTC(), string(p.Progress), callsOf(p.Stack)})
 	}
 	return detail
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/run"
@@ -72,7 +73,7 @@ func (d *driver) drive(ctx context.Context) error {
 	}
 	d.run = run.Run{Keeper: d, Nonce: d.record.Nonce, Host: &run.Host{
 		Program: d.program.Program, Handlers: handlers,
-		Stdout: d.output.hold(e.Stdout), Stderr: d.output.hold(e.Stderr), Log: e.serialised(e.Log),
+		Stdout: d.output.hold(e.Stdout), Stderr: d.output.hold(e.Stderr), Log: run.InTurn(&e.printing, e.Log),
 	}}
 	if e.Machine != nil {
 		d.run.Machine = e.Machine(d.program.Program, limits)
@@ -103,7 +104,7 @@ func (d *driver) start(ctx context.Context) (state.Stop, error) {
 		return state.Stop{}, errIncomplete
 	}
 	d.applied = &d.record.Inbox[0]
-	stop, err := d.run.Machine.Start(ctx, d.entry.Func, stored(paramTypes(d.entry.Func), d.applied.Data))
+	stop, err := d.run.Machine.Start(ctx, d.entry.Func, stored(bridge.ParamTypes(d.entry.Func), d.applied.Data))
 	if err != nil {
 		return stop, err
 	}

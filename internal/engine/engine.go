@@ -24,6 +24,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/jsonmap"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -97,7 +98,6 @@ func readGrants(text string) (state.Limits, error) {
 type Request struct {
 	ID      string
 	Program *core.Program
-	File    string // for people
 	Entry   *core.Entry
 	Args    state.Supplier
 	Limits  state.Limits
@@ -116,7 +116,7 @@ func (r Request) Prepare() (*Order, error) {
 	if err := CheckID(r.ID); err != nil {
 		return nil, fmt.Errorf("the run's ID: %w", err)
 	}
-	types := paramTypes(r.Entry.Func)
+	types := bridge.ParamTypes(r.Entry.Func)
 	args := make([]state.Word, len(types))
 	arena := state.NewArena(r.Limits.Memory)
 	if err := arena.Build(func(h state.Heap) error { return r.Args.Supply(h, args) }); err != nil {
@@ -150,9 +150,10 @@ func (e *Engine) Start(o *Order) (store.Run, error) {
 	if _, err := e.bind(p, o.Entry); err != nil {
 		return store.Run{}, err
 	}
+	file := o.Entry.Func.Span.Position().File
 	r, err := e.store.Create(store.Run{
 		Key: e.key(o.ID), Nonce: run.NewNonce(), Program: p.digest[:], Code: p.hash[:],
-		File: o.File, Entry: o.Entry.Name, Input: o.digest[:], Grants: writeGrants(o.Limits),
+		File: file, Entry: o.Entry.Name, Input: o.digest[:], Grants: writeGrants(o.Limits),
 	}, p.stored, store.Event{At: time.Now(), Kind: kindStarted, Data: o.input})
 	switch {
 	case err != nil:
@@ -165,14 +166,6 @@ func (e *Engine) Start(o *Order) (store.Run, error) {
 		return r, &ConflictError{r.ID, "another input"}
 	}
 	return r, nil
-}
-
-func paramTypes(f *core.Func) []*core.Type {
-	types := make([]*core.Type, f.Arity)
-	for i, param := range f.Params() {
-		types[i] = param.Type
-	}
-	return types
 }
 
 // Revive lets a stuck run go on from its last checkpoint, does nothing to any other, and returns the run. A limit that

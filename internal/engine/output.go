@@ -67,22 +67,3 @@ func (o *heldOutput) release(printing *sync.Mutex) error {
 	}
 	return nil
 }
-
-// serialised returns a writer that takes its turn with the engine's other printing.
-func (e *Engine) serialised(to io.Writer) io.Writer {
-	if to == nil {
-		return nil
-	}
-	return lockedWriter{&e.printing, to}
-}
-
-type lockedWriter struct {
-	mu *sync.Mutex
-	to io.Writer
-}
-
-func (w lockedWriter) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.to.Write(p)
-}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/jsonmap"
@@ -182,7 +183,7 @@ func describe(p *program, entry *core.Entry, event store.Event) Entry {
 	case event.Kind == kindStuck && len(event.Data) > 0:
 		e.Value = quoted(string(event.Data))
 	case event.Kind == kindStarted && entry != nil:
-		e.Value = readableData(paramTypes(entry.Func), event.Data)
+		e.Value = readableData(bridge.ParamTypes(entry.Func), event.Data)
 	case event.Task == "" || x == nil || x.Service == core.Sleep:
 	case event.Kind == kindCalled:
 		e.Task, e.Value = x.Name, readableData(x.Params, event.Data)

@@ -86,6 +86,9 @@ func nudge(c chan struct{}) {
 	}
 }
 
+// Abandon cancels the tasks under way, and starts no more.
+func (s *Scheduler) Abandon() { s.abandon() }
+
 // Shutdown starts no more tasks, and waits for those under way to end and be recorded. When ctx ends it cancels them,
 // and then returns ctx's error. It is called once.
 func (s *Scheduler) Shutdown(ctx context.Context) (err error) {
@@ -210,10 +213,12 @@ func (s *Scheduler) drive(id string) {
 func (s *Scheduler) Await(ctx context.Context, id string) error {
 	changed := make(chan struct{}, 1)
 	defer s.watch(id, changed)()
-	for {
+	for closed := false; ; {
 		r, err := s.engine.store.Run(ctx, s.engine.key(id))
 		if err != nil || !r.State.Active() {
 			return err
+		} else if closed {
+			return ErrClosed
 		}
 		select {
 		case <-changed:
@@ -221,7 +226,7 @@ func (s *Scheduler) Await(ctx context.Context, id string) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-s.closed:
-			return ErrClosed
+			closed = true // but the run may have just ended
 		}
 	}
 }

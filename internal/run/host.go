@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -144,4 +145,23 @@ func exception(p *core.Program, tag int, texts ...string) state.Supplier {
 		into[0] = h.Construct(p.Exn, tag, fields)
 		return nil
 	})
+}
+
+// InTurn makes a writer that runs on several goroutines can share. It returns nil for nil.
+func InTurn(mu *sync.Mutex, w io.Writer) io.Writer {
+	if w == nil {
+		return nil
+	}
+	return lockedWriter{mu, w}
+}
+
+type lockedWriter struct {
+	mu *sync.Mutex
+	to io.Writer
+}
+
+func (w lockedWriter) Write(text []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.to.Write(text)
 }

@@ -31,12 +31,21 @@ func (c command) send(ctx context.Context, x *core.External, argument []byte) ([
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout, stderr := &head{full: stop}, &tail{}
-	cmd := shell(ctx, string(c))
+	cmd := shell(string(c))
 	cmd.Env = environment(x.Name, run.AttemptOf(ctx))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(argument), stdout, stderr
 	cmd.WaitDelay = pipeDelay
 
-	err := cmd.Run()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	// Not exec.CommandContext, which does nothing once the shell itself has exited.
+	defer context.AfterFunc(ctx, func() { killGroup(cmd.Process) })()
+
+	err := cmd.Wait()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) || len(stdout.bytes) > state.MaxMessage {
 		return stdout.bytes, nil
 	}

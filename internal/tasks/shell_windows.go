@@ -1,22 +1,22 @@
 package tasks
 
 import (
-	"context"
+	"os"
 	"os/exec"
 	"strconv"
 	"syscall"
 )
 
-// shell runs line with cmd.exe, which is killed with all its descendants when ctx ends.
-func shell(ctx context.Context, line string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "cmd.exe")
-	// cmd.exe does not follow the quoting that os/exec would apply.
+// shell runs line with cmd.exe, which does not follow the quoting that os/exec would apply.
+func shell(line string) *exec.Cmd {
+	cmd := exec.Command("cmd.exe")
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		CmdLine:       `cmd.exe /d /s /c "` + line + `"`,
 		CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP,
 	}
-	cmd.Cancel = func() error {
-		return exec.Command("taskkill", "/f", "/t", "/pid", strconv.Itoa(cmd.Process.Pid)).Run()
-	}
 	return cmd
+}
+
+func killGroup(leader *os.Process) {
+	_ = exec.Command("taskkill", "/f", "/t", "/pid", strconv.Itoa(leader.Pid)).Run() // it fails if they have all ended
 }

@@ -1,0 +1,195 @@
+// Package durable keeps Tarry runs in a SQLite database, so that they outlive the process that started them.
+//
+// A run is saved at every wait. If the process dies, the next [Engine] to open the database carries on from there:
+// no task that had finished is called again, and the one that was under way is called with the same idempotency key.
+// A run that sleeps is only rows in the database, with no goroutine and no memory. Its code is stored with it, so a
+// deploy never changes what it does.
+//
+// Tasks learn their key and attempt number from [tarry.AttemptOf], and record progress with [tarry.Heartbeat].
+// Several engines, in one process or in many on one computer, may share a database, and so may the tarry command.
+package durable
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"sync"
+
+	"github.com/tarry/tarry"
+	"github.com/tarry/tarry/internal/bridge"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/engine"
+	"github.com/tarry/tarry/internal/loaded"
+	"github.com/tarry/tarry/internal/store"
+)
+
+// Errors, for [errors.Is].
+var (
+	ErrConflict = errors.New("the ID is taken")  // by a run of other code or another input
+	ErrNotFound = store.ErrNoRun                 // no run has the ID
+	ErrStuck    = errors.New("the run is stuck") // see [Run.Resume]
+	ErrClosed   = engine.ErrClosed               // the engine was shut down
+)
+
+const defaultMaxRuns = 256
+
+// Options say what an engine's runs may reach. The zero value serves no task.
+type Options struct {
+	// Tasks serve the externals of every run, those that are recovered included. The engine leaves alone the runs that
+	// need others. The tasks and writers that a program was compiled with play no part, since they cannot be stored.
+	Tasks tarry.Tasks
+	// Namespace is the part of the database that the engine sees. Runs in different namespaces never meet.
+	Namespace string
+	// MaxRuns is the most runs that compute or perform a task at once; any number may wait. The default is 256.
+	MaxRuns int
+
+	// Stdout and Stderr receive what runs print, once the run has been saved, and Log their calls of Debug.log.
+	// By default all three are discarded. The engine makes one Write at a time.
+	Stdout, Stderr, Log io.Writer
+	// Logger is told of trouble that no caller is waiting to hear of. The default is slog.Default.
+	Logger *slog.Logger
+}
+
+// An Engine drives the runs of one namespace, from when it is opened until it is shut down. It is safe for use by
+// several goroutines.
+type Engine struct {
+	store     *store.Store
+	engine    *engine.Engine
+	scheduler *engine.Scheduler
+
+	shutdown sync.Once
+	mu       sync.Mutex
+	closed   bool
+	calls    sync.WaitGroup // that are using the store
+}
+
+// Open opens the database file at path, creating it if need be, and starts on its unfinished runs.
+// The context is for the opening alone.
+func Open(ctx context.Context, path string, options Options) (*Engine, error) {
+	return open(options, func() (*store.Store, error) { return store.Open(ctx, path) })
+}
+
+// OpenDB is like [Open] for a SQLite file that the caller has opened, and must close after the engine.
+// It adds tables whose names begin with tarry_, puts the file in WAL mode, and sets synchronous=FULL and a busy
+// time-out on each connection that it borrows.
+func OpenDB(ctx context.Context, db *sql.DB, options Options) (*Engine, error) {
+	return open(options, func() (*store.Store, error) { return store.Attach(ctx, db) })
+}
+
+func open(options Options, openStore func() (*store.Store, error)) (*Engine, error) {
+	if options.MaxRuns < 0 {
+		return nil, errors.New("Options.MaxRuns cannot be negative")
+	}
+	if err := engine.CheckID(options.Namespace); err != nil && options.Namespace != "" {
+		return nil, fmt.Errorf("Options.Namespace: %w", err)
+	}
+	db, err := openStore()
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{store: db, engine: engine.New(db, engine.Options{
+		Namespace:  options.Namespace,
+		Find:       bridge.Finder(maps.Clone(options.Tasks)),
+		HowToServe: func(x *core.External) string { return fmt.Sprintf("Add %q to `durable.Options.Tasks`.", x.Name) },
+		Stdout:     options.Stdout, Stderr: options.Stderr, Log: options.Log,
+	})}
+	e.scheduler, err = e.engine.NewScheduler(cmp.Or(options.MaxRuns, defaultMaxRuns), cmp.Or(options.Logger, slog.Default()))
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return e, nil
+}
+
+// Start starts a run of the program's main, under the program's limits, and returns once that is on the disk.
+// The context is for the call alone: the run goes on without it. Several arguments are the fields of a struct, in
+// order, and unit is nil.
+//
+// The same ID gives the same run, finished or not, so a caller may safely try again. If that run has other code or
+// another input, the error is [ErrConflict].
+func (e *Engine) Start(ctx context.Context, program *tarry.Program, id string, input any) (*Run, error) {
+	return e.StartEntry(ctx, program, "main", id, input)
+}
+
+// StartEntry is like [Engine.Start] for any of the program's entries.
+func (e *Engine) StartEntry(ctx context.Context, program *tarry.Program, entry, id string, input any) (*Run, error) {
+	p := (*loaded.Program)(program)
+	err := e.use(ctx, func() error {
+		order, err := prepare(ctx, p, entry, id, input)
+		if err == nil {
+			_, err = e.engine.Start(order)
+		}
+		return err
+	})
+	if _, taken := errors.AsType[*engine.ConflictError](err); taken {
+		return nil, fmt.Errorf("%w: %w", ErrConflict, err)
+	} else if err != nil {
+		return nil, p.Explain(err)
+	}
+	e.scheduler.Wake()
+	return &Run{engine: e, id: id, program: p}, nil
+}
+
+func prepare(ctx context.Context, p *loaded.Program, name, id string, input any) (*engine.Order, error) {
+	entry, err := p.Entry(name)
+	if err != nil {
+		return nil, err
+	}
+	args, err := p.Values().Supplier(ctx, bridge.ParamTypes(entry.Func), input)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Request{ID: id, Program: p.Core(), Entry: entry, Args: args, Limits: p.Limits()}.Prepare()
+}
+
+// Run returns the run that has this ID, whoever started it, or else [ErrNotFound].
+func (e *Engine) Run(ctx context.Context, id string) (*Run, error) {
+	r := &Run{engine: e, id: id}
+	if _, err := r.State(ctx); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// use makes a call that needs the store, which then stays open until it returns.
+func (e *Engine) use(ctx context.Context, call func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	e.mu.Lock()
+	if e.closed {
+		e.mu.Unlock()
+		return ErrClosed
+	}
+	e.calls.Add(1)
+	e.mu.Unlock()
+	defer e.calls.Done()
+	return call()
+}
+
+// Shutdown stops the engine cleanly. It starts no more tasks, and waits for those under way to end and be saved.
+// If ctx ends first it cancels them, as [Engine.Close] does, and returns ctx's error. Unfinished runs stay in the
+// database for the next engine. Later calls wait for the first, and return nil.
+func (e *Engine) Shutdown(ctx context.Context) (err error) {
+	e.shutdown.Do(func() { err = errors.Join(e.scheduler.Shutdown(ctx), e.closeStore()) })
+	return err
+}
+
+// Close stops the engine at once. It cancels the contexts of the tasks under way, which the next engine calls again
+// under the same keys; an at-most-once task raises Task_unknown instead.
+func (e *Engine) Close() error {
+	e.scheduler.Abandon()
+	return e.Shutdown(context.Background())
+}
+
+func (e *Engine) closeStore() error {
+	e.mu.Lock()
+	e.closed = true
+	e.mu.Unlock()
+	e.calls.Wait()
+	return e.store.Close()
+}
