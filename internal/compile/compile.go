@@ -65,7 +65,14 @@ func (c *compilation) budget() *diag.Budget {
 }
 
 func (c *compilation) run() (*Result, error) {
-	source, diagnostics := types.Check(c.budget(), c.main, c.find)
+	budget := c.budget()
+	source, diagnostics := types.Check(budget, c.main, func(module string) (*diag.File, error) {
+		file, err := c.find(module)
+		if file != nil {
+			budget.Grant(workPerByte * int64(len(file.Text)))
+		}
+		return file, err
+	})
 	if diagnostics.Failed() {
 		return nil, diagnostics
 	}

@@ -11,7 +11,7 @@ import (
 // A Function describes one of a program's top-level functions.
 type Function struct {
 	Name, Type string
-	Effect     core.Effect // its own: a function that it is given may add to that
+	Effect     core.Effect // not counting that of a function passed to it directly
 	Entry      bool
 	Memoised   bool
 	Cost       *core.Certificate // of an entry

@@ -30,6 +30,9 @@ func (b *Budget) Spend(units int) {
 	}
 }
 
+// Grant adds units to the budget.
+func (b *Budget) Grant(units int64) { b.left += units }
+
 // Exhaust unwinds to Guard at once, for a stage that has reached some other limit on its work.
 func (b *Budget) Exhaust() { panic(exhausted{}) }
 

@@ -12,6 +12,7 @@ type rewriter struct {
 	lets     []core.Let  // of the innermost open block
 	known    []core.Expr // by variable: the Construct or Bool that it is known to be, here
 	labels   core.Label
+	depth    int
 }
 
 // A frame is one body being read: the function's own, or an inlined one.
@@ -123,11 +124,15 @@ func (f *frame) place(p *core.Place) *core.Place {
 }
 
 func (r *rewriter) block(f *frame, b *core.Block) *core.Block {
+	if r.depth++; r.depth > core.MaxDepth {
+		r.budget.Exhaust()
+	}
 	outer := r.lets
 	r.lets = nil
 	result := r.splice(f, b)
 	block := &core.Block{Lets: r.lets, Result: result}
 	r.lets = outer
+	r.depth--
 	return block
 }
 
@@ -216,7 +221,9 @@ func (r *rewriter) call(f *frame, e *core.Call) *core.Call {
 
 // inline leaves the calls within the callee alone: they were weighed when it was simplified.
 func (r *rewriter) inline(call *core.Call) core.Expr {
-	inner := newFrame(call.Func, r.about[call.Func.ID].census)
+	own, callee := &r.about[r.fn.ID], &r.about[call.Func.ID]
+	own.nesting = max(own.nesting, callee.nesting+1)
+	inner := newFrame(call.Func, callee.census)
 	inner.caller = call.Place
 	for i, arg := range call.Args {
 		r.substitute(inner, core.Var(i), arg)

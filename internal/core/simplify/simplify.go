@@ -12,11 +12,13 @@ import (
 )
 
 // A function is inlined wherever it is called if it has at most smallSize operations, and at its only call if it has
-// at most loneSize. The second limit keeps a chain of such functions from being copied at every link.
+// at most loneSize. No operation is copied through more than maxNesting calls, or a long chain of functions would be
+// copied whole at every link.
 const (
-	smallSize = 24
-	loneSize  = 200
-	maxRounds = 4
+	smallSize  = 24
+	loneSize   = 200
+	maxNesting = 12
+	maxRounds  = 4
 )
 
 // Program simplifies p, and seals it again. It unwinds if the budget runs out.
@@ -46,6 +48,7 @@ type about struct {
 	open      bool // on calleesFirst's path
 	recursive bool // it breaks a cycle of calls, so it is never inlined
 	finished  bool
+	nesting   int // of the calls that were inlined into it
 	census    *census
 }
 
@@ -95,7 +98,7 @@ func (s *simplifier) simplify(fn *core.Func) {
 
 func (s *simplifier) inlinable(fn *core.Func) bool {
 	a := &s.about[fn.ID]
-	if !a.finished || a.recursive || fn.Summary != "" {
+	if !a.finished || a.recursive || a.nesting >= maxNesting || fn.Summary != "" {
 		return false
 	}
 	return a.census.size <= smallSize || a.calls == 1 && a.census.size <= loneSize

@@ -57,14 +57,37 @@ func (t *tidier) absorb(let core.Let, next *core.Expr) bool {
 		*next = let.Value
 		return true
 	}
-	if inner, ok := let.Value.(*core.Primitive); ok && inner.Op == core.StringConcat && t.joined[let.Var] != nil {
+	inner, ok := let.Value.(*core.Primitive)
+	switch {
+	case !ok:
+		return t.moveTests && t.moveTest(let, next)
+	case inner.Op == core.StringConcat && t.joined[let.Var] != nil:
 		outer := t.joined[let.Var]
 		at := slices.Index(outer.Args, core.Atom(let.Var))
 		outer.Args = slices.Replace(outer.Args, at, at+1, inner.Args...)
 		t.noteOperands(inner, outer)
 		return true
+	case inner.Op == core.Compare && t.fn.TypeOf(inner.Args[0]) != core.FloatType: // nan tells the two apart
+		return compareDirectly(let.Var, inner.Args[0], inner.Args[1], *next)
 	}
-	return t.moveTests && t.moveTest(let, next)
+	return false
+}
+
+// compareDirectly turns a test of sign, which is compare a b, against zero into a test of a against b.
+func compareDirectly(sign core.Var, a, b core.Atom, e core.Expr) bool {
+	test, ok := e.(*core.Primitive)
+	if !ok || test.Op != core.Equal && test.Op != core.Less && test.Op != core.LessEqual {
+		return false
+	}
+	switch [2]core.Atom(test.Args) {
+	case [2]core.Atom{sign, core.Int(0)}:
+		test.Args = []core.Atom{a, b}
+	case [2]core.Atom{core.Int(0), sign}:
+		test.Args = []core.Atom{b, a}
+	default:
+		return false
+	}
+	return true
 }
 
 func (t *tidier) noteOperands(of, joinedBy *core.Primitive) {

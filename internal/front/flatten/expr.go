@@ -26,7 +26,9 @@ func (b *builder) eval(e typed.Expr) value {
 	case *typed.Block:
 		for _, g := range e.Steps {
 			for _, binding := range g.Bindings {
-				if !defines(g, binding) {
+				if defines(g, binding) {
+					b.settleCaptures(binding)
+				} else {
 					b.destructure(binding.Pattern, b.eval(binding.Value))
 				}
 			}

@@ -34,6 +34,8 @@ func (f *flattener) evaluateItems() (phrases []typed.Expr) {
 				phrases = append(phrases, binding.Value)
 			case !defines(g, binding):
 				f.topLevelValue(vars[0])
+			case len(f.carried) > 0:
+				f.settleCaptures(binding)
 			}
 		}
 	}

@@ -139,6 +139,13 @@ func (f *flattener) captures(c *code) []*typed.Var {
 	return c.captured
 }
 
+// settleCaptures works out what a definition captures. Done in order of definition, each builds on those before it.
+func (f *flattener) settleCaptures(b typed.Binding) {
+	if v := nameOf(b.Pattern); v != nil {
+		f.captures(f.definition(v).code)
+	}
+}
+
 // topLevelName is what a stack calls the code outside any named definition.
 const topLevelName = "the top level"
 
