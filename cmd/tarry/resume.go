@@ -62,6 +62,9 @@ func (s *session) announce(r store.Run) {
 		news = "starting"
 	}
 	fmt.Fprintf(s.stderr, "run %s in %s: %s\n", shellWord(r.ID), s.database.place(), news)
+	if own, err := engine.LimitsOf(r); err == nil && own != s.limitsOr(own) {
+		fmt.Fprintln(s.stderr, "it keeps the limits that it has; only `tarry resume` of a stuck run changes them")
+	}
 }
 
 // see takes a stored run to its end, and reports that.

@@ -58,11 +58,12 @@ func (s *session) prepare() (err error) {
 	return s.database.check()
 }
 
+func (s *session) limitsOr(others state.Limits) state.Limits {
+	return state.Limits{Steps: cmp.Or(s.limits.Steps, others.Steps), Memory: cmp.Or(s.limits.Memory, others.Memory)}
+}
+
 func (s *session) limitsOrDefaults() state.Limits {
-	return state.Limits{
-		Steps:  cmp.Or(s.limits.Steps, state.DefaultSteps),
-		Memory: cmp.Or(s.limits.Memory, state.DefaultMemory),
-	}
+	return s.limitsOr(state.Limits{Steps: state.DefaultSteps, Memory: state.DefaultMemory})
 }
 
 func (s *session) howToServe(x *core.External) string {

@@ -67,7 +67,7 @@ func (d *driver) drive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	limits, err := readGrants(d.record.Grants)
+	limits, err := LimitsOf(d.record.Run)
 	if err != nil {
 		return d.stick(err)
 	}

@@ -86,9 +86,10 @@ func writeGrants(limits state.Limits) string {
 	return string(text)
 }
 
-func readGrants(text string) (state.Limits, error) {
+// LimitsOf returns the limits that are stored with a run.
+func LimitsOf(r store.Run) (state.Limits, error) {
 	var g grants
-	if err := json.Unmarshal([]byte(text), &g); err != nil || g.Steps <= 0 || g.Memory <= 0 {
+	if err := json.Unmarshal([]byte(r.Grants), &g); err != nil || g.Steps <= 0 || g.Memory <= 0 {
 		return state.Limits{}, errors.New("the stored limits are damaged")
 	}
 	return state.Limits(g), nil
@@ -178,7 +179,7 @@ func (e *Engine) Revive(ctx context.Context, id string, limits state.Limits) (st
 	if err := e.checkServed(ctx, r.Program, r.Entry); err != nil || r.State != store.Stuck {
 		return r, err
 	}
-	own, err := readGrants(r.Grants)
+	own, err := LimitsOf(r)
 	if err != nil {
 		return r, err
 	}

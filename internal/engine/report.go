@@ -116,7 +116,7 @@ func (e *Engine) Report(ctx context.Context, id string, events int) (_ *Report, 
 	if r.Outcome, err = e.outcome(ctx, record); err != nil {
 		return nil, err
 	}
-	if r.Limits, err = readGrants(record.Grants); err != nil {
+	if r.Limits, err = LimitsOf(record.Run); err != nil {
 		return nil, err
 	}
 	if record.Lease != "" {

@@ -96,11 +96,14 @@ func (s *Store) Journal(ctx context.Context, key Key, limit int) (events []Event
 	return events, earlier, err
 }
 
-// Program returns the stored form that has this digest.
+// Program returns the stored form that has this digest, or nil.
 func (s *Store) Program(ctx context.Context, namespace string, digest []byte) (stored []byte, err error) {
 	err = s.read(ctx, func(q *session) error {
 		return q.row(`SELECT core FROM tarry_program WHERE namespace = $1 AND digest = $2`, namespace, digest).Scan(&stored)
 	})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
 	return stored, err
 }
 
