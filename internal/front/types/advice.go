@@ -22,7 +22,8 @@ func suggest(name string, candidates []string, otherwise string) string {
 // unknownName reports that path means nothing in home, or in the scope if home is nil.
 // The names in expected are those of the type that the context calls for.
 func (c *checker) unknownName(home *module, space space, path syntax.Path, expected []string) {
-	if home != nil && home.broken || home == nil && slices.ContainsFunc(c.scope.opens, func(o opening) bool { return o.module.broken }) {
+	broken := func(o opening) bool { return o.module.broken }
+	if home != nil && home.broken || home == nil && slices.ContainsFunc(c.scope.opens, broken) {
 		c.errors++ // the name may well be in the module that had an error
 		return
 	}
@@ -90,7 +91,8 @@ func (c *checker) unknownHint(home *module, space space, name syntax.Name, expec
 	case fields:
 		otherwise = "A record's type must be declared first, as in `type t = { " + name.Text + " : ... }`."
 	}
-	return cmp.Or(suggest(name.Text, expected, ""), c.inSomeModule(space, name.Text), suggest(name.Text, candidates, otherwise))
+	return cmp.Or(suggest(name.Text, expected, ""), c.inSomeModule(space, name.Text),
+		suggest(name.Text, candidates, otherwise))
 }
 
 // definedElsewhere explains a name that the file does define, but not for this place.
@@ -176,9 +178,9 @@ func valueReplacement(name string) string {
 	switch name {
 	case "ref", "!", ":=", "incr", "decr", "+=", "-=":
 		return noMutation
-	case "==":
+	case "==", "===":
 		return "Write `=`, which compares values by their contents."
-	case "!=":
+	case "!=", "!==":
 		return "Write `<>`, which compares values by their contents."
 	case "%":
 		return "Write `mod` for the remainder."
@@ -214,7 +216,8 @@ func valueReplacement(name string) string {
 	if strings.Contains(name, ".") && (strings.HasSuffix(name, "_seq") || strings.Contains(name, ".to_seq")) {
 		return moduleReplacement("Seq")
 	}
-	if home, member, _ := strings.Cut(name, "."); (home == "Map" || home == "Set") && member != "" {
+	home, member, _ := strings.Cut(name, ".")
+	if (home == "Map" || home == "Set") && member != "" && !strings.Contains(member, ".") {
 		return "Make a module for your keys first, as in `module M = " + home + ".Make (String)`, and use `M." + member + "`."
 	}
 	return ""

@@ -43,11 +43,12 @@ func (c *checker) readType(t syntax.Type, variable variableMeaning) *typed.Type 
 		}
 		if want := len(sym.decl.Params); len(args) != want {
 			d := c.fail(t.Span, "type-arity", "The type `%s` takes %s, but here it has %s.",
-				t.Path, count(want, "argument"), count(len(args), "argument"))
-			if want == 1 {
+				t.Path, countArguments(want), countArguments(len(args)))
+			switch want {
+			case 1:
 				d.Hint = "A type's argument goes before it, as in `int " + t.Path.String() + "` or `(int * string) " +
 					t.Path.String() + "`."
-			} else if want == 2 {
+			case 2:
 				d.Hint = "A type's arguments go before it, as in `(int, string) " + t.Path.String() + "`."
 			}
 			return c.basic.unknown

@@ -175,7 +175,8 @@ func (c *checker) typeArguments(k *call) (slots []slot, result *typed.Type, ok b
 			arg.value = c.pass(arg.value, g)
 		}
 		if wrap {
-			arg.value = &typed.Construct{At: at(arg.Value.Where(), s.typ), Constructor: c.basic.some(), Args: []typed.Expr{arg.value}}
+			given := []typed.Expr{arg.value}
+			arg.value = &typed.Construct{At: at(arg.Value.Where(), s.typ), Constructor: c.basic.some(), Args: given}
 		}
 	}
 	return slots, result, !k.failed
@@ -298,7 +299,7 @@ func inferred(e syntax.Expr) bool {
 	case *syntax.Var, *syntax.Apply, *syntax.Field, *syntax.Annotated:
 		return true
 	case *syntax.Block:
-		return !slices.ContainsFunc(e.Steps, func(s syntax.Step) bool { _, let := s.(*syntax.Let); return let }) && inferred(e.Result)
+		return inferred(e.Result)
 	}
 	return false
 }

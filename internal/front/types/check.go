@@ -34,7 +34,9 @@ const (
 // find returns the file that holds a module, such as pricing.ml for "Pricing", or nil and nil if there is none.
 // When the budget runs out, or its context ends, Check reports an error at the place that it had reached.
 // Several goroutines may call Check at once.
-func Check(budget *diag.Budget, main *diag.File, find func(module string) (*diag.File, error)) (*typed.Program, diag.List) {
+func Check(
+	budget *diag.Budget, main *diag.File, find func(module string) (*diag.File, error),
+) (*typed.Program, diag.List) {
 	s := newSession(budget, &processLibrary)
 	s.find = find
 	s.at = diag.Span{File: main}
@@ -70,7 +72,8 @@ type session struct {
 	items     []*typed.Group
 
 	diagnostics diag.List
-	errors      int
+	errors      int // counts also those that were kept quiet, as the effects of others
+	warnings    int
 	reported    map[complaint]bool
 	at          diag.Span // the user's phrase in hand
 
@@ -98,10 +101,11 @@ type checker struct {
 	items   []*typed.Group
 
 	level       int32
-	phraseLevel int32                  // of the type variables that annotations name
-	typeVars    map[string]*typed.Type // named in the current phrase
-	defining    []*syntax.Binding      // the lets without rec that enclose this expression
-	rebuilt     map[*typed.Var]*typed.Case
+	phraseLevel int32                      // of the type variables that annotations name
+	typeVars    map[string]*typed.Type     // named in the current phrase
+	defining    []*syntax.Binding          // the lets without rec that enclose this expression
+	swallowing  diag.Span                  // the latest match that may have taken arms meant for the one around it
+	rebuilt     map[*typed.Var]*typed.Case // see widen
 
 	locals      int       // counts the names that have been bound inside expressions
 	oldestLocal int       // the least number of those that the innermost local module mentions
@@ -163,7 +167,7 @@ func (s *session) first(about complaint) bool {
 
 // fail reports an error, and returns it so that the caller may add a hint.
 func (s *session) fail(span diag.Span, code, format string, args ...any) *diag.Diagnostic {
-	if len(s.diagnostics) >= maxErrors && s.errors >= maxErrors {
+	if len(s.diagnostics)-s.warnings >= maxErrors {
 		panic(giveUp{})
 	}
 	s.errors++
@@ -176,7 +180,8 @@ func (s *session) fail(span diag.Span, code, format string, args ...any) *diag.D
 
 // warn reports something that is allowed, but is probably a mistake.
 func (s *session) warn(span diag.Span, code, message, hint string) {
-	if len(s.diagnostics) < maxErrors {
+	if s.warnings < maxErrors {
+		s.warnings++
 		s.diagnostics = append(s.diagnostics,
 			&diag.Diagnostic{Severity: diag.Warning, Code: code, Span: span, Message: message, Hint: hint})
 	}

@@ -97,6 +97,11 @@ func (c *checker) requireExhaustive(m *typed.Match, spans []diag.Span, written [
 	if _, literal := missing.(*typed.Equals); literal {
 		hint = "Add a last arm for all other values: `| _ -> ...`."
 	}
+	if len(m.Arms) == 0 {
+		hint = "Add an arm for the value, or write `try ... with`."
+	} else if swallows(m.Span, written) != nil {
+		hint += " " + swallowedHint
+	}
 	if missing == (typed.Any{}) {
 		c.fail(span, "missing-case", "This match does not cover every value.").Hint = hint
 		return
@@ -165,6 +170,9 @@ func (v *coverage) explore(rows []row) (missing example, found bool) {
 	if len(rows) == 0 {
 		return nil, true
 	}
+	if v.allowance <= 0 && v.takesAll(rows[len(rows)-1]) {
+		return nil, false
+	}
 	v.enter()
 	defer v.leave()
 
@@ -172,7 +180,7 @@ func (v *coverage) explore(rows []row) (missing example, found bool) {
 	for _, r := range rows {
 		flat = v.spread(flat, r)
 	}
-	parts, index := v.forms(flat)
+	parts, index := forms(flat)
 	absent := absentForm(parts)
 	if absent != nil {
 		var rest []row
@@ -245,14 +253,13 @@ func characters(p typed.Pattern) (low, high int, ok bool) {
 	return 0, 0, false
 }
 
-// forms returns an empty part for each test that the first column makes. Ranges of characters are cut wherever one
-// begins or ends, so that each part lies wholly inside or outside each of them.
-func (v *coverage) forms(rows []row) ([]part, map[formKey]int) {
-	var parts []part
+// forms returns an empty part for each test that the first column makes, and the part of each row that has just one.
+// Ranges of characters are cut wherever one begins or ends, so that each part lies wholly inside or outside each.
+func forms(rows []row) (parts []part, index []int) {
 	var cuts []int
 	var opened map[int]int // at each cut, how many more ranges begin than end
-	index := map[formKey]int{}
-	for _, r := range rows {
+	index, known := make([]int, len(rows)), map[formKey]int{}
+	for i, r := range rows {
 		p := r.cells.pattern
 		if low, high, ok := characters(p); ok {
 			if opened == nil {
@@ -261,9 +268,13 @@ func (v *coverage) forms(rows []row) ([]part, map[formKey]int) {
 			cuts = append(cuts, low, high+1)
 			opened[low]++
 			opened[high+1]--
-		} else if _, seen := index[keyOf(p)]; !seen && p != (typed.Any{}) {
-			index[keyOf(p)] = len(parts)
-			parts = append(parts, part{form: p})
+		} else if p != (typed.Any{}) {
+			key := keyOf(p)
+			if _, seen := known[key]; !seen {
+				known[key] = len(parts)
+				parts = append(parts, part{form: p})
+			}
+			index[i] = known[key]
 		}
 	}
 	slices.Sort(cuts)
@@ -278,9 +289,9 @@ func (v *coverage) forms(rows []row) ([]part, map[formKey]int) {
 }
 
 // fill gives each part its rows. If that is optional, it stops and returns false when the allowance runs out.
-func (v *coverage) fill(parts []part, index map[formKey]int, rows []row, optional bool) bool {
+func (v *coverage) fill(parts []part, index []int, rows []row, optional bool) bool {
 	add := func(p *part, r row, args []typed.Pattern) {
-		if v.spend(1); p.full {
+		if p.full {
 			return
 		}
 		cells := r.cells.next
@@ -294,16 +305,17 @@ func (v *coverage) fill(parts []part, index map[formKey]int, rows []row, optiona
 		p.rows = append(p.rows, row{cells, r.arm})
 		p.full = v.takesAll(row{cells, r.arm})
 	}
-	for _, r := range rows {
+	for n, r := range rows {
 		if optional && v.allowance <= 0 {
 			return false
 		}
 		low, high, isRange := characters(r.cells.pattern)
 		if !isRange && r.cells.pattern != (typed.Any{}) {
-			add(&parts[index[keyOf(r.cells.pattern)]], r, arguments(r.cells.pattern))
+			add(&parts[index[n]], r, arguments(r.cells.pattern))
 			continue
 		}
 		for i := range parts {
+			v.spend(1)
 			if start, _, _ := characters(parts[i].form); !isRange || low <= start && start <= high {
 				add(&parts[i], r, nil)
 			}

@@ -90,7 +90,9 @@ func (c *checker) declareBody(d *syntax.TypeDecl, decl *typed.Decl) {
 	}
 }
 
-func (c *checker) declareConstructor(d *syntax.ConstructorDecl, owner *typed.Decl, variable variableMeaning) *typed.Constructor {
+func (c *checker) declareConstructor(
+	d *syntax.ConstructorDecl, owner *typed.Decl, variable variableMeaning,
+) *typed.Constructor {
 	k := &typed.Constructor{Name: d.Name.Text, Owner: owner, Args: c.readTypes(d.Args, variable), Library: c.library}
 	if d.Fields != nil {
 		record := &typed.Decl{Name: owner.Name + "." + k.Name, Span: d.Name.Span, Params: owner.Params}
@@ -189,7 +191,7 @@ func (c *checker) declareException(item *syntax.Exception, into *structure) {
 		}
 		if original.decl != exn {
 			c.fail(item.Alias.Where(), "not-an-exception", "`%s` is a constructor of `%s`, and not an exception.",
-				item.Alias, original.decl.Name)
+				item.Alias, original.decl.Name).Hint = "Only an exception can be given another name in this way."
 		}
 		sym.constructor, sym.decl = original.constructor, original.decl
 		c.define(into, sym)

@@ -17,7 +17,7 @@ func absentForm(parts []part) typed.Pattern {
 	if len(parts) == 0 {
 		return typed.Any{}
 	}
-	present := func(candidate func(n int) typed.Pattern) typed.Pattern {
+	firstAbsent := func(candidate func(n int) typed.Pattern) typed.Pattern {
 		keys := make(map[formKey]bool, len(parts))
 		for _, p := range parts {
 			keys[keyOf(p.form)] = true
@@ -37,19 +37,13 @@ func absentForm(parts []part) typed.Pattern {
 		if len(parts) == len(all) {
 			return nil
 		}
-		return present(func(n int) typed.Pattern { return &typed.Case{Constructor: all[n], Args: wildcards(len(all[n].Args))} })
+		return firstAbsent(func(n int) typed.Pattern {
+			return &typed.Case{Constructor: all[n], Args: wildcards(len(all[n].Args))}
+		})
 	case *typed.Elements:
-		lengths := map[int]bool{}
-		for _, p := range parts {
-			lengths[len(arguments(p.form))] = true
-		}
-		n := 0
-		for lengths[n] {
-			n++
-		}
-		return &typed.Elements{Items: wildcards(n)}
+		return firstAbsent(func(n int) typed.Pattern { return &typed.Elements{Items: wildcards(n)} })
 	case *typed.Equals:
-		return present(func(n int) typed.Pattern { return &typed.Equals{Value: nthConstant(form.Value, n)} })
+		return firstAbsent(func(n int) typed.Pattern { return &typed.Equals{Value: nthConstant(form.Value, n)} })
 	case *typed.Range:
 		return absentCharacter(parts)
 	}
@@ -79,10 +73,9 @@ func absentCharacter(parts []part) typed.Pattern {
 			covered[char] = true
 		}
 	}
-	for _, start := range []int{'a', 'A', ' ', 0} {
-		end := map[int]int{'a': 'z', 'A': 'Z', ' ': '~', 0: 255}[start]
-		if i := slices.Index(covered[start:end+1], false); i >= 0 {
-			return &typed.Equals{Value: typed.Char(start + i)}
+	for _, span := range [][2]int{{'a', 'z'}, {'A', 'Z'}, {' ', '~'}, {0, 255}} {
+		if i := slices.Index(covered[span[0]:span[1]+1], false); i >= 0 {
+			return &typed.Equals{Value: typed.Char(span[0] + i)}
 		}
 	}
 	return nil

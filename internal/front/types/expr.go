@@ -14,7 +14,13 @@ func (c *checker) check(e syntax.Expr, g goal) typed.Expr {
 }
 
 // infer types e, of which nothing is expected.
-func (c *checker) infer(e syntax.Expr) typed.Expr { return c.form(e, goal{typ: c.fresh()}) }
+func (c *checker) infer(e syntax.Expr) typed.Expr {
+	switch e.(type) {
+	case *syntax.Var, *syntax.Apply, *syntax.Field:
+		return c.form(e, goal{}) // these never look at the goal
+	}
+	return c.form(e, goal{typ: c.fresh()})
+}
 
 // form types e with the goal as a guide. It is left to the caller to see that the result meets it.
 func (c *checker) form(e syntax.Expr, g goal) typed.Expr {

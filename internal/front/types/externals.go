@@ -93,6 +93,9 @@ func (c *checker) taskAttributes(attributes []*syntax.Attribute, task *typed.Ext
 		}
 		given = append(given, a)
 	}
+	if span, ok := seen["backoff"]; ok && attribute(given, "retry") == nil && !task.AtMostOnce {
+		c.warn(span, "bad-attribute", "`backoff` has no effect on a task that is never tried again.", "Add `"+marks["retry"]+"`.")
+	}
 }
 
 // setAttribute records a in task. If its payload is wrong, it says what is needed.

@@ -57,7 +57,8 @@ func (c *checker) formatter(primitive string, e *syntax.Apply) (typed.Expr, []sy
 		c.needLiteralFormat(args[0].Value.Where())
 		return c.invalid(e.Span), args[1:]
 	}
-	f := format{checker: c, span: literal.Span, printf: c.libraryModule("Printf"), toText: strings.HasSuffix(primitive, "sprintf")}
+	f := format{checker: c, span: literal.Span, printf: c.libraryModule("Printf")}
+	f.toText = strings.HasSuffix(primitive, "sprintf")
 	if !f.read(literal.String) {
 		return c.invalid(e.Span), args[1:]
 	}

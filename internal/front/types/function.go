@@ -9,7 +9,9 @@ import (
 )
 
 // signature returns the types of a function with these parameters. They are taken from want, as far as it has them.
-func (c *checker) signature(params []syntax.Param, want *typed.Type) (whole *typed.Type, args []*typed.Type, result *typed.Type) {
+func (c *checker) signature(
+	params []syntax.Param, want *typed.Type,
+) (whole *typed.Type, args []*typed.Type, result *typed.Type) {
 	args, result = make([]*typed.Type, len(params)), want
 	for i, p := range params {
 		switch t := c.head(result); {
@@ -122,7 +124,7 @@ func (c *checker) arms(m *typed.Match, arms []syntax.Arm, subject *typed.Type, b
 	}
 	heads, errors := make([]head, len(arms)), c.errors
 	for i, arm := range arms {
-		names := binder{inArm: true}
+		names, reported := binder{inArm: true}, len(c.diagnostics)
 		switch h := &heads[i]; {
 		case subject == nil:
 			h.raised = c.pattern(arm.Pattern, c.basic.exn, &names, 0)
@@ -132,6 +134,9 @@ func (c *checker) arms(m *typed.Match, arms []syntax.Arm, subject *typed.Type, b
 			h.value = c.pattern(arm.Pattern, subject, &names, 0)
 		}
 		heads[i].vars = names.vars
+		if i > 0 && c.swallowing == m.Span && len(c.diagnostics) > reported {
+			c.diagnostics[reported].Hint = swallowedHint
+		}
 	}
 	sound := c.errors == errors && (subject == nil || !c.isUnknown(subject))
 
@@ -143,10 +148,16 @@ func (c *checker) arms(m *typed.Match, arms []syntax.Arm, subject *typed.Type, b
 		if arm.Guard != nil {
 			guard = c.condition(arm.Guard)
 		}
+		inner, errors := swallows(m.Span, arms[i:i+1]), c.errors
+		if inner != nil {
+			c.swallowing = inner.Where()
+		}
 		body := c.branch(b, arm.Body, branchRole)
+		sound = sound && (inner == nil || c.errors == errors)
 		c.scope.restore(outer)
 		if p := heads[i].value; p != nil {
-			m.Arms, valueSpans = append(m.Arms, typed.Arm{Pattern: p, Guard: guard, Body: body}), append(valueSpans, arm.Pattern.Where())
+			m.Arms = append(m.Arms, typed.Arm{Pattern: p, Guard: guard, Body: body})
+			valueSpans = append(valueSpans, arm.Pattern.Where())
 		}
 		if p := heads[i].raised; p != nil {
 			m.Handlers = append(m.Handlers, typed.Arm{Pattern: p, Guard: guard, Body: body})
@@ -162,6 +173,23 @@ func (c *checker) arms(m *typed.Match, arms []syntax.Arm, subject *typed.Type, b
 	if len(m.Handlers) > 1 {
 		c.cover(m.Handlers, raisedSpans)
 	}
+}
+
+const swallowedHint = "A `match` inside an arm takes all the arms that follow it, unless it is put in parentheses."
+
+// swallows returns the match or try that ends the last of arms, if no parenthesis parts it from the end of whole.
+func swallows(whole diag.Span, arms []syntax.Arm) syntax.Expr {
+	last := arms[len(arms)-1].Body
+	if block, ok := last.(*syntax.Block); ok {
+		last = block.Result
+	}
+	switch last.(type) {
+	case *syntax.Match, *syntax.Try:
+		if last.Where().End == whole.End {
+			return last
+		}
+	}
+	return nil
 }
 
 // catches reports whether p, or one of its alternatives, begins with exception.

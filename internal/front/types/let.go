@@ -119,7 +119,8 @@ func (c *checker) recursiveBindings(e *syntax.Let, bindings []typed.Binding, bou
 			c.fail(b.Pattern.Where(), "recursive-value", "`let rec` defines only functions, and %s is not written as one.",
 				excerpt(b.Pattern.Where(), "this")).Hint = "Give it a parameter, or leave out `rec` if it does not mention itself."
 		} else if plainName(bindings[i].Pattern) == nil && c.errors == errors {
-			c.fail(b.Pattern.Where(), "recursive-value", "`let rec` needs a name here, and not a pattern.")
+			c.fail(b.Pattern.Where(), "recursive-value", "`let rec` needs a name here, and not a pattern.").Hint =
+				"Write `let rec name = ...`."
 		}
 	}
 }

@@ -123,7 +123,8 @@ func (c *checker) mismatchHint(got, want *typed.Type, failure *clash, span diag.
 			"there is no polymorphic recursion."
 	case failure.cyclic:
 		return "Look for an argument too many or too few, or for `::` in place of `@`."
-	case tuple && g.role == argumentRole && g.call.operator == "" && g.call.f != nil && c.arity(g.call.f) > 1:
+	case tuple && g.role == argumentRole && g.call.operator == "" && g.call.f != nil &&
+		len(c.arrows(typeOf(g.call.f))) > 1:
 		return "Arguments are separated by spaces: write `f a b`, and not `f (a, b)`."
 	case tuple && g.role == itemRole,
 		got.Decl == want.Decl && got.Decl == c.basic.list && c.head(got.Args[0]) == inGot && inGot.Shape == typed.Product &&
@@ -133,6 +134,10 @@ func (c *checker) mismatchHint(got, want *typed.Type, failure *clash, span diag.
 		return c.missingArguments(got)
 	case inGot.Shape == typed.Arrow && inWant.Shape == typed.Arrow:
 		return "Functions with different labels have different types. Wrap this one in a `fun` that passes them on."
+	case want.Shape == typed.Arrow && got.Shape != typed.Arrow && c.is(want.Args[0], c.basic.unit.Decl):
+		return "To delay it, write `fun () -> ...`."
+	case want.Shape == typed.Arrow && got.Shape != typed.Arrow && g.role == argumentRole:
+		return "A function goes here. Check the order of the arguments."
 	case got.Decl == c.basic.option && want.Decl != c.basic.option:
 		return optionHint
 	case got.Decl != nil && got.Decl.Builtin == "result" && want.Decl != got.Decl:
@@ -163,15 +168,9 @@ func (c *checker) alike(a, b *typed.Type) bool {
 	return a.Shape == typed.Variable || b.Shape == typed.Variable || a.Shape == b.Shape && a.Decl == b.Decl
 }
 
-func (c *checker) arity(f typed.Expr) int {
-	spine, _ := c.arrows(typeOf(f))
-	return len(spine)
-}
-
 // missingArguments says what a function still needs.
 func (c *checker) missingArguments(f *typed.Type) string {
-	spine, _ := c.arrows(f)
-	spine = slices.DeleteFunc(spine, func(t *typed.Type) bool { return t.Label.Optional })
+	spine := slices.DeleteFunc(c.arrows(f), func(t *typed.Type) bool { return t.Label.Optional })
 	if len(spine) == 0 {
 		return "An optional argument is only left out once a later one without a label is given. Add a last parameter `()`."
 	}
@@ -204,7 +203,7 @@ func (c *checker) operatorHint(operator string, got *typed.Type, span diag.Span)
 	case operand == "int" && slices.Contains([]string{"+.", "-.", "*.", "/."}, plain) && !isDigits(span.Text()):
 		return fmt.Sprintf("`%s` is for floats. For integers, write `%s`; or convert with `float_of_int`.", plain, plain[:1])
 	case operand == "string" && (operator == "+" || operator == "@"):
-		return "Strings are joined with `^`."
+		return "Strings are joined with `^`, after turning any number into one with `string_of_int`."
 	case operand == "list" && (operator == "+" || operator == "^"):
 		return "Lists are joined with `@`."
 	case operand == "list" && operator == "Array.get":
@@ -266,61 +265,6 @@ func (c *checker) patternHint(got, want *typed.Type, failure *clash) string {
 		return fmt.Sprintf("The pattern has %d parts, and the value has %d.", len(got.Args), len(want.Args))
 	case got.Shape == typed.Product && want.Shape != typed.Product:
 		return "A comma makes a tuple. Parameters are separated by spaces, and the elements of a list by `;`."
-	case len(got.Args) == 0 && len(want.Args) == 0 && (got.Decl.Builtin == "" || want.Decl.Builtin == ""),
-		got.Decl != want.Decl && got.Decl != nil && got.Decl.Constructors != nil && want.Decl != nil && want.Decl.Constructors != nil:
-		return "If this arm belongs to an outer `match`, put the inner one in parentheses."
 	}
 	return ""
-}
-
-// surplusArgument reports an argument for which the function has no parameter. By then its result has type result.
-func (c *checker) surplusArgument(k *call, arg *actual, result *typed.Type) {
-	spine, _ := c.arrows(typeOf(k.f))
-	t, span := quoted(typeOf(k.f)), arg.Value.Where()
-	if len(spine) == 0 && !k.format {
-		d := c.fail(k.callee, "not-a-function", "%s has type %s. It is not a function, so it takes no arguments.", k.name("This"), t)
-		d.Hint = c.surplusHint(k, arg, result)
-		return
-	}
-	if name := arg.Label.Name; name != "" {
-		var labels []string
-		for _, arrow := range spine {
-			if arrow.Label.Name != "" {
-				labels = append(labels, "~"+arrow.Label.Name)
-			}
-		}
-		if slices.Contains(labels, "~"+name) {
-			c.fail(span, "unknown-label", "The argument `~%s` is given twice.", name)
-			return
-		}
-		d := c.fail(span, "unknown-label", "%s has no parameter labelled `~%s`. Its type is %s.", k.name("This function"), name, t)
-		if d.Hint = "Pass the argument without a label."; labels != nil {
-			d.Hint = suggest("~"+name, labels, "It has "+enumerate(labels)+".")
-		}
-		return
-	}
-	if k.format {
-		c.fail(span, "too-many-arguments", "The format takes %s, so this one is too many.", count(len(spine), "argument")).Hint =
-			c.surplusHint(k, arg, result)
-		return
-	}
-	d := c.fail(span, "too-many-arguments", "%s is given too many arguments. Its type is %s.", k.name("This function"), t)
-	d.Hint = c.surplusHint(k, arg, result)
-	if i := slices.IndexFunc(spine, func(t *typed.Type) bool { return t.Label.Name != "" }); i >= 0 && len(k.args) <= len(spine) {
-		d.Hint = "A labelled argument needs its label, as in `~" + spine[i].Label.Name + ":...`."
-	}
-}
-
-func (c *checker) surplusHint(k *call, arg *actual, result *typed.Type) string {
-	span := arg.Value.Where()
-	before := strings.TrimRight(span.File.Text[:span.Start], " \t(")
-	switch {
-	case c.is(result, c.basic.unit.Decl) && (strings.HasSuffix(before, "\n") || arg != &k.args[len(k.args)-1]):
-		return "A `;` may be missing between two statements."
-	case strings.HasPrefix(span.Text(), "[") && strings.HasSuffix(before, k.callee.Text()):
-		return "To index, write `a.(i)` for an array, `s.[i]` for a string, or `List.nth list i`."
-	case arg != &k.args[0]:
-		return "An argument that is itself a call needs parentheses, as in `f (g x)`."
-	}
-	return "An operator, a `;` or a comma may be missing after it."
 }

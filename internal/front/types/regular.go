@@ -142,7 +142,8 @@ func (c *checker) notPlain(t *typed.Type, allowExceptions bool) string {
 			inside = parts(decl.Members.Types["key"])
 		case decl.Builtin == "set" && decl.Members != nil:
 			inside = parts(decl.Members.Types["elt"])
-		case len(inside) == 0 && decl.Constructors == nil && !slices.Contains(plainBuiltins, decl.Builtin) && t != c.basic.unknown:
+		case len(inside) == 0 && decl.Constructors == nil && t != c.basic.unknown &&
+			!slices.Contains(plainBuiltins, decl.Builtin):
 			return "a value of the abstract type `" + decl.Name + "`"
 		}
 		pending = append(pending, inside...)

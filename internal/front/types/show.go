@@ -123,15 +123,15 @@ func excerpt(span diag.Span, otherwise string) string {
 	return "`" + text + "`"
 }
 
-// count returns "1 argument" or "2 arguments".
-func count(n int, noun string) string {
+// countArguments returns "1 argument" or "2 arguments".
+func countArguments(n int) string {
 	switch n {
 	case 0:
-		return "no " + noun + "s"
+		return "no arguments"
 	case 1:
-		return "1 " + noun
+		return "1 argument"
 	}
-	return strconv.Itoa(n) + " " + noun + "s"
+	return strconv.Itoa(n) + " arguments"
 }
 
 // enumerate returns "`a`, `b` and `c`", naming only the first few of many.

@@ -19,7 +19,7 @@ const (
 )
 
 // nodeCost is the charge for making a node, which takes memory as well as time.
-const nodeCost = 4
+const nodeCost = 12
 
 func (c *checker) fresh() *typed.Type {
 	c.budget.Spend(nodeCost)
@@ -266,12 +266,12 @@ func (c *checker) tupleOf(n int, want *typed.Type) *typed.Type {
 	return c.product(c.freshTypes(n))
 }
 
-// arrows returns the arrows along the spine of t, and the result after the last.
-func (s *session) arrows(t *typed.Type) (spine []*typed.Type, result *typed.Type) {
+// arrows returns the arrows along the spine of t.
+func (s *session) arrows(t *typed.Type) (spine []*typed.Type) {
 	for t = s.head(t); t.Shape == typed.Arrow; t = s.head(t.Args[1]) {
 		s.budget.Spend(1)
 		spine = append(spine, t)
 		s.limitDepth(len(spine))
 	}
-	return spine, t
+	return spine
 }
