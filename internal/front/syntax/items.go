@@ -144,6 +144,11 @@ func (p *parser) letStep() Step {
 }
 
 func (p *parser) binding() *Binding {
+	// Its parameters deepen this binding alone, and not those that follow it.
+	outer := p.deepest
+	p.deepest = p.depth
+	defer func() { p.deepest = max(p.deepest, outer) }()
+
 	start := p.tok.start
 	if !p.startsPattern() {
 		p.expectedName(tLower, "a name to define")
