@@ -216,6 +216,7 @@ func TestLongPrograms(t *testing.T) {
 		"values":          "let v0 = abs 0\n" + repeat("let v@ = v# + 1\n") + "let main k = v3000 + k",
 		"ladder":          "let main k = " + repeat("if k > 0 && k = -@ then # else ") + "3000 + k",
 		"arms":            "let main k = match k with " + repeat("| -@ -> # ") + "| _ -> 3000 + k",
+		"alternatives":    "let main k = match k" + strings.Repeat(", k", 40) + " with _" + strings.Repeat(", (1 | 2)", 40) + " -> 3001 | _ -> 0",
 		"cases":           "type t = Z " + repeat("| C# of int ") + "let main k = if C5 k > C4 k then 3000 + k else 0",
 		"closures":        "let main k = List.fold_left (fun n f -> f n) k [ " + repeat("(fun n -> n + @ - #); ") + "]",
 	} {

@@ -9,29 +9,83 @@ import (
 	"github.com/tarry/tarry/internal/front/typed"
 )
 
-// examine tests subject in the way that its type calls for, and decides among the rows that each outcome leaves.
+// An examination is one test of one subject.
+type examination struct {
+	*matcher
+	subject   core.Atom
+	questions []question
+	otherwise exit
+	shared    map[int][]sharedOutcome // by the arm of the first row
+	joins     []*core.Join
+}
+
+// A sharedOutcome is the code for rows that several outcomes may leave, as the alternatives of (1 | 2), x do.
+type sharedOutcome struct {
+	rows  []row
+	label core.Label
+}
+
+// examine tests subject, and decides among the rows that each outcome leaves.
 func (m *matcher) examine(subject core.Atom, questions []question, otherwise exit) *core.Block {
-	t := m.fn.TypeOf(subject)
-	if !slices.ContainsFunc(questions, func(q question) bool { return q.pattern != nil }) {
-		return m.decide(answered(questions, nil), otherwise)
+	x := examination{matcher: m, subject: subject, questions: questions, otherwise: otherwise}
+	block := x.byType()
+	for _, join := range x.joins {
+		join.Body, block = block, only(join)
 	}
-	switch t.Kind {
+	return block
+}
+
+func (x *examination) byType() *core.Block {
+	if !slices.ContainsFunc(x.questions, func(q question) bool { return q.pattern != nil }) {
+		return x.then(x.questions, nil)
+	}
+	switch x.fn.TypeOf(x.subject).Kind {
 	case core.TupleKind:
-		return m.before(func() *core.Block { return m.decide(answered(questions, m.fieldsOf(subject)), otherwise) })
+		return x.before(func() *core.Block { return x.then(x.questions, x.fieldsOf(x.subject)) })
 	case core.BoolKind:
-		return only(m.examineBool(subject, questions, otherwise))
+		return only(x.testBool())
 	case core.VariantKind:
-		return only(m.examineVariant(subject, questions, otherwise))
+		return only(x.testVariant())
 	case core.ArrayKind:
-		return m.before(func() *core.Block { return m.examineArray(subject, questions, otherwise) })
+		return x.before(x.testArray)
 	case core.CharKind:
-		return m.examineChar(subject, questions, otherwise)
+		return x.testChar()
 	case core.IntKind:
-		return examineConstant[core.Int](m, subject, questions, otherwise)
+		return testConstant[core.Int](x)
 	case core.FloatKind:
-		return examineConstant[core.Float](m, subject, questions, otherwise)
+		return testConstant[core.Float](x)
 	}
-	return examineConstant[core.String](m, subject, questions, otherwise)
+	return testConstant[core.String](x)
+}
+
+// then returns the code for one outcome, which has laid bare these parts of the subject.
+func (x *examination) then(open []question, parts []core.Atom) *core.Block {
+	rows := make([]row, len(open))
+	needsParts := false
+	for i, q := range open {
+		rows[i] = q.expecting(q.at, parts, partsOf(q.pattern))
+		needsParts = needsParts || len(rows[i].tests) > len(q.tests) || len(rows[i].bound) > len(q.bound)
+	}
+	if needsParts || len(rows) == 0 || len(rows[0].tests) == 0 {
+		return x.decide(rows, x.otherwise)
+	}
+	first := rows[0].arm
+	for _, earlier := range x.shared[first] {
+		x.budget.Spend(len(rows))
+		if slices.EqualFunc(earlier.rows, rows, sameRow) {
+			return only(&core.Jump{Label: earlier.label})
+		}
+	}
+	join := &core.Join{Label: x.newLabel(), Target: x.decide(rows, x.otherwise)}
+	if x.shared == nil {
+		x.shared = map[int][]sharedOutcome{}
+	}
+	x.shared[first], x.joins = append(x.shared[first], sharedOutcome{rows, join.Label}), append(x.joins, join)
+	return only(&core.Jump{Label: join.Label})
+}
+
+func sameRow(a, b row) bool {
+	return a.arm == b.arm && slices.Equal(a.tests, b.tests) && slices.Equal(a.bound, b.bound)
 }
 
 // before returns the block that rest returns, with whatever rest emitted put first. The block itself is changed,
@@ -44,33 +98,15 @@ func (m *matcher) before(rest func() *core.Block) *core.Block {
 	return block
 }
 
-// answered returns the rows of questions, which go on to test the parts of the subject against those of the pattern.
-func answered(questions []question, parts []core.Atom) []row {
-	rows := make([]row, len(questions))
-	for i, q := range questions {
-		var patterns []typed.Pattern
-		switch p := q.pattern.(type) {
-		case *typed.Fields:
-			patterns = p.Items
-		case *typed.Case:
-			patterns = p.Args
-		case *typed.Elements:
-			patterns = p.Items
-		}
-		rows[i] = q.expecting(q.at, parts, patterns)
-	}
-	return rows
-}
-
 // sortOut returns, in order, the outcomes that the patterns name and the questions that each leaves open; and those
 // left open by any other outcome.
-func sortOut[K cmp.Ordered](m *matcher, questions []question, outcomes func(typed.Pattern) []K) (
+func sortOut[K cmp.Ordered](x *examination, outcomes func(typed.Pattern) []K) (
 	named []K, open map[K][]question, others []question,
 ) {
 	open = map[K][]question{}
-	for _, q := range questions {
+	for _, q := range x.questions {
 		if q.pattern == nil {
-			m.budget.Spend(len(open))
+			x.budget.Spend(len(open))
 			for k := range open {
 				open[k] = append(open[k], q)
 			}
@@ -78,9 +114,9 @@ func sortOut[K cmp.Ordered](m *matcher, questions []question, outcomes func(type
 			continue
 		}
 		for _, k := range outcomes(q.pattern) {
-			m.budget.Spend(1)
+			x.budget.Spend(1)
 			if open[k] == nil {
-				m.budget.Spend(len(others))
+				x.budget.Spend(len(others))
 				open[k] = slices.Clone(others)
 			}
 			open[k] = append(open[k], q)
@@ -89,41 +125,41 @@ func sortOut[K cmp.Ordered](m *matcher, questions []question, outcomes func(type
 	return slices.Sorted(maps.Keys(open)), open, others
 }
 
-func (m *matcher) tagOf(p typed.Pattern) []int { return []int{m.tag(p.(*typed.Case).Constructor)} }
+func (x *examination) tagOf(p typed.Pattern) []int { return []int{x.tag(p.(*typed.Case).Constructor)} }
 
-func (m *matcher) examineBool(subject core.Atom, questions []question, otherwise exit) core.Expr {
-	_, open, others := sortOut(m, questions, m.tagOf)
+func (x *examination) testBool() core.Expr {
+	_, open, others := sortOut(x, x.tagOf)
 	side := func(tag int) *core.Block {
 		if open[tag] == nil {
 			open[tag] = others
 		}
-		return m.decide(answered(open[tag], nil), otherwise)
+		return x.then(open[tag], nil)
 	}
-	return &core.If{Test: subject, Then: side(1), Else: side(0)}
+	return &core.If{Test: x.subject, Then: side(1), Else: side(0)}
 }
 
-func (m *matcher) examineVariant(subject core.Atom, questions []question, otherwise exit) core.Expr {
-	t := m.fn.TypeOf(subject)
+func (x *examination) testVariant() core.Expr {
+	t := x.fn.TypeOf(x.subject)
 	inline := map[int]*typed.Constructor{}
-	tags, open, others := sortOut(m, questions, func(p typed.Pattern) []int {
+	tags, open, others := sortOut(x, func(p typed.Pattern) []int {
 		if c := p.(*typed.Case).Constructor; c.Inline {
-			inline[m.tag(c)] = c
+			inline[x.tag(c)] = c
 		}
-		return m.tagOf(p)
+		return x.tagOf(p)
 	})
-	match := &core.Match{Subject: subject}
+	match := &core.Match{Subject: x.subject}
 	for _, tag := range tags {
-		arm, fields := m.newArm(t, tag)
-		arm.Body = m.before(func() *core.Block {
+		arm, fields := x.newArm(t, tag)
+		arm.Body = x.before(func() *core.Block {
 			if c := inline[tag]; c != nil {
-				fields = []core.Atom{m.construct(m.inlineRecord(c, t), 0, fields...)}
+				fields = []core.Atom{x.construct(x.inlineRecord(c, t), 0, fields...)}
 			}
-			return m.decide(answered(open[tag], fields), otherwise)
+			return x.then(open[tag], fields)
 		})
 		match.Arms = append(match.Arms, arm)
 	}
-	if (len(tags) < len(t.Cases) || t.Role == core.ExnRole) && (len(others) > 0 || otherwise != nil) {
-		match.Default = m.decide(answered(others, nil), otherwise)
+	if (len(tags) < len(t.Cases) || t.Role == core.ExnRole) && (len(others) > 0 || x.otherwise != nil) {
+		match.Default = x.then(others, nil)
 	}
 	return match
 }
@@ -134,48 +170,48 @@ type interval struct {
 	then      *core.Block
 }
 
-func examineConstant[K interface {
+func testConstant[K interface {
 	cmp.Ordered
 	core.Atom
-}](m *matcher, subject core.Atom, questions []question, otherwise exit) *core.Block {
-	constants, open, others := sortOut(m, questions, func(p typed.Pattern) []K {
+}](x *examination) *core.Block {
+	constants, open, others := sortOut(x, func(p typed.Pattern) []K {
 		return []K{literal(p.(*typed.Equals).Value).(K)}
 	})
 	intervals := make([]interval, len(constants))
 	for i, c := range constants {
-		intervals[i] = interval{c, c, m.decide(answered(open[c], nil), otherwise)}
+		intervals[i] = interval{c, c, x.then(open[c], nil)}
 	}
-	return m.search(subject, intervals, others, otherwise)
+	return x.search(x.subject, intervals, others)
 }
 
-func (m *matcher) examineArray(array core.Atom, questions []question, otherwise exit) *core.Block {
-	length := m.primitive(core.ArrayLength, core.IntType, nil, array)
-	lengths, open, others := sortOut(m, questions, func(p typed.Pattern) []core.Int {
+func (x *examination) testArray() *core.Block {
+	length := x.primitive(core.ArrayLength, core.IntType, nil, x.subject)
+	lengths, open, others := sortOut(x, func(p typed.Pattern) []core.Int {
 		return []core.Int{core.Int(len(p.(*typed.Elements).Items))}
 	})
 	intervals := make([]interval, len(lengths))
 	for i, n := range lengths {
-		intervals[i] = interval{n, n, m.before(func() *core.Block {
+		intervals[i] = interval{n, n, x.before(func() *core.Block {
 			elements := make([]core.Atom, n)
 			for j := range n {
-				elements[j] = m.primitive(core.ArrayGet, m.fn.TypeOf(array).Args[0], nil, array, j)
+				elements[j] = x.primitive(core.ArrayGet, x.fn.TypeOf(x.subject).Args[0], nil, x.subject, j)
 			}
-			return m.decide(answered(open[n], elements), otherwise)
+			return x.then(open[n], elements)
 		})}
 	}
-	return m.search(length, intervals, others, otherwise)
+	return x.search(length, intervals, others)
 }
 
-// examineChar cuts the characters wherever a pattern's range begins or ends, so that no two intervals overlap.
-func (m *matcher) examineChar(subject core.Atom, questions []question, otherwise exit) *core.Block {
+// testChar cuts the characters wherever a pattern's range begins or ends, so that no two intervals overlap.
+func (x *examination) testChar() *core.Block {
 	var begins [257]bool
-	for _, q := range questions {
+	for _, q := range x.questions {
 		if q.pattern != nil {
 			low, high := charRange(q.pattern)
 			begins[low], begins[high+1] = true, true
 		}
 	}
-	starts, open, others := sortOut(m, questions, func(p typed.Pattern) (starts []int) {
+	starts, open, others := sortOut(x, func(p typed.Pattern) (starts []int) {
 		for c, high := charRange(p); c <= high; c++ {
 			if begins[c] {
 				starts = append(starts, c)
@@ -186,9 +222,9 @@ func (m *matcher) examineChar(subject core.Atom, questions []question, otherwise
 	intervals := make([]interval, len(starts))
 	for i, low := range starts {
 		high := low + slices.Index(begins[low+1:], true)
-		intervals[i] = interval{core.Char(low), core.Char(high), m.decide(answered(open[low], nil), otherwise)}
+		intervals[i] = interval{core.Char(low), core.Char(high), x.then(open[low], nil)}
 	}
-	return m.search(subject, intervals, others, otherwise)
+	return x.search(x.subject, intervals, others)
 }
 
 func charRange(p typed.Pattern) (low, high int) {
@@ -200,9 +236,9 @@ func charRange(p typed.Pattern) (low, high int) {
 }
 
 // search finds the interval that holds subject. If none does, it decides among others.
-func (m *matcher) search(subject core.Atom, intervals []interval, others []question, otherwise exit) *core.Block {
-	return only(m.fallingBack(func() *core.Block { return m.decide(answered(others, nil), otherwise) },
-		func(miss exit) *core.Block { return m.bisect(subject, intervals, miss) }))
+func (x *examination) search(subject core.Atom, intervals []interval, others []question) *core.Block {
+	return only(x.fallingBack(func() *core.Block { return x.then(others, nil) },
+		func(miss exit) *core.Block { return x.bisect(subject, intervals, miss) }))
 }
 
 // fewIntervals is the most that are tried one after another.

@@ -69,22 +69,28 @@ func nameOf(p typed.Pattern) *typed.Var {
 	return nil
 }
 
+// partsOf returns the patterns that p has for the parts of a value.
+func partsOf(p typed.Pattern) []typed.Pattern {
+	switch p := p.(type) {
+	case *typed.Fields:
+		return p.Items
+	case *typed.Case:
+		return p.Args
+	case *typed.Elements:
+		return p.Items
+	}
+	return nil
+}
+
 // variables appends those that p binds.
 func variables(into []*typed.Var, p typed.Pattern) []*typed.Var {
-	var parts []typed.Pattern
 	switch p := p.(type) {
 	case *typed.Bind:
 		return variables(append(into, p.Var), p.Pattern)
-	case *typed.Fields:
-		parts = p.Items
-	case *typed.Case:
-		parts = p.Args
-	case *typed.Elements:
-		parts = p.Items
 	case *typed.Either:
-		parts = p.Alternatives[:1]
+		return variables(into, p.Alternatives[0])
 	}
-	for _, part := range parts {
+	for _, part := range partsOf(p) {
 		into = variables(into, part)
 	}
 	return into
