@@ -74,12 +74,12 @@ func (c *checker) hasType(t *Type) bool  { return t != nil && listed(c.Types, t.
 func (c *checker) hasFunc(f *Func) bool  { return f != nil && listed(c.Funcs, f.ID, f) }
 func (c *checker) hasPlain(t *Type) bool { return c.hasType(t) && c.plain[t.ID] }
 
-func (c *checker) enter(f *Func) { c.where = fmt.Sprintf("function %d (%s)", f.ID, f.Name) }
+func (c *checker) enter(f *Func) { c.where = fmt.Sprintf("function %d (%.80s)", f.ID, f.Name) }
 
 func (c *checker) external(id int, x *External) {
 	c.where = fmt.Sprintf("external %d", id)
 	c.require(x != nil && x.ID == id, "it is misnumbered")
-	c.where += " (" + x.Name + ")"
+	c.where += fmt.Sprintf(" (%.80s)", x.Name)
 	c.require(x.Service <= Log, "its service is unknown")
 	c.require(x.Retry >= 0 && x.Backoff >= 0 && x.Timeout >= 0, "its policy is negative")
 	for _, t := range append([]*Type{x.Result}, x.Params...) {

@@ -1,5 +1,7 @@
 package core
 
+import "cmp"
+
 // A bodyChecker checks each expression against the type that its context wants, which is always known.
 type bodyChecker struct {
 	*checker
@@ -174,7 +176,7 @@ func (c *bodyChecker) construct(e *Construct) {
 
 func (c *bodyChecker) call(e *Call) *Type {
 	c.require(e != nil && c.hasFunc(e.Func), "a callee is not in the program")
-	c.arguments("a call of "+e.Func.Name, e.Args, e.Func.Arity, func(i int) *Type { return e.Func.Vars[i].Type })
+	c.arguments(cmp.Or(e.Func.Name, "a function"), e.Args, e.Func.Arity, func(i int) *Type { return e.Func.Vars[i].Type })
 	return e.Func.Result
 }
 

@@ -24,7 +24,7 @@ func (c *checker) types() {
 	}
 	heights := make([]int, len(c.Types))
 	for _, t := range c.Types {
-		c.where = fmt.Sprintf("type %d (%s)", t.ID, t.Name)
+		c.where = fmt.Sprintf("type %d (%.80s)", t.ID, t.Name)
 		c.require(suitsKind(t), "its shape does not suit its kind")
 		c.require(c.suitsRole(t), "its shape does not suit its role")
 		c.height(t, heights, 0)

@@ -11,7 +11,8 @@ const reserved = `_ and as asr assert begin class constraint do done downto else
 	nonrec object of open or private rec sig struct then to true try type val virtual when while with
 	unit bool char int float string list option result array exn t
 	compare float_of_int float_of_string_opt fst infinity int_of_float int_of_string_opt nan neg_infinity
-	prerr_string print_string raise snd splice string_of_int`
+	prerr_string print_string raise snd splice string_of_int
+	Array Char Debug Float Flow Int Json List Option Printexc Printf Result Stdlib Stm String Time`
 
 // A namer gives out names that differ from one another, and from those of the namer around it.
 type namer struct {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -51,8 +52,9 @@ func (w *printer) declareTypes() {
 		members(t, func(name string) { w.owners[name]++ })
 	}
 	for _, t := range w.Types {
-		members(t, func(name string) { w.ambiguous[t.ID] = w.ambiguous[t.ID] || w.owners[name] > 1 })
-		if t.Role == OptionRole || t.Role == ResultRole {
+		if nominal(t) {
+			members(t, func(name string) { w.ambiguous[t.ID] = w.ambiguous[t.ID] || w.owners[name] > 1 })
+		} else if t.Role == OptionRole || t.Role == ResultRole {
 			w.ambiguous[t.ID] = w.owners[t.Cases[0].Name] > 1 || w.owners[t.Cases[1].Name] > 1
 		}
 	}
@@ -110,7 +112,8 @@ func (w *printer) mapModule(t *Type) {
 	if !t.Natural {
 		order = "compare (_ : t) (_ : t) = 1"
 	}
-	w.paragraph("module ", moduleOf(t), " = ", functor, ".Make (struct type t = ", w.typeText(t.Args[0]), " let ", order, " end)")
+	key := w.typeText(t.Args[0])
+	w.paragraph("module ", moduleOf(t), " = ", functor, ".Make (struct type t = ", key, " let ", order, " end)")
 }
 
 func (w *printer) definition(t *Type) string {
@@ -158,21 +161,33 @@ func (w *printer) caseText(c Case) string {
 	return c.Name + " of " + w.productText(c.Fields)
 }
 
-// declareExceptions puts an exception in a module of its own if an earlier one has its name.
+// declareExceptions gives each exception the name that it had, modules and all, since a program can see that. One
+// that a later declaration could hide is used under a second name.
 func (w *printer) declareExceptions() {
-	seen := map[string]bool{}
 	for tag, c := range w.Exn.Cases {
-		name := c.Name
-		switch {
-		case tag <= WasCancelledTag:
-		case seen[name]:
-			module := fmt.Sprintf("Exception%d", tag)
-			w.paragraph("module ", module, " = struct exception ", w.caseText(c), " end")
-			name = module + "." + name
-		default:
-			w.paragraph("exception ", w.caseText(c))
+		name, path := c.Name, strings.Split(c.Name, ".")
+		original := "Stdlib." + name
+		if tag > WasCancelledTag {
+			original = name
+			c.Name = path[len(path)-1]
+			text := "exception " + w.caseText(c)
+			for i, module := range slices.Backward(path[:len(path)-1]) {
+				if i == 0 && !w.values.free(module) {
+					text = "include " + module + " " + text
+				}
+				text = "module " + module + " = struct " + text + " end"
+			}
+			w.paragraph(text)
 		}
-		seen[c.Name], w.exceptions = true, append(w.exceptions, name)
+		if len(path) > 1 || w.owners[name] > 1 {
+			alias := fmt.Sprintf("%s_%d", c.Name, tag)
+			for w.owners[alias] > 0 {
+				alias += "'"
+			}
+			w.paragraph("exception ", alias, " = ", original)
+			name = alias
+		}
+		w.exceptions = append(w.exceptions, name)
 	}
 }
 

@@ -48,10 +48,10 @@ func (seen instance) matches(pattern string, t *Type) bool {
 	seen[pattern] = t
 	head, inner, applied := strings.Cut(pattern, "(")
 	if !applied {
-		switch {
-		case pattern == "s":
+		switch pattern {
+		case "s":
 			return t.Kind <= StringKind
-		case pattern == "exn":
+		case "exn":
 			return t.Role == ExnRole
 		}
 		return len(pattern) == 1 || t.Kind <= StringKind && t.Name == pattern

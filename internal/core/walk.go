@@ -90,3 +90,20 @@ func (f *Func) Callees() []*Func {
 	})
 	return callees
 }
+
+// PlaceOf returns where e came from, or nil if that is not recorded.
+func PlaceOf(e Expr) *Place {
+	switch e := e.(type) {
+	case *Primitive:
+		return e.Place
+	case *Call:
+		return e.Place
+	case *Request:
+		return e.Place
+	case *Raise:
+		return e.Place
+	case *Control:
+		return e.Place
+	}
+	return nil
+}

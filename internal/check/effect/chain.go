@@ -1,8 +1,10 @@
 package effect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
@@ -83,11 +85,9 @@ func notes(name string, path []core.Expr) []diag.Note {
 		if place.Span.File == nil {
 			return
 		}
-		subject := "this"
-		if place.Func != "" {
-			name = place.Func
-		}
-		if name != "" {
+		name = cmp.Or(place.Func, name)
+		subject := cmp.Or(name, "this")
+		if prose := strings.Contains(name, " ") && name[0] != '('; name != "" && !prose {
 			subject = "`" + name + "`"
 		}
 		chain = append(chain, diag.Note{Span: place.Span, Text: subject + " " + text})
@@ -99,18 +99,14 @@ func notes(name string, path []core.Expr) []diag.Note {
 		return "calls `" + callee + "`"
 	}
 	for _, e := range path {
-		var place *core.Place
 		var text string
-		switch e := e.(type) {
-		case *core.Call:
-			place, text = e.Place, calls(e.Func.Name)
-		case *core.Request:
-			place, text = e.Place, deed(e)
-		case *core.Control:
-			place, text = e.Place, deed(e)
+		if call, ok := e.(*core.Call); ok {
+			text = calls(call.Func.Name)
+		} else {
+			text = deed(e)
 		}
 		var inlined []*core.Place
-		for ; place != nil; place = place.Caller {
+		for place := core.PlaceOf(e); place != nil; place = place.Caller {
 			inlined = append(inlined, place)
 		}
 		for i, place := range slices.Backward(inlined) {

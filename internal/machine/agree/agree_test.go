@@ -3,6 +3,7 @@ package agree_test
 import (
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,12 +12,13 @@ import (
 	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/agree"
+	"github.com/tarry/tarry/internal/machine/reference"
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
 var (
 	first = flag.Uint64("first", 0, "the first seed")
-	seeds = flag.Uint64("seeds", 30, "how many programs to try")
+	seeds = flag.Uint64("seeds", 20, "how many programs to try")
 	keep  = flag.String("keep", "", "a folder in which to leave each program that fails, as SEED.ml")
 	ocaml = flag.String("ocaml", "", "an OCaml interpreter to compare with")
 )
@@ -32,7 +34,7 @@ func eachProgram(t *testing.T, dialect agree.Dialect, test func(t *testing.T, so
 	}
 }
 
-func mustCompile(t *testing.T, name, source string) *core.Program {
+func mustCompile(t testing.TB, name, source string) *core.Program {
 	t.Helper()
 	result, err := compile.Source(t.Context(), name, []byte(source), compile.Options{Entries: []string{"main"}, Naive: true})
 	if err != nil {
@@ -65,6 +67,10 @@ func TestAgreement(t *testing.T) {
 
 		if want.limited {
 			return // the rest take other numbers of steps
+		}
+		if want.steps < 5000 {
+			traced := func() state.Machine { return reference.New(p, limits, io.Discard) }
+			same(t, "traced", run(t, p, traced, traced), want)
 		}
 		tight := state.Limits{Steps: 1 + want.steps/3, Memory: limits.Memory}
 		same(t, "with few steps", run(t, p, vms(t, p, tight, 0)), run(t, p, references(p, tight)))

@@ -19,7 +19,7 @@ func (g *generator) expr(t *typ, depth int) string {
 	}
 	return g.scoped(func() string {
 		switch choice := g.IntN(100); {
-		case choice < 50:
+		case choice < 50, choice < 75 && g.numeric, choice < 62 && t.kind == basicKind:
 			return g.operate(t, depth-1)
 		case choice < 65:
 			return g.build(t, depth)
@@ -54,14 +54,16 @@ func (g *generator) compound(t *typ, depth int) string {
 	case choice < 11:
 		return fmt.Sprintf("try %s with %s", g.risky(t, depth), g.handlers("", t, depth))
 	case choice < 12:
-		return fmt.Sprintf("match %s with %s %s", g.risky(other, depth), g.arms(other, t, depth), g.handlers("exception ", t, depth))
+		subject := g.risky(other, depth)
+		return fmt.Sprintf("match %s with %s %s", subject, g.arms(other, t, depth), g.handlers("exception ", t, depth))
 	case choice < 14:
 		return g.function(depth, false) + " in " + g.expr(t, depth+1)
 	case choice < 15:
 		from, to := g.fresh("from"), g.fresh("to")
 		bounds := fmt.Sprintf("let %s = small %s in let %s = small %s in", from, g.expr(intType, 1), to, g.expr(intType, 1))
 		loop := g.scoped(func() string {
-			return fmt.Sprintf("for %s = %s %s %s do %s done", g.bind(intType), from, pick(g, "to", "downto"), to, g.expr(unitType, depth))
+			index, direction := g.bind(intType), pick(g, "to", "downto")
+			return fmt.Sprintf("for %s = %s %s %s do %s done", index, from, direction, to, g.expr(unitType, depth))
 		})
 		return fmt.Sprintf("%s %s; %s", bounds, loop, g.expr(t, depth))
 	case choice < 18 && !g.pure:
@@ -164,6 +166,11 @@ func (g *generator) lambda(t *typ, depth int) string {
 	return head + " -> " + g.expr(t, depth)
 }
 
+var extremes = []string{
+	"9223372036854775807", "9223372036854775806", "(-9223372036854775808)", "(-9223372036854775807)",
+	"4611686018427387904", "3037000500", "(-3037000499)", "4294967296", "2147483648", "(-2147483649)",
+}
+
 func (g *generator) literal(t *typ) string {
 	switch t {
 	case boolType:
@@ -173,11 +180,11 @@ func (g *generator) literal(t *typ) string {
 	case floatType:
 		return pick(g, "0.", "1.", "0.5", "(-2.25)", "3.", "0.1", "1e10", "1.5e-7", "(-0.)", "1e308")
 	case stringType:
-		return pick(g, `""`, `"a"`, `"b"`, `"ab"`, `"a,b, c"`, `"42"`, `"-7"`, `"Tarry \"x\"\n"`, `"\195\169"`, `"a longer piece of text"`)
+		return pick(g, `""`, `"a"`, `"b"`, `"ab"`, `"a,b, c"`, `"42"`, `"-7"`,
+			`"Tarry \"x\"\n"`, `"\195\169"`, `"a longer piece of text"`)
 	case intType:
-		if g.extreme && g.chance(10) {
-			return pick(g, "9223372036854775807", "(-9223372036854775808)", "9223372036854775806", "4611686018427387904",
-				"3037000500", "(-3037000499)", "4294967296", "2147483648", "(-2147483649)")
+		if g.extreme && g.chance(15) {
+			return pick(g, extremes...)
 		}
 		return pick(g, "0", "0", "1", "1", "2", "3", "4", "5", "7", "10", "(-1)", "(-3)", "64", "255", "1000", "40000")
 	}
@@ -210,11 +217,11 @@ func (g *generator) operate(t *typ, depth int) string {
 	}
 	for attempt := 0; ; attempt++ {
 		op := pick(g, g.operations...)
-		if attempt < 4 {
+		if attempt < 2 {
 			op = g.operations[len(g.operations)-1-g.IntN(10)]
 		}
 		// Anything fits a bare variable, so such operations would crowd out the rest.
-		if op.flow && g.pure || op.result.kind == variableKind && g.chance(70) {
+		if op.flow && g.pure || op.result.kind == variableKind && (g.chance(75) || g.numeric && g.chance(80)) {
 			continue
 		}
 		if n := len(op.params); t.kind == functionKind && n > 0 && isApplication(op.format) && g.chance(50) {

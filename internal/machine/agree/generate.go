@@ -29,7 +29,7 @@ const (
 // Generate returns the source of a program, which depends on its arguments alone.
 func Generate(seed uint64, dialect Dialect) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(dialect))), portable: dialect == Portable}
-	g.extreme = !g.portable && g.chance(15)
+	g.numeric, g.extreme = g.chance(25), !g.portable && g.chance(30)
 	g.out.WriteString(prelude)
 	g.operations = g.library()
 	for range 1 + g.IntN(3) {
@@ -80,6 +80,7 @@ type generator struct {
 	*rand.Rand
 	out      strings.Builder
 	portable bool
+	numeric  bool // it is mostly arithmetic
 	extreme  bool // it has integers near the ends of their range
 	serial   int
 
@@ -252,7 +253,7 @@ func (g *generator) function(depth int, mayBeGeneric bool) string {
 		return t
 	}
 	if recursive {
-		offer(fmt.Sprint(" ", 1+g.IntN(3)), general)
+		offer(fmt.Sprint(" ", 1+g.IntN(5)), general)
 		return "let rec " + definitions
 	}
 	offer("", general)
@@ -263,9 +264,15 @@ func (g *generator) parameter(t *typ) string { return "(" + g.irrefutable(t) + "
 
 func (g *generator) defineMain() {
 	g.item("let main () =")
+	for _, t := range []*typ{stringType, floatType, floatType, intType, intType, intType} {
+		g.item("  let %s = iterate 1 Fun.id %s in", g.bind(t), g.literal(t)) // which no compiler folds away
+	}
+	if g.extreme {
+		g.item("  let %s = iterate 1 Fun.id %s in", g.bind(intType), pick(g, extremes...))
+	}
 	for range 3 + g.IntN(4) {
 		t := g.anyType(2)
-		if g.chance(50) { // what one of the program's own functions gives
+		if !g.numeric && g.chance(50) { // what one of the program's own functions gives
 			t = g.operations[len(g.operations)-1-g.IntN(4)].result.replace(func(*typ) *typ { return t })
 		}
 		value, otherwise := g.expr(t, 4), g.build(t, 0)

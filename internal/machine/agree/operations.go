@@ -140,7 +140,7 @@ $ ** $ ::: float float float
 string_of_float $ ::: float string
 Printf.sprintf "%x %+.3e %8.3g" $ $ $ ::: int float float string
 List.sort $ $ ::: fn2 a a int list a list a
-match Json.decode (Json.encode $) with Ok y -> y | Error _ -> $ ::: list pair int string list pair int string list pair int string
+match Json.decode (Json.encode $) with Ok y -> y | Error _ -> $ ::: e e e
 Debug.log $ ::: string unit
 `
 

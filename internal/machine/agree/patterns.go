@@ -54,7 +54,8 @@ func (g *generator) pattern(t *typ, depth int, mayBind bool) string {
 	case choice < 17 && depth > 0 && len(shapes(t)) > 0:
 		return around(pick(g, shapes(t)...), inner)
 	case choice < 17 && depth > 0 && t.kind == arrayKind:
-		return around(pick(g, operation{format: "[||]"}, operation{format: "[| $; $ |]", params: slices.Repeat(t.args, 2)}), inner)
+		pair := operation{format: "[| $; $ |]", params: slices.Repeat(t.args, 2)}
+		return around(pick(g, operation{format: "[||]"}, pair), inner)
 	case choice < 9 && t == charType:
 		return pick(g, "('a' .. 'z')", "('0' .. 'a')", `('\000' .. ' ')`)
 	case choice < 13 && t.kind == basicKind:
@@ -125,11 +126,13 @@ func (g *generator) handlers(keyword string, result *typ, depth int) string {
 	text := ""
 	for range 1 + g.IntN(2) {
 		text += g.arm(func() string {
-			return keyword + around(pick(g, shapes(g.exceptions)...), func(_ int, t *typ) string { return g.pattern(t, 1, true) })
+			shape := pick(g, shapes(g.exceptions)...)
+			return keyword + around(shape, func(_ int, t *typ) string { return g.pattern(t, 1, true) })
 		}, g.chance(20), result, depth)
 	}
 	if g.chance(60) {
-		text += g.arm(func() string { return keyword + pick(g, "_", "(Failure _ | Invalid_argument _)") }, false, result, depth-1)
+		rest := keyword + pick(g, "_", "(Failure _ | Invalid_argument _)")
+		text += g.arm(func() string { return rest }, false, result, depth-1)
 	}
 	return text
 }

@@ -111,6 +111,9 @@ func (g *generator) incomparable() []kind {
 }
 
 func (g *generator) anyType(depth int) *typ {
+	if g.numeric && g.chance(90) {
+		return pick(g, intType, intType, intType, floatType, floatType, boolType)
+	}
 	if depth <= 0 || g.chance(35) {
 		if len(g.declared) > 0 && g.chance(30) {
 			return pick(g, g.declared...)

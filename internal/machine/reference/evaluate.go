@@ -187,7 +187,7 @@ func (w *world) refocus(term core.Expr, env *environment, c *evalContext) phase 
 		return raising(exception, env, term.Place, c)
 	}
 	// A match with no arm for its subject, or a control form, which no machine runs yet.
-	return w.faulting(state.Malformed, env.stack(placeOf(term)))
+	return w.faulting(state.Malformed, env.stack(core.PlaceOf(term)))
 }
 
 // refocusAux gives an outcome to the innermost context.
@@ -253,20 +253,4 @@ func (env *environment) stack(at *core.Place) state.Stack {
 		places = append(places, env.call.Place)
 	}
 	return state.Stack{Places: places, Omitted: env.depth}
-}
-
-func placeOf(term core.Expr) *core.Place {
-	switch term := term.(type) {
-	case *core.Primitive:
-		return term.Place
-	case *core.Call:
-		return term.Place
-	case *core.Request:
-		return term.Place
-	case *core.Raise:
-		return term.Place
-	case *core.Control:
-		return term.Place
-	}
-	return nil
 }

@@ -47,7 +47,7 @@ func New(p *core.Program, limits state.Limits, trace io.Writer) state.Machine {
 
 func (m *machine) Heap() state.Heap   { return &m.heap }
 func (m *machine) Steps() int64       { return m.steps() }
-func (m *machine) Stack() state.Stack { return m.now.env.stack(placeOf(m.now.term)) }
+func (m *machine) Stack() state.Stack { return m.now.env.stack(core.PlaceOf(m.now.term)) }
 
 // reset drops the run.
 func (m *machine) reset() {

@@ -20,7 +20,10 @@ const (
 	shownContexts = 3
 )
 
-const hole = "[]"
+const (
+	hole      = "[]"
+	emptyList = "[ ]" // so that it is not taken for the hole
+)
 
 // A tracer writes each phase on a line: its kind, its term or outcome, and its contexts from the innermost outwards.
 //
@@ -61,6 +64,9 @@ func (t *tracer) show(p phase) {
 }
 
 func (t *tracer) value(of *core.Type, v value, width int) string {
+	if of.Role == core.ListRole && v.tag() == core.NilTag {
+		return emptyList
+	}
 	return crop(state.Show(&t.heap, of, t.heap.word(of, v), 4*width), width)
 }
 
@@ -75,7 +81,7 @@ func (t *tracer) operand(a core.Atom, env *environment) string {
 
 // term shows what is about to be evaluated: in the user's words if there are any, with the operands' values.
 func (t *tracer) term(e core.Expr, env *environment) string {
-	if place := placeOf(e); place != nil && place.Span.File != nil {
+	if place := core.PlaceOf(e); place != nil && place.Span.File != nil {
 		if _, isCall := e.(*core.Call); !isCall {
 			before, after := splice(place.Span, t.evaluated(e, env, func(core.Var) bool { return true }), diag.Span{})
 			return before + after
@@ -125,7 +131,9 @@ func construction(e *core.Construct, fields []string) string {
 		return tuple
 	case t.Role == core.ClosureRole:
 		return "<fun>"
-	case t.Role == core.ListRole && e.Tag == core.ConsTag:
+	case t.Role == core.ListRole && e.Tag == core.NilTag:
+		return emptyList
+	case t.Role == core.ListRole:
 		return fields[0] + " :: " + fields[1]
 	case len(fields) > 1:
 		fields = []string{tuple}
@@ -181,11 +189,32 @@ func (t *tracer) evaluated(e core.Expr, env *environment, done func(core.Var) bo
 	var values []replacement
 	source := t.sourceOf(env.f)
 	core.Operands(e, func(a core.Atom) {
-		if v, ok := a.(core.Var); ok && done(v) && source.lets[v].span != spanOf(e) {
-			values = append(values, replacement{source.lets[v].span, t.operand(v, env)})
+		v, ok := a.(core.Var)
+		if !ok || !done(v) {
+			return
+		}
+		from := source.lets[v].span
+		if !contains(spanOf(e), from) {
+			from = mention(spanOf(e), env.f.Vars[v].Name)
+		}
+		if from != spanOf(e) {
+			values = append(values, replacement{from, t.operand(v, env)})
 		}
 	})
 	return values
+}
+
+// mention returns where a name stands in an expression, if it is the whole of its first or its last operand.
+func mention(whole diag.Span, name string) diag.Span {
+	words := strings.Fields(whole.Text())
+	switch size := int32(len(name)); {
+	case len(words) < 2:
+	case words[0] == name && strings.HasPrefix(whole.Text(), name):
+		return diag.Span{File: whole.File, Start: whole.Start, End: whole.Start + size}
+	case words[len(words)-1] == name && strings.HasSuffix(whole.Text(), name):
+		return diag.Span{File: whole.File, Start: whole.End - size, End: whole.End}
+	}
+	return diag.Span{}
 }
 
 // A sourceMap ties a function's variables to the user's text. Both slices are indexed by Var.
@@ -255,7 +284,7 @@ func (s *sourceMap) read(b *core.Block, bound []core.Var, order *int) {
 }
 
 func spanOf(e core.Expr) diag.Span {
-	if place := placeOf(e).User(); place != nil {
+	if place := core.PlaceOf(e).User(); place != nil {
 		return place.Span
 	}
 	return diag.Span{}
