@@ -49,7 +49,7 @@ func (c *compiler) function(f *core.Func) {
 	clear(c.joins)
 	body := c.analyse(f.Body, Set{}, true)
 	c.open(f, len(f.Vars), *body.live(), f.Weight)
-	c.block(body, exit{})
+	c.block(body, nil, exit{})
 	c.Code[c.fn.Entry].A = c.frame
 	if f.Memo {
 		c.memoise(f, c.fn.Entry)
@@ -98,8 +98,8 @@ func (c *compiler) memoise(f *core.Func, entry int) {
 	c.Code[c.fn.Entry].A = c.frame
 }
 
-func (c *compiler) block(b block, x exit) {
-	var test *node // a comparison that is left for the If after it to make
+// block emits b. A test is a comparison that has been left for the next If to make.
+func (c *compiler) block(b block, test *node, x exit) {
 	for i, let := range b.lets {
 		n := &b.nodes[i]
 		if branchesOn(&b.nodes[i+1], let.Var) && c.comparison(n.expr) {
@@ -127,10 +127,15 @@ func (c *compiler) block(b block, x exit) {
 	c.expr(result, test, x)
 }
 
-// branchesOn reports whether n is an If that tests v, and v's last use.
+// branchesOn reports whether the first thing that n does is to test v, and that is v's last use.
 func branchesOn(n *node, v core.Var) bool {
-	e, ok := n.expr.(*core.If)
-	return ok && e.Test == v && !n.blocks[0].live().Has(v) && !n.blocks[1].live().Has(v)
+	switch e := n.expr.(type) {
+	case *core.If:
+		return e.Test == v && !n.blocks[0].live().Has(v) && !n.blocks[1].live().Has(v)
+	case *core.Join:
+		return !n.blocks[1].live().Has(v) && branchesOn(&n.blocks[0].nodes[0], v)
+	}
+	return false
 }
 
 // start prepares to emit n, which begins with test if that is not nil.
@@ -146,19 +151,15 @@ func (c *compiler) start(n, test *node) {
 func (c *compiler) expr(n, test *node, x exit) {
 	switch e := n.expr.(type) {
 	case *core.If:
-		var otherwise label
 		if test != nil {
-			c.compare(test.expr.(*core.Primitive), &otherwise)
+			c.conditional(n, test.expr.(*core.Primitive), x)
 		} else {
-			c.emitTo(&otherwise, Instruction{Op: IfEqualK, A: c.read(e.Test), K: 1})
+			c.conditional(n, &core.Primitive{Op: core.Equal, Args: []core.Atom{e.Test, core.Bool(true)}}, x)
 		}
-		c.branch(n.blocks[0], x)
-		c.place(&otherwise)
-		c.branch(n.blocks[1], x)
 	case *core.Match:
 		c.match(n, e, x)
 	case *core.Join:
-		c.join(n, c.joins[e.Label], x)
+		c.join(n, test, c.joins[e.Label], x)
 	case *core.Jump:
 		j := c.joins[e.Label]
 		c.shuffle(e.Args, func(i int) Register { return j.homes[i] })
@@ -178,10 +179,38 @@ func (c *compiler) expr(n, test *node, x exit) {
 	}
 }
 
+// conditional emits an If. Where one branch is a mere jump, as && and || leave, the comparison jumps there itself.
+func (c *compiler) conditional(n *node, test *core.Primitive, x exit) {
+	then, otherwise := n.blocks[0], n.blocks[1]
+	if to := c.mereJump(otherwise); to != nil {
+		c.emitTo(to, c.compare(test))
+		c.branch(then, x)
+		return
+	}
+	in := c.compare(test)
+	if to := c.mereJump(then); to != nil && negate(&in) {
+		c.emitTo(to, in)
+	} else {
+		var next label
+		c.emitTo(&next, in)
+		c.branch(then, x)
+		c.place(&next)
+	}
+	c.branch(otherwise, x)
+}
+
+// mereJump returns where b jumps to, if that is all that it does.
+func (c *compiler) mereJump(b block) *label {
+	if jump, ok := b.nodes[0].expr.(*core.Jump); ok && len(jump.Args) == 0 {
+		return &c.joins[jump.Label].target
+	}
+	return nil
+}
+
 // branch emits a block that is one of several ways to go on.
 func (c *compiler) branch(b block, x exit) {
 	before := c.checkpoint()
-	c.block(b, x)
+	c.block(b, nil, x)
 	c.rewind(before)
 }
 
@@ -204,7 +233,7 @@ func (c *compiler) value(e core.Expr, x exit) {
 	case *core.Primitive:
 		if c.comparison(e) {
 			var otherwise label
-			c.compare(e, &otherwise)
+			c.emitTo(&otherwise, c.compare(e))
 			c.give(Operand{Constant, 1}, x)
 			c.place(&otherwise)
 			c.give(Operand{Constant, 0}, x)
@@ -324,7 +353,7 @@ func (c *compiler) emitCall(link Register, args []core.Atom) int {
 	return c.emit(in)
 }
 
-func (c *compiler) join(n *node, j *join, x exit) {
+func (c *compiler) join(n, test *node, j *join, x exit) {
 	before := c.checkpoint()
 	homes, live := make([]Register, len(j.params)), j.live
 	for i, v := range j.params {
@@ -334,12 +363,13 @@ func (c *compiler) join(n *node, j *join, x exit) {
 	}
 	c.rewind(before)
 	j.homes = homes
-	c.branch(n.blocks[0], x)
+	c.block(n.blocks[0], test, x)
+	c.rewind(before)
 	c.place(&j.target)
 	for i, v := range j.params {
 		c.settle(v, homes[i])
 	}
-	c.block(n.blocks[1], x)
+	c.block(n.blocks[1], nil, x)
 	c.rewind(before)
 }
 
@@ -356,11 +386,11 @@ func (c *compiler) try(n *node, e *core.Try, x exit) {
 	c.point.Handler = outer
 	c.place(&then)
 	c.settle(e.Value, value)
-	c.block(n.blocks[1], x)
+	c.block(n.blocks[1], nil, x)
 	c.rewind(before)
 
 	handler.PC = c.land()
 	c.settle(e.Exception, handler.Exception)
-	c.block(n.blocks[2], x)
+	c.block(n.blocks[2], nil, x)
 	c.rewind(before)
 }

@@ -20,7 +20,6 @@ func (c *compiler) emit(in Instruction) int {
 
 // fuse makes first do the work of next as well, if there is an instruction for that.
 func fuse(first *Instruction, next Instruction) bool {
-	type pair struct{ first, next Op }
 	switch (pair{first.Op, next.Op}) {
 	case pair{Move, Move}:
 		first.Op, first.C, first.D = Move2, next.A, next.B
@@ -79,4 +78,41 @@ func (c *compiler) place(l *label) {
 func (c *compiler) land() int {
 	c.landing = len(c.Code)
 	return c.landing
+}
+
+// shortenJumps aims past any Jump that is jumped to, and replaces a Jump by the return or the Loop that it leads to.
+// Going backwards means that each target has been dealt with already.
+func (c *compiler) shortenJumps() {
+	for pc := len(c.Code) - 1; pc >= 0; pc-- {
+		if in := &c.Code[pc]; in.J > 0 && c.Code[in.Target(pc)].Op == Jump {
+			c.aim(pc, c.Code[in.Target(pc)].Target(in.Target(pc)))
+		}
+	}
+	for pc := 0; pc < len(c.Code); pc++ {
+		switch in := c.Code[pc]; in.Op {
+		case Switch:
+			pc += int(in.C) + 1
+		case Jump:
+			switch at := in.Target(pc); c.Code[at].Op {
+			case Return, ReturnK:
+				c.Code[pc] = c.Code[at]
+			case Loop, LoopMove, LoopMove2:
+				c.Code[pc], c.Points[pc] = c.Code[at], c.Points[at]
+				c.aim(pc, c.Code[at].Target(at))
+			}
+		}
+	}
+}
+
+// pairUp lets an instruction run straight on into the next, if there is an operation for those two. The second stays
+// where it is, so it can still be jumped to, and each of them fails at its own point.
+func (c *compiler) pairUp() {
+	for pc := range len(c.Code) - 1 {
+		first, next := &c.Code[pc], &c.Code[pc+1]
+		for op := firstPair; op < opCount; op++ {
+			if pairs[op-firstPair] == (pair{first.Op, next.Op}) && (next.Op != Return || next.A == first.A) {
+				first.Op = op
+			}
+		}
+	}
 }

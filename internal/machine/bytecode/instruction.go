@@ -60,9 +60,11 @@ const (
 	Switch    // take the Jump that lies min(a's description - K, C) + 1 further on
 
 	IfEqual         // a = b, as integers
+	IfUnequal       // a <> b
 	IfLess          // a < b
 	IfAtMost        // a <= b
 	IfEqualK        // a = K
+	IfUnequalK      // a <> K
 	IfLessK         // a < K
 	IfGreaterK      // a > K
 	IfFloatEqual    // a = b, as floats
@@ -120,6 +122,8 @@ const (
 	FloatAddK       // a = b +. K
 	FloatMultiplyK  // a = b *. K
 	FloatDivideK    // a = b /. K
+	FloatFromK      // a = K -. b
+	FloatIntoK      // a = K /. b
 	FloatNegate     // a = -. b
 	FloatSquareRoot // a = sqrt b
 	FloatOfInt      // a = float b
@@ -137,8 +141,34 @@ const (
 	MemoRecord // enter a in table K, under the parameters
 	MemoLeave  // a memoised call ends
 
+	// Each of these stands for the first operation in its name, where the next instruction is the second.
+	AddKCall1
+	AddKCall2
+	AddKCall3
+	AddKLoop
+	AddKLoopMove
+	AddReturn  // of the sum
+	New2Return // of the new value
+
 	opCount
+	firstPair = AddKCall1
 )
+
+type pair struct{ first, next Op }
+
+var pairs = [opCount - firstPair]pair{
+	{AddK, Call1}, {AddK, Call2}, {AddK, Call3}, {AddK, Loop}, {AddK, LoopMove}, {Add, Return}, {New2, Return},
+}
+
+// Alone returns the operation that op stands for.
+func (op Op) Alone() Op {
+	if op >= firstPair {
+		return pairs[op-firstPair].first
+	}
+	return op
+}
+
+func (op Op) info() *opInfo { return &ops[op.Alone()] }
 
 // An opInfo names an operation and its operands: a to d are registers, A to D and K numbers, and J a jump.
 type opInfo struct {
@@ -146,7 +176,7 @@ type opInfo struct {
 	ends           bool // the next instruction does not follow from it
 }
 
-var ops = [opCount]opInfo{
+var ops = [firstPair]opInfo{
 	Unreachable: {"unreachable", "", true},
 	Halt:        {"halt", "", true},
 
@@ -165,9 +195,11 @@ var ops = [opCount]opInfo{
 	Switch:    {"switch", "aCK", true},
 
 	IfEqual:         {"if_equal", "abJ", false},
+	IfUnequal:       {"if_unequal", "abJ", false},
 	IfLess:          {"if_less", "abJ", false},
 	IfAtMost:        {"if_at_most", "abJ", false},
 	IfEqualK:        {"if_equal", "aKJ", false},
+	IfUnequalK:      {"if_unequal", "aKJ", false},
 	IfLessK:         {"if_less", "aKJ", false},
 	IfGreaterK:      {"if_greater", "aKJ", false},
 	IfFloatEqual:    {"if_float_equal", "abJ", false},
@@ -225,6 +257,8 @@ var ops = [opCount]opInfo{
 	FloatAddK:       {"float_add", "abK", false},
 	FloatMultiplyK:  {"float_multiply", "abK", false},
 	FloatDivideK:    {"float_divide", "abK", false},
+	FloatFromK:      {"float_subtract", "aKb", false},
+	FloatIntoK:      {"float_divide", "aKb", false},
 	FloatNegate:     {"float_negate", "ab", false},
 	FloatSquareRoot: {"float_square_root", "ab", false},
 	FloatOfInt:      {"float_of_int", "ab", false},
@@ -253,7 +287,7 @@ func (op Op) calls() bool { return Call0 <= op && op <= Call3 }
 // reach returns the number of registers that a frame needs for in.
 func (in *Instruction) reach() uint64 {
 	var reach uint64
-	for _, letter := range ops[in.Op].operands {
+	for _, letter := range in.Op.info().operands {
 		if letter >= 'a' {
 			reach = max(reach, uint64(in.field(letter))+1)
 		}

@@ -89,6 +89,6 @@ func (c *compiler) arm(arm core.Arm, subject Register, body block, x exit) {
 		}
 	}
 	c.held = none
-	c.block(body, x)
+	c.block(body, nil, x)
 	c.rewind(before)
 }

@@ -28,9 +28,9 @@ var forms = [...]form{
 	core.ShiftRight:        {plain: ShiftRight, right: ShiftRightK},
 	core.ShiftRightLogical: {plain: ShiftLogical, right: ShiftLogicalK},
 	core.FloatAdd:          {FloatAdd, FloatAddK, FloatAddK},
-	core.FloatSub:          {plain: FloatSubtract},
+	core.FloatSub:          {plain: FloatSubtract, left: FloatFromK},
 	core.FloatMul:          {FloatMultiply, FloatMultiplyK, FloatMultiplyK},
-	core.FloatDiv:          {plain: FloatDivide, right: FloatDivideK},
+	core.FloatDiv:          {FloatDivide, FloatDivideK, FloatIntoK},
 	core.FloatNeg:          {plain: FloatNegate},
 	core.FloatSqrt:         {plain: FloatSquareRoot},
 	core.FloatOfInt:        {plain: FloatOfInt},
@@ -123,8 +123,8 @@ func (c *compiler) comparison(e core.Expr) bool {
 		(p.Op == core.Less || p.Op == core.LessEqual) && c.fn.Source.TypeOf(p.Args[0]).Scalar())
 }
 
-// compare emits a comparison that jumps if it does not hold.
-func (c *compiler) compare(e *core.Primitive, otherwise *label) {
+// compare loads the operands of a comparison, and returns the instruction that makes it.
+func (c *compiler) compare(e *core.Primitive) Instruction {
 	c.point.Place = e.Place
 	kind := c.fn.Source.TypeOf(e.Args[0]).Kind
 	var f form
@@ -135,10 +135,16 @@ func (c *compiler) compare(e *core.Primitive, otherwise *label) {
 		f = form{plain: IfFloatEqual}
 	case kind == core.FloatKind:
 		f = form{IfFloatLess, IfFloatLessK, IfFloatGreaterK}
+		if e.Op == core.LessEqual {
+			f.plain = IfFloatAtMost
+		}
 	case e.Op == core.Equal:
 		f = form{IfEqual, IfEqualK, IfEqualK}
 	default:
 		f = form{IfLess, IfLessK, IfGreaterK}
+		if e.Op == core.LessEqual {
+			f.plain = IfAtMost
+		}
 	}
 	for side, op := range [...]Op{f.left, f.right} {
 		k, constant := c.constant(e.Args[side])
@@ -146,14 +152,37 @@ func (c *compiler) compare(e *core.Primitive, otherwise *label) {
 			k, constant = neighbour(kind, k, 2*side-1)
 		}
 		if constant && op != Unreachable {
-			c.emitTo(otherwise, Instruction{Op: op, A: c.read(e.Args[1-side]), K: k})
-			return
+			return Instruction{Op: op, A: c.read(e.Args[1-side]), K: k}
 		}
 	}
-	if e.Op == core.LessEqual {
-		f.plain += IfAtMost - IfLess // and likewise for floats
+	return Instruction{Op: f.plain, A: c.read(e.Args[0]), B: c.read(e.Args[1])}
+}
+
+// negate turns a comparison of integers into its opposite, and reports whether it could.
+func negate(in *Instruction) bool {
+	switch in.Op {
+	case IfEqual:
+		in.Op = IfUnequal
+	case IfEqualK:
+		in.Op = IfUnequalK
+	case IfLess:
+		in.Op, in.A, in.B = IfAtMost, in.B, in.A
+	case IfAtMost:
+		in.Op, in.A, in.B = IfLess, in.B, in.A
+	case IfLessK, IfGreaterK:
+		opposite := Instruction{Op: IfLessK, A: in.A}
+		direction, exists := 1, false
+		if in.Op == IfLessK {
+			opposite.Op, direction = IfGreaterK, -1
+		}
+		if opposite.K, exists = neighbour(core.IntKind, in.K, direction); exists {
+			*in = opposite
+		}
+		return exists
+	default:
+		return false
 	}
-	c.emitTo(otherwise, Instruction{Op: f.plain, A: c.read(e.Args[0]), B: c.read(e.Args[1])})
+	return true
 }
 
 // neighbour returns the number next to k in a direction of 1 or -1, if there is one. It turns <= into <.

@@ -16,9 +16,12 @@ func (p *Program) String() string {
 		if in.Op == Enter {
 			fmt.Fprintf(&out, "%s:\n", f.Source.Name)
 		}
-		fmt.Fprintf(&out, "%4d %s", pc, ops[in.Op].name)
-		for _, letter := range ops[in.Op].operands {
+		fmt.Fprintf(&out, "%4d %s", pc, in.Op.info().name)
+		for _, letter := range in.Op.info().operands {
 			out.WriteString(" " + p.operandText(pc, letter))
+		}
+		if in.Op != in.Op.Alone() {
+			out.WriteString(", and")
 		}
 		out.WriteByte('\n')
 	}

@@ -138,6 +138,8 @@ func Compile(p *core.Program) (*Program, error) {
 	for _, call := range c.calls {
 		c.aim(call.pc, c.Funcs[call.callee.ID].Entry)
 	}
+	c.shortenJumps()
+	c.pairUp()
 	if err := verify(c.Code); err != nil {
 		return nil, err
 	}

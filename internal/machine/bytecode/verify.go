@@ -37,7 +37,7 @@ func verifyInstruction(code []Instruction, pc, start, end int) error {
 	if in.reach() > uint64(code[start].A) {
 		return errors.New("reaches outside its frame")
 	}
-	if !ops[in.Op].ends && pc+1 == end || in.Op == Switch && uint64(in.C) >= uint64(end-pc-1) {
+	if !in.Op.info().ends && pc+1 == end || in.Op == Switch && uint64(in.C) >= uint64(end-pc-1) {
 		return errors.New("runs off the end of its function")
 	}
 	if in.Op == Switch {
@@ -47,10 +47,13 @@ func verifyInstruction(code []Instruction, pc, start, end int) error {
 			}
 		}
 	}
+	if in.Op >= firstPair && code[pc+1].Op != pairs[in.Op-firstPair].next {
+		return errors.New("is half of a pair")
+	}
 	if in.Op.calls() && Link(in.K) != NewLink(pc, int(in.A)+1) {
 		return errors.New("has a wrong link")
 	}
-	if strings.Contains(ops[in.Op].operands, "J") {
+	if strings.Contains(in.Op.info().operands, "J") {
 		target := in.Target(pc)
 		enters := 0 <= target && target < len(code) && code[target].Op == Enter
 		stays := start < target && target < end && !in.Op.calls()

@@ -25,7 +25,7 @@ const (
 // Collect frees what roots do not reach, and leaves room for need words in the nursery. The error is ErrFull or the
 // context's; after the latter only Reset may follow.
 func (h *Heap) Collect(ctx context.Context, roots Roots, need int) error {
-	if h.old-h.static > max(h.fullAt, 4*h.nursery) {
+	if h.old-h.static > max(h.fullAt, 8*h.nursery) {
 		return h.CollectAll(ctx, roots, need)
 	}
 	allocated := h.Top - h.old
@@ -97,21 +97,21 @@ func (h *Heap) evacuate(ctx context.Context, roots Roots, all bool) error {
 		v := c.pending[len(c.pending)-1]
 		c.pending = c.pending[:len(c.pending)-1]
 		fields := c.to[Index(v)-c.from:]
-		if v < mapSort {
+		switch {
+		case v < mapSort:
 			for _, i := range h.layout.shapes[v>>32].pointers {
 				fields[i] = h.Forward(fields[i])
 			}
-		} else {
-			if v >= pointersSort {
-				fields = fields[:Length(v)]
-			} else {
-				fields = node(fields).pointers()
+		case v < stringSort:
+			d := header(fields[0])
+			if d&keyPointers != 0 {
+				h.forwardEach(fields[1:d.size()], 2)
 			}
-			for i, field := range fields {
-				if Index(field) >= c.from {
-					fields[i] = h.move(field)
-				}
+			if d&itemPointers != 0 {
+				h.forwardEach(fields[2:d.size()], 2)
 			}
+		default:
+			h.forwardEach(fields[:Length(v)], 1)
 		}
 		if len(c.to)-polled > pollEvery {
 			if polled = len(c.to); ctx.Err() != nil {
@@ -122,6 +122,15 @@ func (h *Heap) evacuate(ctx context.Context, roots Roots, all bool) error {
 	h.Top = c.from + copy(h.Words[c.from:], c.to)
 	h.old = h.Top
 	return nil
+}
+
+//go:norace
+func (h *Heap) forwardEach(pointers []Word, stride int) {
+	for i, from := 0, h.copier.from; i < len(pointers); i += stride {
+		if Index(pointers[i]) >= from {
+			pointers[i] = h.move(pointers[i])
+		}
+	}
 }
 
 // Forward returns what the pointer v will be after the collection in progress.
@@ -150,7 +159,7 @@ func (h *Heap) move(v Word) Word {
 		s := &h.layout.shapes[v>>32]
 		size, hasPointers = int(s.size), len(s.pointers) > 0
 	case v < stringSort:
-		size, hasPointers = node(words).size(), words[0]&(keyPointers|itemPointers) != 0
+		size, hasPointers = header(words[0]).size(), header(words[0])&(keyPointers|itemPointers) != 0 && Entries(v) > 0
 	case v < scalarsSort:
 		size = wordsFor(Length(v))
 	default:

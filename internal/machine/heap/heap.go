@@ -1,6 +1,9 @@
 package heap
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -35,7 +38,7 @@ type Exhausted struct{}
 const (
 	firstNursery   = 3 << 6
 	usualNursery   = 3 << 14
-	largestNursery = 3 << 19
+	largestNursery = 3 << 16
 )
 
 // New returns a heap that holds the layout's strings, and at most limit bytes in all.
@@ -61,9 +64,9 @@ func (h *Heap) SetStatics(statics []Word) {
 	h.Reset()
 }
 
-// Reset drops every value that is not static, and every claim.
+// Reset drops every value that is not static.
 func (h *Heap) Reset() {
-	h.Top, h.old, h.claimed, h.fullAt = h.static, h.static, 0, 0
+	h.Top, h.old, h.fullAt = h.static, h.static, 0
 	h.openNursery(0)
 }
 
@@ -97,10 +100,7 @@ func (h *Heap) Overdue() bool { return h.overdue }
 // openNursery places the nursery's end, leaving room for at least need words if the limit allows.
 func (h *Heap) openNursery(need int) {
 	h.overdue = false
-	h.resize(h.Top + max(min(max(need, h.nursery), h.Room()), 0))
-}
-
-func (h *Heap) resize(end int) {
+	end := h.Top + max(min(max(need, h.nursery), h.Room()), 0)
 	if end > cap(h.Words) {
 		h.grow(end)
 	}
@@ -155,6 +155,18 @@ func (h *Heap) Bytes(v Word) []byte {
 	return bytesOf(h.Words[Index(v):])[:n:n]
 }
 
+// CompareStrings returns -1, 0 or 1, as bytes.Compare does. Most strings are told apart by their first words.
+func (h *Heap) CompareStrings(a, b Word) int {
+	if Length(a) > 0 && Length(b) > 0 {
+		x := binary.BigEndian.Uint64(bytesOf(h.Words[Index(a):][:1]))
+		y := binary.BigEndian.Uint64(bytesOf(h.Words[Index(b):][:1]))
+		if x != y {
+			return cmp.Compare(x, y)
+		}
+	}
+	return bytes.Compare(h.Bytes(a), h.Bytes(b))
+}
+
 // Len implements state.Heap.
 func (h *Heap) Len(t *core.Type, v Word) int {
 	if t.Kind == core.MapKind {
@@ -205,8 +217,8 @@ func (h *Heap) NewString(n int) (Word, []byte) {
 }
 
 // Reserve implements state.Heap.
-func (h *Heap) Reserve(bytes int64) {
-	if bytes/8 > int64(h.Room()) {
+func (h *Heap) Reserve(size int64) {
+	if size/8 > int64(h.Room()) {
 		panic(Exhausted{})
 	}
 }

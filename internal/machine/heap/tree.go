@@ -7,8 +7,9 @@ import (
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
-// A map is a persistent B-tree. Each node is a header, its keys, and as many items: values in a leaf, and otherwise
-// maps, each under its least key. A pointer to a map holds its size, so a search by position reads one node a level.
+// A map is a persistent B-tree. Each node is a header, and then keys and items by turns. The items are values in a
+// leaf, and otherwise maps, each after its least key. A pointer to a map holds its size, so a search by position
+// reads one node a level, as a search by key does.
 //
 // Seek and SeekAt record the path to an entry, and an edit copies the nodes on that path. Removal drops a node when
 // it is empty and never merges two, which keeps the height logarithmic in the number of insertions.
@@ -17,51 +18,40 @@ import (
 // longer paths. A map built in bulk starts with up to state.MapWidth.
 const fanOut = 16
 
-// A node is the heap's words from a node's header on.
-type node []Word
+// A header holds the number of its node's words in its low byte, then these flags, and the height in its high half.
+type header Word
 
-// The header holds the number of keys in its low byte, then these flags, and the height in its high half.
 const (
-	keyPointers Word = 1 << (8 + iota)
+	keyPointers header = 1 << (8 + iota)
 	itemPointers
+	oneLevel header = 1 << 32
 )
 
-func (n node) count() int    { return int(uint8(n[0])) }
-func (n node) height() int   { return int(n[0] >> 32) }
-func (n node) size() int     { return 1 + 2*n.count() }
-func (n node) keys() []Word  { return n[1 : 1+n.count()] }
-func (n node) items() []Word { return n[1+n.count() : n.size()] }
+func (d header) size() int   { return int(uint8(d)) }
+func (d header) height() int { return int(d / oneLevel) }
 
-func (n node) pointers() []Word {
-	from, to := 1+n.count(), 1+n.count()
-	if n[0]&keyPointers != 0 {
-		from = 1
-	}
-	if n[0]&itemPointers != 0 {
-		to = n.size()
-	}
-	return n[from:to]
+// node returns the header of the node at an index, and the words after that.
+func (h *Heap) node(at int) (header, []Word) {
+	d := header(h.Words[at])
+	return d, h.Words[at+1 : at+d.size()]
 }
 
-func (h *Heap) node(m Word) node { return h.Words[Index(m):] }
-
-// newNode allocates a node of count items, which is otherwise like header. The caller fills it in and calls seal.
-func (h *Heap) newNode(header Word, count int) (at int, n node) {
-	at = h.allocate(1 + 2*count)
-	n = h.Words[at:h.Top]
-	n[0] = header>>8<<8 | Word(count)
-	return at, n
+// newNode allocates a node that is like d, but for the length of its body. The caller fills that in.
+func (h *Heap) newNode(d header, length int) (at int, body []Word) {
+	at = h.allocate(1 + length)
+	h.Words[at] = Word(d)>>8<<8 | Word(1+length)
+	return at, h.Words[at+1 : h.Top]
 }
 
 // seal returns the pointer to the node at an index.
 func (h *Heap) seal(at int) Word {
-	n := node(h.Words[at:])
-	entries := int64(n.count())
-	if n.height() > 0 {
-		entries = 0
-		for _, child := range n.items() {
-			entries += int64(Entries(child))
-		}
+	d, body := h.node(at)
+	if d.height() == 0 {
+		return mapPointer(at, int64(len(body)/2))
+	}
+	var entries int64
+	for i := 1; i < len(body); i += 2 {
+		entries += int64(Entries(body[i]))
 	}
 	return mapPointer(at, entries)
 }
@@ -77,49 +67,49 @@ func (h *Heap) leastKey(m Word) Word { return h.Words[Index(m)+1] }
 
 // MapNode implements state.Heap.
 func (h *Heap) MapNode(_ *core.Type, m Word, into []Word) (height int, items []Word) {
-	n := h.node(m)
-	if n.height() > 0 {
-		return n.height(), append(into, n.items()...)
+	d, body := h.node(Index(m))
+	if d.height() == 0 {
+		return 0, append(into, body...)
 	}
-	for i, value := range n.items() {
-		into = append(into, n[1+i], value)
+	for i := 1; i < len(body); i += 2 {
+		into = append(into, body[i])
 	}
-	return 0, into
+	return d.height(), into
 }
 
 // NewMapNode implements state.Heap.
 func (h *Heap) NewMapNode(t *core.Type, height int, items []Word) Word {
-	header := Word(height) << 32
+	d := header(height) * oneLevel
 	if !t.Args[0].Scalar() {
-		header |= keyPointers
+		d |= keyPointers
 	}
 	if height > 0 {
-		return h.branch(header, items)
+		return h.branch(d, items)
 	}
 	if !t.Args[1].Scalar() {
-		header |= itemPointers
+		d |= itemPointers
 	}
-	at, n := h.newNode(header, len(items)/2)
-	keys, values := n.keys(), n.items()
-	for i := range keys {
-		keys[i], values[i] = items[2*i], items[2*i+1]
-	}
+	return h.nodeOf(d, items)
+}
+
+func (h *Heap) nodeOf(d header, words []Word) Word {
+	at, body := h.newNode(d, len(words))
+	copy(body, words)
 	return h.seal(at)
 }
 
-func (h *Heap) branch(header Word, children []Word) Word {
-	at, n := h.newNode(header|itemPointers, len(children))
+func (h *Heap) branch(d header, children []Word) Word {
+	at, body := h.newNode(d|itemPointers, 2*len(children))
 	for i, child := range children {
-		n[1+i] = h.leastKey(child)
+		body[2*i], body[2*i+1] = h.leastKey(child), child
 	}
-	copy(n.items(), children)
 	return h.seal(at)
 }
 
-// A step is a node, and the index of one of its items.
+// A step is a node, and the index in its body of one of its keys.
 type step struct {
-	node  Word
-	index int
+	node Word
+	key  int
 }
 
 // Seek finds a key in a Natural map, or else where it would go, for the methods that follow.
@@ -127,60 +117,68 @@ func (h *Heap) Seek(m Word, keyType *core.Type, key Word) (found bool) {
 	h.path = h.path[:0]
 	integral := keyType.Kind < core.FloatKind
 	for {
-		n := h.node(m)
-		keys := n.keys()
-		var atMost int
+		d, body := h.node(Index(m))
+		var at int // the last key that is not greater, or -2
 		if integral {
-			// Counting has no branch to mispredict, and its loads miss the cache together.
-			for _, k := range keys {
-				var below int
-				if int64(k) <= int64(key) {
-					below = 1
-				}
-				atMost += below
-			}
+			at = 2*countAtMost(body, int64(key)) - 2
 		} else {
-			atMost = sort.Search(len(keys), func(i int) bool { return state.CompareKeys(h, keyType, keys[i], key) > 0 })
+			at = 2*sort.Search(len(body)/2, func(i int) bool { return h.compare(keyType, body[2*i], key) > 0 }) - 2
 		}
-		if n.height() == 0 {
-			found = atMost > 0 &&
-				(keys[atMost-1] == key || !integral && state.CompareKeys(h, keyType, keys[atMost-1], key) == 0)
-			if found {
-				atMost--
+		if d.height() == 0 {
+			if found = at >= 0 && (body[at] == key || !integral && h.compare(keyType, body[at], key) == 0); !found {
+				at += 2
 			}
-			h.path = append(h.path, step{m, atMost})
+			h.path = append(h.path, step{m, at})
 			return found
 		}
-		index := max(atMost-1, 0)
-		h.path = append(h.path, step{m, index})
-		m = n[1+len(keys)+index]
+		at = max(at, 0)
+		h.path = append(h.path, step{m, at})
+		m = body[at+1]
 	}
+}
+
+// countAtMost beats a bisection: it has no branch to mispredict, and its loads all miss the cache at once.
+func countAtMost(body []Word, key int64) (count int) {
+	for i := 0; i < len(body); i += 2 {
+		var one int
+		if int64(body[i]) <= key {
+			one = 1
+		}
+		count += one
+	}
+	return count
+}
+
+func (h *Heap) compare(t *core.Type, a, b Word) int {
+	if t.Kind == core.StringKind {
+		return h.CompareStrings(a, b)
+	}
+	return state.CompareKeys(h, t, a, b)
 }
 
 // SeekAt finds the entry at a position from zero to the map's size, for the methods that follow.
 func (h *Heap) SeekAt(m Word, position int) {
 	h.path = h.path[:0]
-	for n := h.node(m); n.height() > 0; n = h.node(m) {
-		children, index := n.items(), 0
-		for ; index < len(children)-1 && position >= Entries(children[index]); index++ {
-			position -= Entries(children[index])
+	for d, body := h.node(Index(m)); d.height() > 0; d, body = h.node(Index(m)) {
+		at := 0
+		for ; at < len(body)-2 && position >= Entries(body[at+1]); at += 2 {
+			position -= Entries(body[at+1])
 		}
-		h.path = append(h.path, step{m, index})
-		m = children[index]
+		h.path = append(h.path, step{m, at})
+		m = body[at+1]
 	}
-	h.path = append(h.path, step{m, position})
+	h.path = append(h.path, step{m, 2 * position})
 }
 
 // Key returns the key of the entry that was found.
-func (h *Heap) Key() Word {
-	leaf := h.path[len(h.path)-1]
-	return h.node(leaf.node).keys()[leaf.index]
-}
+func (h *Heap) Key() Word { return h.Words[h.found()] }
 
 // Value returns the value of the entry that was found.
-func (h *Heap) Value() Word {
+func (h *Heap) Value() Word { return h.Words[h.found()+1] }
+
+func (h *Heap) found() int {
 	leaf := h.path[len(h.path)-1]
-	return h.node(leaf.node).items()[leaf.index]
+	return Index(leaf.node) + 1 + leaf.key
 }
 
 // Replace returns the map with another entry in place of the one that was found.
@@ -190,12 +188,12 @@ func (h *Heap) Replace(key, value Word) Word { return h.rebuild(len(h.path), key
 func (h *Heap) rebuild(depth int, key, item Word, gain int64) Word {
 	for i := depth - 1; i >= 0; i-- {
 		s := h.path[i]
-		count := h.node(s.node).count()
-		at := h.allocate(1 + 2*count)
-		n := h.Words[at:h.Top]
-		copy(n, h.Words[Index(s.node):])
-		n[1+s.index], n[1+count+s.index] = key, item
-		key, item = n[1], mapPointer(at, int64(Entries(s.node))+gain)
+		old := h.Words[Index(s.node):]
+		at := h.allocate(header(old[0]).size())
+		words := h.Words[at:h.Top]
+		copy(words, old)
+		words[1+s.key], words[2+s.key] = key, item
+		key, item = words[1], mapPointer(at, int64(Entries(s.node))+gain)
 	}
 	return item
 }
@@ -203,45 +201,28 @@ func (h *Heap) rebuild(depth int, key, item Word, gain int64) Word {
 // Insert returns the map with a new entry before the one that was found.
 func (h *Heap) Insert(key, value Word) Word {
 	depth := len(h.path) - 1
-	at := h.widen(h.path[depth], key, value)
-	for node(h.Words[at:]).count() > fanOut {
-		left, right := h.split(at)
+	at := h.splice(h.path[depth], 0, key, value)
+	for d, body := h.node(at); len(body) > 2*fanOut; d, body = h.node(at) {
+		half := len(body) / 4 * 2
+		left, right := h.nodeOf(d, body[:half]), h.nodeOf(d, body[half:])
 		if depth == 0 {
-			return h.branch(h.node(left)[0]+1<<32, []Word{left, right})
+			return h.branch(d+oneLevel, []Word{left, right})
 		}
 		depth--
-		parent := h.path[depth]
-		at = h.widen(parent, h.leastKey(left), left)
-		n := node(h.Words[at:])
-		n.keys()[parent.index+1], n.items()[parent.index+1] = h.leastKey(right), right
+		at = h.splice(h.path[depth], 2, body[0], left, body[half], right)
 	}
 	m := h.seal(at)
 	return h.rebuild(depth, h.leastKey(m), m, 1)
 }
 
-// widen copies a node with one more key and item, and returns the copy's index.
-func (h *Heap) widen(s step, key, item Word) int {
-	old := h.node(s.node)
-	count := old.count()
-	at, n := h.newNode(old[0], count+1)
-	keyAt, itemAt := 1+s.index, 1+count+s.index
-	copy(n[1:], old[1:keyAt])
-	n[keyAt] = key
-	copy(n[keyAt+1:], old[keyAt:itemAt])
-	n[itemAt+1] = item
-	copy(n[itemAt+2:], old[itemAt:])
+// splice copies a node with some words in place of so many others, and returns the copy's index.
+func (h *Heap) splice(s step, dropped int, added ...Word) int {
+	d, old := h.node(Index(s.node))
+	at, body := h.newNode(d, len(old)-dropped+len(added))
+	copy(body, old[:s.key])
+	copyWords(body[s.key:], added)
+	copy(body[s.key+len(added):], old[s.key+dropped:])
 	return at
-}
-
-func (h *Heap) split(at int) (left, right Word) {
-	whole := node(h.Words[at:])
-	part := func(from, to int) Word {
-		at, n := h.newNode(whole[0], to-from)
-		copy(n.keys(), whole.keys()[from:])
-		copy(n.items(), whole.items()[from:])
-		return h.seal(at)
-	}
-	return part(0, whole.count()/2), part(whole.count()/2, whole.count())
 }
 
 // Remove returns the map without the entry that was found. Its type is t.
@@ -253,21 +234,9 @@ func (h *Heap) Remove(t *core.Type) Word {
 	for Entries(h.path[depth].node) == 1 {
 		depth--
 	}
-	s := h.path[depth]
-	old := h.node(s.node)
-	keyAt, itemAt := 1+s.index, 1+old.count()+s.index
-	at, n := h.newNode(old[0], old.count()-1)
-	copy(n[1:], old[1:keyAt])
-	copy(n[keyAt:], old[keyAt+1:itemAt])
-	copy(n[itemAt-1:], old[itemAt+1:])
-	m := h.seal(at)
+	m := h.seal(h.splice(h.path[depth], 2))
 	return h.rebuild(depth, h.leastKey(m), m, -1)
 }
 
 // Copy returns a new node with the entries of m.
-func (h *Heap) Copy(m Word) Word {
-	old := h.node(m)
-	at, n := h.newNode(old[0], old.count())
-	copy(n, old)
-	return h.seal(at)
-}
+func (h *Heap) Copy(m Word) Word { return h.nodeOf(h.node(Index(m))) }

@@ -29,54 +29,102 @@ func (m *Machine) dispatch() {
 	fuel, words, top := m.fuel, m.heap.Words, m.heap.Top
 	for {
 		// Advancing here, and not after each case, saves every instruction a jump of the processor's.
-		switch in = (*b.Instruction)(unsafe.Add(unsafe.Pointer(in), b.Size)); in.Op {
+		switch in = next(in); in.Op {
 		case b.Enter:
-			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
+			if fuel -= int64(in.K); fuel < 0 || uintptr(unsafe.Pointer(word(fp, in.A))) > m.stackEnd {
 				goto stop
 			}
 		case b.Call0:
 			*word(fp, in.A) = in.K
 			fp, in = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8), callee(in)
-			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
+			if fuel -= int64(in.K); fuel < 0 || uintptr(unsafe.Pointer(word(fp, in.A))) > m.stackEnd {
 				goto stop
 			}
+		case b.AddKCall1:
+			n, fits := prim.Add(*integer(fp, in.B), int64(in.K))
+			if !fits {
+				goto stop
+			}
+			*integer(fp, in.A), in = n, next(in)
+			fallthrough
 		case b.Call1:
 			x := *word(fp, in.B)
 			fp = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8)
 			*link(fp), *word(fp, 0), in = in.K, x, callee(in)
-			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
+			if fuel -= int64(in.K); fuel < 0 || uintptr(unsafe.Pointer(word(fp, in.A))) > m.stackEnd {
 				goto stop
 			}
+		case b.AddKCall2:
+			n, fits := prim.Add(*integer(fp, in.B), int64(in.K))
+			if !fits {
+				goto stop
+			}
+			*integer(fp, in.A), in = n, next(in)
+			fallthrough
 		case b.Call2:
 			x, y := *word(fp, in.B), *word(fp, in.C)
 			fp = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8)
 			*link(fp), *word(fp, 0), *word(fp, 1), in = in.K, x, y, callee(in)
-			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
+			if fuel -= int64(in.K); fuel < 0 || uintptr(unsafe.Pointer(word(fp, in.A))) > m.stackEnd {
 				goto stop
 			}
+		case b.AddKCall3:
+			n, fits := prim.Add(*integer(fp, in.B), int64(in.K))
+			if !fits {
+				goto stop
+			}
+			*integer(fp, in.A), in = n, next(in)
+			fallthrough
 		case b.Call3:
 			x, y, z := *word(fp, in.B), *word(fp, in.C), *word(fp, in.D)
 			fp = unsafe.Add(unsafe.Pointer(word(fp, in.A)), 8)
 			*word(fp, 0), *word(fp, 1), *word(fp, 2) = x, y, z
 			*link(fp), in = in.K, callee(in)
-			if fuel -= int64(in.K); fuel < 0 || uintptr(fp)+8*uintptr(in.A) > m.stackEnd {
+			if fuel -= int64(in.K); fuel < 0 || uintptr(unsafe.Pointer(word(fp, in.A))) > m.stackEnd {
 				goto stop
 			}
 		case b.Return:
 			in, fp = m.leave(fp, *word(fp, in.A))
 		case b.ReturnK:
 			in, fp = m.leave(fp, in.K)
+		case b.AddReturn:
+			n, fits := prim.Add(*integer(fp, in.B), *integer(fp, in.C))
+			if !fits {
+				goto stop
+			}
+			in, fp = m.leave(fp, Word(n))
+		case b.New2Return:
+			if uint(top+1) >= uint(len(words)) {
+				goto stop
+			}
+			words[top+1], words[top] = *word(fp, in.C), *word(fp, in.B)
+			in, fp = m.leave(fp, in.K+Word(top))
+			top += 2
 		case b.Jump:
 			in = jump(in)
 		case b.JumpMove:
 			*word(fp, in.A) = *word(fp, in.B)
 			*word(fp, in.C) = *word(fp, in.D)
 			in = jump(in)
+		case b.AddKLoop:
+			n, fits := prim.Add(*integer(fp, in.B), int64(in.K))
+			if !fits {
+				goto stop
+			}
+			*integer(fp, in.A), in = n, next(in)
+			fallthrough
 		case b.Loop:
 			if fuel -= int64(in.K); fuel < 0 {
 				goto stop
 			}
 			in = jump(in)
+		case b.AddKLoopMove:
+			n, fits := prim.Add(*integer(fp, in.B), int64(in.K))
+			if !fits {
+				goto stop
+			}
+			*integer(fp, in.A), in = n, next(in)
+			fallthrough
 		case b.LoopMove:
 			*word(fp, in.A) = *word(fp, in.B)
 			if fuel -= int64(in.K); fuel < 0 {
@@ -98,6 +146,10 @@ func (m *Machine) dispatch() {
 			if *word(fp, in.A) != *word(fp, in.B) {
 				in = jump(in)
 			}
+		case b.IfUnequal:
+			if *word(fp, in.A) == *word(fp, in.B) {
+				in = jump(in)
+			}
 		case b.IfLess:
 			if *integer(fp, in.A) >= *integer(fp, in.B) {
 				in = jump(in)
@@ -108,6 +160,10 @@ func (m *Machine) dispatch() {
 			}
 		case b.IfEqualK:
 			if *word(fp, in.A) != in.K {
+				in = jump(in)
+			}
+		case b.IfUnequalK:
+			if *word(fp, in.A) == in.K {
 				in = jump(in)
 			}
 		case b.IfLessK:
@@ -322,6 +378,10 @@ func (m *Machine) dispatch() {
 			*float(fp, in.A) = *float(fp, in.B) * math.Float64frombits(in.K)
 		case b.FloatDivideK:
 			*float(fp, in.A) = *float(fp, in.B) / math.Float64frombits(in.K)
+		case b.FloatFromK:
+			*float(fp, in.A) = math.Float64frombits(in.K) - *float(fp, in.B)
+		case b.FloatIntoK:
+			*float(fp, in.A) = math.Float64frombits(in.K) / *float(fp, in.B)
 		case b.FloatNegate:
 			*float(fp, in.A) = -*float(fp, in.B)
 		case b.FloatSquareRoot:
@@ -371,6 +431,10 @@ func integer(fp unsafe.Pointer, r b.Register) *int64 { return (*int64)(unsafe.Ad
 func float(fp unsafe.Pointer, r b.Register) *float64 { return (*float64)(unsafe.Add(fp, 8*uintptr(r))) }
 func link(fp unsafe.Pointer) *Word                   { return (*Word)(unsafe.Add(fp, -8)) }
 
+func next(in *b.Instruction) *b.Instruction {
+	return (*b.Instruction)(unsafe.Add(unsafe.Pointer(in), b.Size))
+}
+
 // jump returns the instruction just before the one that in jumps to.
 func jump(in *b.Instruction) *b.Instruction {
 	return (*b.Instruction)(unsafe.Add(unsafe.Pointer(in), int(in.J)-b.Size))
@@ -390,7 +454,10 @@ func (m *Machine) leave(fp unsafe.Pointer, result Word) (*b.Instruction, unsafe.
 
 // quotient divides n by the constant of a DivideK or a RemainderK.
 func quotient(n int64, in *b.Instruction) int64 {
-	sign := n >> 63
-	high, _ := bits.Mul64(uint64(n^sign-sign), in.K)
-	return int64(high>>(in.C&63)) ^ sign - sign
+	if n < 0 {
+		high, _ := bits.Mul64(uint64(-n), in.K)
+		return -int64(high >> (in.C & 63))
+	}
+	high, _ := bits.Mul64(uint64(n), in.K)
+	return int64(high >> (in.C & 63))
 }

@@ -88,11 +88,12 @@ func (m *Machine) Start(ctx context.Context, entry *core.Func, args state.Suppli
 
 // reset drops the run.
 func (m *Machine) reset() {
-	m.heap.Reset()
-	m.fp, m.granted, m.pending, m.raised.exception = 0, 0, nil, 0
+	m.fp, m.pending, m.raised.exception = 0, nil, 0
+	m.trimStack()
 	if m.memo.open > 0 {
-		m.memo.drop()
+		m.heap.Release(m.memo.drop())
 	}
+	m.heap.Reset()
 	m.settle(0)
 }
 
@@ -107,29 +108,27 @@ func (m *Machine) begin(args state.Supplier) error {
 	} else if m.input != nil {
 		m.input = nil
 	}
-	entry := m.program.Funcs[f.ID].Entry
-	if err := m.growStack(1 + int(m.program.Code[entry].A)); err != nil {
-		return err
-	}
-	for i, param := range f.Params() {
-		if args != nil {
-			break
-		}
-		if err := m.unit(param.Type, &m.stack[1+i]); err != nil {
+	if f.Arity >= m.granted {
+		if err := m.growStack(1 + f.Arity); err != nil {
 			return err
 		}
 	}
-	if args != nil && f == m.entry {
-		if err := m.build(func() error { return args.Supply(m.heap, m.stack[1:1+f.Arity]) }); err != nil {
-			return err
+	var err error
+	if args == nil {
+		for i := 0; i < f.Arity && err == nil; i++ {
+			err = supplyUnit(f.Vars[i].Type, &m.stack[1+i])
 		}
+	} else if f == m.entry {
+		err = m.build(func() error { return args.Supply(m.heap, m.stack[1:1+f.Arity]) })
 	}
-	m.stack[0], m.pc, m.fp = Word(bytecode.Outermost), entry, 1
-	return nil
+	if err == nil {
+		m.stack[0], m.pc, m.fp = Word(bytecode.Outermost), m.program.Funcs[f.ID].Entry, 1
+	}
+	return err
 }
 
-// unit stands in for a nil Supplier.
-func (m *Machine) unit(t *core.Type, into *Word) error {
+// supplyUnit stands in for a nil Supplier.
+func supplyUnit(t *core.Type, into *Word) error {
 	if t != core.UnitType {
 		return fmt.Errorf("nothing was given where the program expects %s", t)
 	}
@@ -167,7 +166,7 @@ func (m *Machine) Throw(ctx context.Context, exception state.Supplier) (state.St
 func (m *Machine) receive(ctx context.Context, from state.Supplier, t *core.Type) (err error) {
 	m.env.Context = ctx
 	if from == nil {
-		err = m.unit(t, &m.answer[0])
+		err = supplyUnit(t, &m.answer[0])
 	} else {
 		err = m.build(func() error { return from.Supply(m.heap, m.answer[:]) })
 	}

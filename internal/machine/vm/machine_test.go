@@ -136,6 +136,11 @@ func TestOperators(t *testing.T) {
 			for _, k := range literals {
 				expressions = append(expressions, fmt.Sprintf("%s x (%s)", operator, k), fmt.Sprintf("%s (%s) y", operator, k))
 			}
+			for _, e := range expressions {
+				if strings.ContainsAny(operator, "<=>") { // as a condition, on either side of which a jump may lie
+					expressions = append(expressions, fmt.Sprintf("(%s || x = y) && (%[1]s && which > 0 || which < 0)", e))
+				}
+			}
 			source := fmt.Sprintf("let main which (x : %s) (y : %[1]s) =", kind)
 			for i, e := range expressions {
 				source += fmt.Sprintf(" if which = %d then %s else", i, e)

@@ -73,17 +73,18 @@ func (m *Machine) catchUp() error {
 
 // build calls work, which may build values. If they do not fit, it frees all that it can and calls work once more.
 func (m *Machine) build(work func() error) error {
-	if fitted, err := attempt(work); fitted {
+	fitted, err := attempt(work)
+	if fitted {
 		return err
 	}
 	m.trimStack()
 	if err := m.heap.CollectAll(m.env.Context, (*roots)(m), 0); err != nil {
 		return m.collected(err)
 	}
-	if fitted, err := attempt(work); fitted {
-		return err
+	if fitted, err = attempt(work); !fitted {
+		return m.collected(heap.ErrFull)
 	}
-	return m.collected(heap.ErrFull)
+	return err
 }
 
 func attempt(work func() error) (fitted bool, err error) {

@@ -47,7 +47,7 @@ func (m *Machine) Restore(ctx context.Context, load func(state.Heap) (state.Snap
 		return m.fault(state.Malformed)
 	}
 	// Until the frames are in place a collection would free their values, so growStack must not need one.
-	if end > m.heap.Room() {
+	if end-m.granted > m.heap.Room() {
 		return m.fault(state.MemoryLimit)
 	}
 	if err := m.growStack(end); err != nil {
