@@ -41,36 +41,43 @@ func (c *checker) unknownName(home *module, space space, path syntax.Path, expec
 		return
 	}
 
-	var d *diag.Diagnostic
-	if home != nil {
+	code := "unknown-" + space.String()
+	if space == values {
+		code = "unknown-name"
+	}
+	switch {
+	case home != nil:
 		owner := home.name
 		if len(path.Modules) > 0 {
 			owner = path.Modules[len(path.Modules)-1].Text
 		}
-		d = c.fail(path.Where(), unknownCode(space), "The module `%s` has no %s `%s`.", owner, space, name)
-	} else if space == values {
-		d = c.fail(path.Where(), unknownCode(space), "The name `%s` is not defined.", name)
-	} else if space != modules || c.first(complaint{text: name}) {
-		d = c.fail(path.Where(), unknownCode(space), "There is no %s `%s`.", space, name)
-	} else {
+		d := c.fail(path.Where(), code, "The module `%s` has no %s `%s`.", owner, space, name)
+		if c.hidesLibrary(home, space, name) {
+			d.Hint = fmt.Sprintf("This `%s` is the one in %s, which hides the library's. Rename it, or write `Stdlib.%s`.",
+				home.name, home.file.Name, whole)
+		} else if near := diag.Nearest(name, c.namesIn(home, space)); near != "" {
+			d.Hint = "Did you mean `" + owner + "." + near + "`?"
+		}
+	case space == values:
+		c.fail(path.Where(), code, "The name `%s` is not defined.", name).Hint = c.unknownHint(space, path.Name, nil)
+	case space != modules || c.first(complaint{text: name}):
+		c.fail(path.Where(), code, "There is no %s `%s`.", space, name).Hint = c.unknownHint(space, path.Name, expected)
+	default:
 		c.errors++
-		return
 	}
-	d.Hint = c.unknownHint(home, space, path.Name, expected)
 }
 
-func unknownCode(space space) string {
-	if space == values {
-		return "unknown-name"
+// hidesLibrary reports whether home is the user's, and has the name of a library module that does define name.
+func (c *checker) hidesLibrary(home *module, space space, name string) bool {
+	if home.shared || !slices.Contains(library.Modules(), home.name) {
+		return false
 	}
-	return "unknown-" + space.String()
+	return c.meaning(c.libraryModule(home.name), space, name) != nil
 }
 
-func (c *checker) unknownHint(home *module, space space, name syntax.Name, expected []string) string {
-	candidates := c.namesIn(home, space)
-	if home != nil {
-		return suggest(name.Text, candidates, "")
-	}
+// unknownHint guesses what was meant by a name that is not in scope.
+func (c *checker) unknownHint(space space, name syntax.Name, expected []string) string {
+	candidates := c.namesIn(nil, space)
 	var otherwise string
 	switch space {
 	case values:
@@ -91,8 +98,13 @@ func (c *checker) unknownHint(home *module, space space, name syntax.Name, expec
 	case fields:
 		otherwise = "A record's type must be declared first, as in `type t = { " + name.Text + " : ... }`."
 	}
-	return cmp.Or(suggest(name.Text, expected, ""), c.inSomeModule(space, name.Text),
-		suggest(name.Text, candidates, otherwise))
+	own, elsewhere := suggest(name.Text, expected, ""), c.inSomeModule(space, name.Text)
+	if near := diag.Nearest(name.Text, candidates); own == "" && near != "" && elsewhere != "" {
+		return "Did you mean `" + near + "`, or `" + elsewhere + "`?"
+	} else if own == "" && elsewhere != "" {
+		return "Did you mean `" + elsewhere + "`?"
+	}
+	return cmp.Or(own, suggest(name.Text, candidates, otherwise))
 }
 
 // definedElsewhere explains a name that the file does define, but not for this place.
@@ -123,7 +135,7 @@ func (c *checker) definedElsewhere(name syntax.Name) string {
 	return ""
 }
 
-// inSomeModule looks for a name among the modules in scope, and the commonest of the library's.
+// inSomeModule returns the path of a name that is in a module in scope, or in one of the library's commonest.
 func (c *checker) inSomeModule(space space, name string) string {
 	var homes []string
 	for _, home := range c.namesIn(nil, modules) {
@@ -142,7 +154,7 @@ func (c *checker) inSomeModule(space space, name string) string {
 	if len(homes) == 0 {
 		return ""
 	}
-	return "Did you mean `" + homes[0] + "." + name + "`?"
+	return homes[0] + "." + name
 }
 
 const noMutation = "Values never change. Pass the new value as an argument of a recursive function, " +

@@ -101,11 +101,11 @@ type checker struct {
 	items   []*typed.Group
 
 	level       int32
-	phraseLevel int32                      // of the type variables that annotations name
-	typeVars    map[string]*typed.Type     // named in the current phrase
-	defining    []*syntax.Binding          // the lets without rec that enclose this expression
-	swallowing  diag.Span                  // the latest match that may have taken arms meant for the one around it
-	rebuilt     map[*typed.Var]*typed.Case // see widen
+	phraseLevel int32                  // of the type variables that annotations name
+	typeVars    map[string]*typed.Type // named in the current phrase
+	defining    []*syntax.Binding      // the lets without rec that enclose this expression
+	swallowing  diag.Span              // the latest match that may have taken arms meant for the one around it
+	rebuilt     map[*typed.Var]*widened
 
 	locals      int       // counts the names that have been bound inside expressions
 	oldestLocal int       // the least number of those that the innermost local module mentions

@@ -121,8 +121,8 @@ func (c *checker) variable(sym *symbol, span diag.Span) typed.Expr {
 		c.needLiteralFormat(span)
 		return c.invalid(span)
 	}
-	if pattern := c.rebuilt[sym.value]; pattern != nil {
-		return c.rebuild(pattern, span)
+	if w := c.rebuilt[sym.value]; w != nil {
+		return c.rebuild(w, span)
 	}
 	return c.use(sym.value, span)
 }

@@ -124,7 +124,7 @@ func (c *checker) arms(m *typed.Match, arms []syntax.Arm, subject *typed.Type, b
 	}
 	heads, errors := make([]head, len(arms)), c.errors
 	for i, arm := range arms {
-		names, reported := binder{inArm: true}, len(c.diagnostics)
+		names, reported := binder{arm: &armPattern{whole: arm.Pattern}}, len(c.diagnostics)
 		switch h := &heads[i]; {
 		case subject == nil:
 			h.raised = c.pattern(arm.Pattern, c.basic.exn, &names, 0)

@@ -88,7 +88,8 @@ func (c *checker) root(name syntax.Name) *module {
 	var m *module
 	switch file, err := c.find(name.Text); {
 	case err != nil:
-		c.fail(name.Span, "unreadable-module", "The module `%s` cannot be read: %v.", name.Text, err)
+		c.fail(name.Span, "unreadable-module", "The module `%s` cannot be read: %v.", name.Text, err).Hint =
+			"A file beside this one is taken for the module of its name."
 		m = &module{broken: true}
 	case file != nil:
 		at := c.at
@@ -199,7 +200,8 @@ func (c *checker) defineValue(into *structure, v *typed.Var, attributes []*synta
 		sym.local = c.locals
 		c.inner = append(c.inner, sym)
 	} else if level := v.Type.Resolve().Level; c.shared && level != ground && level != generic {
-		c.fail(v.Span, "weak-type", "The library's `%s` has the type %s, which is not general.", v.Name, quoted(v.Type))
+		c.fail(v.Span, "weak-type", "The library's `%s` has the type %s, which is not general.", v.Name, quoted(v.Type)).
+			Hint = "Make it a function, or annotate it with a type that has no variables."
 	}
 	c.define(into, sym)
 }

@@ -13,7 +13,7 @@ type binder struct {
 	vars   []*typed.Var
 	byName map[string]*typed.Var // made only for many
 	model  *binder               // in an or-pattern: the first alternative, whose variables the others share
-	inArm  bool                  // this is the pattern of an arm, outside any or-pattern
+	arm    *armPattern           // nil unless the pattern is that of an arm
 }
 
 func (b *binder) find(name string) *typed.Var {
@@ -110,11 +110,10 @@ func (c *checker) pattern(p syntax.Pattern, t *typed.Type, names *binder, depth 
 		return either(list)
 	case *syntax.PatAlias:
 		inner := c.pattern(p.Pattern, t, names, depth)
-		v := c.bindName(names, p.Name.Text, t, p.Name.Span)
-		if k, ok := inner.(*typed.Case); ok && names.inArm {
-			c.widen(v, k)
+		if k, ok := inner.(*typed.Case); ok && c.widen(names, p.Name, k, t) {
+			return k
 		}
-		return &typed.Bind{Var: v, Pattern: inner}
+		return &typed.Bind{Var: c.bindName(names, p.Name.Text, t, p.Name.Span), Pattern: inner}
 	case *syntax.PatAnnotated:
 		annotated := c.annotation(p.Type)
 		c.fits(annotated, t, p.Span)
@@ -225,11 +224,11 @@ func (c *checker) recordPattern(p *syntax.PatRecord, t *typed.Type, names *binde
 
 // alternatives types each of list, and sees that all of them bind the same variables.
 func (c *checker) alternatives(list []syntax.Pattern, names *binder, each func(syntax.Pattern, *binder)) {
-	first := &binder{model: names.model}
+	first := &binder{model: names.model, arm: names.arm}
 	each(list[0], first)
 	var strays []*typed.Var
 	for _, p := range list[1:] {
-		other := &binder{model: first}
+		other := &binder{model: first, arm: names.arm}
 		each(p, other)
 		lacking := func(b *binder, span diag.Span, v *typed.Var) bool {
 			c.budget.Spend(1)
@@ -268,36 +267,4 @@ func either(list []typed.Pattern) typed.Pattern {
 		return list[0]
 	}
 	return &typed.Either{Alternatives: list}
-}
-
-// widen lets v, in `Error _ as v`, be used as a result of any type of success, as OCaml does. The types then differ,
-// so each use of v builds the value again, from variables that are added to the pattern.
-func (c *checker) widen(v *typed.Var, pattern *typed.Case) {
-	k, mentioned := pattern.Constructor, map[*typed.Type]bool{}
-	for _, arg := range k.Args {
-		c.eachNode(arg, func(t *typed.Type) { mentioned[t] = true })
-	}
-	t := c.head(v.Type)
-	if t.Decl != k.Owner || !slices.ContainsFunc(k.Owner.Params, func(param *typed.Type) bool { return !mentioned[param] }) {
-		return
-	}
-	for i, arg := range pattern.Args {
-		pattern.Args[i] = &typed.Bind{Var: c.newVar("", c.substitute(k.Args[i], t.Args), v.Span), Pattern: arg}
-	}
-	if c.rebuilt == nil {
-		c.rebuilt = map[*typed.Var]*typed.Case{}
-	}
-	c.rebuilt[v] = pattern
-}
-
-// rebuild returns the value that a widened pattern matched.
-func (c *checker) rebuild(pattern *typed.Case, span diag.Span) typed.Expr {
-	k := pattern.Constructor
-	result := &typed.Construct{At: at(span, c.named(k.Owner, c.freshTypes(len(k.Owner.Params))...)), Constructor: k}
-	for i, arg := range pattern.Args {
-		part := c.use(arg.(*typed.Bind).Var, span)
-		c.unify(part.Type, c.substitute(k.Args[i], result.Type.Args))
-		result.Args = append(result.Args, part)
-	}
-	return result
 }
