@@ -98,7 +98,8 @@ func open(options Options, openStore func() (*store.Store, error)) (*Engine, err
 		HowToServe: func(x *core.External) string { return fmt.Sprintf("Add %q to `durable.Options.Tasks`.", x.Name) },
 		Stdout:     options.Stdout, Stderr: options.Stderr, Log: options.Log,
 	})}
-	e.scheduler, err = e.engine.NewScheduler(cmp.Or(options.MaxRuns, defaultMaxRuns), cmp.Or(options.Logger, slog.Default()))
+	logger := cmp.Or(options.Logger, slog.Default())
+	e.scheduler, err = e.engine.NewScheduler(cmp.Or(options.MaxRuns, defaultMaxRuns), logger)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

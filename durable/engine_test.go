@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/tarry/tarry"
@@ -267,6 +268,24 @@ func TestWaitingRunsHoldNoGoroutineOrMemory(t *testing.T) {
 	}
 }
 
+func TestSleepsEndOnTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		engine := open(t, newPath(t), durable.Options{})
+		program := compile(`let main ms = Flow.sleep (Time.millis ms); ms`)
+		var all sync.WaitGroup
+		for _, ms := range []int{30_050, 5, 1_234} {
+			all.Go(func() {
+				start := time.Now()
+				wantResult(t, must(engine.Start(t.Context(), program, fmt.Sprint(ms), ms)), ms)
+				if slept := time.Since(start); slept.Milliseconds() != int64(ms) {
+					t.Errorf("a sleep of %d ms took %v on the virtual clock", ms, slept)
+				}
+			})
+		}
+		all.Wait()
+	})
+}
+
 func TestABusyRunStarvesNoOther(t *testing.T) {
 	var served atomic.Bool
 	options := serving(func(_ context.Context, n int) (int, error) {
@@ -354,7 +373,8 @@ func TestDamageLeavesARunStuck(t *testing.T) {
 	} {
 		path := newPath(t)
 		first := open(t, path, durable.Options{})
-		awaitState(t, must(first.Start(t.Context(), compile(`let main n = Flow.sleep (Time.days 1); n + 1`), "a", 1)), durable.Waiting)
+		program := compile(`let main n = Flow.sleep (Time.days 1); n + 1`)
+		awaitState(t, must(first.Start(t.Context(), program, "a", 1)), durable.Waiting)
 		check(first.Close())
 		db := must(sql.Open("sqlite", path))
 		must(db.Exec(damage + `; UPDATE tarry_run SET ready = 1`))
@@ -402,7 +422,8 @@ func BenchmarkManyRuns(b *testing.B) {
 		for range callers {
 			all.Go(func() {
 				for range runsEach {
-					wantResult(b, must(engine.Start(b.Context(), program, fmt.Sprint(runs.Add(1)), steps)), steps*(steps+1)/2)
+					id := fmt.Sprint(runs.Add(1))
+					wantResult(b, must(engine.Start(b.Context(), program, id, steps)), steps*(steps+1)/2)
 				}
 			})
 		}

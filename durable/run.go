@@ -68,7 +68,8 @@ func (r *Run) Result(ctx context.Context, into any) error {
 			return nil
 		}
 		var values bridge.Cache
-		return r.explain(ctx, values.Decode(ctx, outcome.Heap, []*core.Type{outcome.Type}, []state.Word{outcome.Value}, into))
+		err = values.Decode(ctx, outcome.Heap, []*core.Type{outcome.Type}, []state.Word{outcome.Value}, into)
+		return r.explain(ctx, err)
 	})
 }
 

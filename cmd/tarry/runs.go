@@ -70,7 +70,8 @@ func listRuns(c *console, runs []store.Run) error {
 	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tSTATE\tFILE\tENTRY\tSTARTED\tUPDATED")
 	for _, r := range runs {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", r.ID, r.State, brief(r.File), r.Entry, stamp(r.Created), stamp(r.Updated))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
+			r.ID, r.State, brief(r.File), r.Entry, stamp(r.Created), stamp(r.Updated))
 	}
 	return table.Flush()
 }

@@ -43,7 +43,8 @@ func (s *session) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.bindings, "task", nil,
 		"serve a task, as `NAME=COMMAND` or NAME=URL; the name * serves all the others")
 	flags.Var((*stepsFlag)(&s.limits.Steps), "max-steps", "the most steps between two waits (default 1000000000)")
-	flags.Var((*bytesFlag)(&s.limits.Memory), "max-memory", "the most heap and stack, in bytes or as 64MiB (default 256MiB)")
+	flags.Var((*bytesFlag)(&s.limits.Memory), "max-memory",
+		"the most heap and stack, in bytes or as 64MiB (default 256MiB)")
 	flags.BoolVar(&s.stats, "stats", false, "report the steps taken")
 	flags.BoolVar(&s.trace, "trace", false, "run on the reference machine, and show each of its contexts")
 	flags.BoolVar(&s.debug, "debug", false, "show what Debug.log is given")
@@ -100,7 +101,8 @@ func (s *session) succeed(entry diag.Span, h state.Heap, t *core.Type, result st
 		most := min(max(s.limitsOrDefaults().Memory, state.MaxMessage), math.MaxInt)
 		text, err := jsonmap.Append(nil, h, t, result, int(most))
 		if err != nil {
-			return annotated{error: fmt.Errorf("the result cannot be printed: %w", err), code: "unprintable-result", where: entry}
+			err = fmt.Errorf("the result cannot be printed: %w", err)
+			return annotated{error: err, code: "unprintable-result", where: entry}
 		}
 		if _, err := s.stdout.Write(append(text, '\n')); err != nil {
 			return fmt.Errorf("printing: %w", err)

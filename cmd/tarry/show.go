@@ -97,15 +97,18 @@ func newRunDetail(r *engine.Report) runDetail {
 		Result: r.Result, Pending: []pendingDetail{}, Journal: r.Journal, Earlier: r.Earlier,
 	}
 	if r.Failure != nil {
-		detail.Error = &failureDetail{explain(r.Failure, r.Definition).code, r.Failure.Error(), callsOf(run.StackOf(r.Failure))}
+		code := explain(r.Failure, r.Definition).code
+		detail.Error = &failureDetail{code, r.Failure.Error(), callsOf(run.StackOf(r.Failure))}
 	}
 	for _, p := range r.Pending {
 		kind := "task"
 		if p.Name == "" {
 			kind = "sleep"
 		}
-		detail.Pending = append(detail.Pending,
-			pendingDetail{p.ID, kind, p.Name, p.Argument, p.Key, p.Attempt, p.Running, p.Due.UTC(), string(p.Progress), callsOf(p.Stack)})
+		detail.Pending = append(detail.Pending, pendingDetail{
+			ID: p.ID, Kind: kind, Name: p.Name, Argument: p.Argument, Key: p.Key, Attempt: p.Attempt,
+			Started: p.Running, Due: p.Due.UTC(), Progress: string(p.Progress), Stack: callsOf(p.Stack),
+		})
 	}
 	return detail
 }
@@ -121,7 +124,7 @@ func callsOf(stack state.Stack) []callDetail {
 
 func showRun(w io.Writer, r *engine.Report, resume string) {
 	field := func(name, format string, args ...any) {
-		fmt.Fprintf(w, "%-9s"+format+"\n", append([]any{name}, args...)...)
+		fmt.Fprintf(w, "%-9s%s\n", name, fmt.Sprintf(format, args...))
 	}
 	field("run", "%s", r.ID)
 	if r.State.Active() && !r.Driven {

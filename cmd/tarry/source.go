@@ -32,7 +32,9 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 }
 
 // compile finds other modules beside the file.
-func (f *sourceFlags) compile(ctx context.Context, path string, src []byte, options compile.Options) (*compile.Result, error) {
+func (f *sourceFlags) compile(
+	ctx context.Context, path string, src []byte, options compile.Options,
+) (*compile.Result, error) {
 	options.FS, options.Naive = os.DirFS(filepath.Dir(path)), f.naive
 	return compile.Source(ctx, path, src, options)
 }

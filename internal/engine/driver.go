@@ -50,7 +50,7 @@ func (e *Engine) claimAndDrive(ctx context.Context, worker *store.Worker, id str
 	}
 	d := &driver{engine: e, record: record, leave: leave}
 	if record.Takeovers > MaxTakeovers {
-		return d.stick(fmt.Errorf("it was taken over %d times, and each time its process died before it moved on", MaxTakeovers))
+		return d.stick(fmt.Errorf("it was taken over %d times, and each process died before it moved on", MaxTakeovers))
 	}
 	d.program, d.entry, err = e.entry(ctx, record.Program, record.Entry)
 	if errors.Is(err, core.ErrDamaged) || errors.Is(err, core.ErrTooOld) {
@@ -179,8 +179,8 @@ func (d *driver) conclude(ctx context.Context, stop state.Stop, err error) error
 	_, raised := errors.AsType[*state.Exception](err)
 	switch {
 	case err == nil:
-		result := state.AppendValues(nil, d.run.Machine.Heap(), []*core.Type{d.entry.Func.Result}, []state.Word{stop.Result})
-		return d.advance(&store.Checkpoint{State: store.Done, Outcome: result}, store.Event{At: time.Now(), Kind: kindDone})
+		return d.advance(&store.Checkpoint{State: store.Done, Outcome: d.encode(d.entry.Func.Result, stop.Result)},
+			store.Event{At: time.Now(), Kind: kindDone})
 	case raised:
 		return d.advance(&store.Checkpoint{State: store.Failed, Outcome: writeFailure(err)},
 			store.Event{At: time.Now(), Kind: kindRaised, Message: err.Error()})
@@ -192,6 +192,11 @@ func (d *driver) conclude(ctx context.Context, stop state.Stop, err error) error
 		return ctx.Err()
 	}
 	return d.stick(err)
+}
+
+// encode returns the stored form of one of the machine's values.
+func (d *driver) encode(t *core.Type, v state.Word) []byte {
+	return state.AppendValues(nil, d.run.Machine.Heap(), []*core.Type{t}, []state.Word{v})
 }
 
 func (d *driver) stick(why error) error {

@@ -93,7 +93,8 @@ func readPlaces(files map[string]*diag.File, frames [][]place) []*core.Place {
 		link := &places[i]
 		for _, at := range frame {
 			*link = &core.Place{Func: at.Func}
-			if file := files[at.File]; file != nil && 0 <= at.Start && at.Start <= at.End && int(at.End) <= len(file.Text) {
+			file := files[at.File]
+			if file != nil && 0 <= at.Start && at.Start <= at.End && int(at.End) <= len(file.Text) {
 				(*link).Span = diag.Span{File: file, Start: at.Start, End: at.End}
 			}
 			link = &(*link).Caller

@@ -103,7 +103,7 @@ func (d *driver) Answered(w *run.Wait, answer run.Answer, reply state.Word) {
 	event := d.event(answerKinds[answer.Verdict], w)
 	event.Message = answer.Message
 	if answer.Verdict == run.Replied {
-		event.Data = state.AppendValues(nil, d.run.Machine.Heap(), []*core.Type{d.request.Result}, []state.Word{reply})
+		event.Data = d.encode(d.request.Result, reply)
 	}
 	d.applied = &store.Letter{Event: event}
 }

@@ -48,7 +48,9 @@ type Finder func(*core.External) (Handler, error)
 
 // Bind returns a Host's Handlers for the externals in needs. Its error is a diag.List that points at the declaration
 // of each one that is not served, and whose hints come from howToServe.
-func Bind(p *core.Program, needs []*core.External, find Finder, howToServe func(*core.External) string) ([]Handler, error) {
+func Bind(
+	p *core.Program, needs []*core.External, find Finder, howToServe func(*core.External) string,
+) ([]Handler, error) {
 	handlers := make([]Handler, len(p.Externals))
 	var unserved diag.List
 	refuse := func(x *core.External, hint, format string, args ...any) {

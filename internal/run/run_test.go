@@ -205,7 +205,8 @@ func TestContextEndsAnyWait(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()
 			start := time.Now()
-			if _, err := finish(ctx, t, src, deaf, nil); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) > 2*time.Second {
+			_, err := finish(ctx, t, src, deaf, nil)
+			if !errors.Is(err, context.DeadlineExceeded) || time.Since(start) > 2*time.Second {
 				t.Errorf("got %v after %v", err, time.Since(start))
 			}
 			time.Sleep(time.Hour) // for the task that was left behind
@@ -215,11 +216,12 @@ func TestContextEndsAnyWait(t *testing.T) {
 
 func TestReplyThatDoesNotFitIsNoException(t *testing.T) {
 	for _, attributes := range []string{`[@@retry 3]`, `[@@pure]`} {
-		_, err := finish(t.Context(), t, caller(attributes), func(context.Context, int64) (int64, error) { return misfit, nil }, nil)
+		garbled := func(context.Context, int64) (int64, error) { return misfit, nil }
+		_, err := finish(t.Context(), t, caller(attributes), garbled, nil)
 		if bad, ok := errors.AsType[*run.ReplyError](err); !ok || bad.External.Name != "t" || !errors.Is(err, errMisfit) {
 			t.Errorf("%s: got %v", attributes, err)
 		}
-		if calls := run.StackOf(err).Calls(); len(calls) != 1 || calls[0].Span.Text() != "t 1" && calls[0].Span.Text() != "(t 1)" {
+		if calls := run.StackOf(err).Calls(); len(calls) != 1 || strings.Trim(calls[0].Span.Text(), "()") != "t 1" {
 			t.Errorf("%s: the stack is %v", attributes, calls)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 var ErrNoRun = errors.New("there is no such run")
 
 func loadRun(q *session, key Key) (Run, error) {
-	r, err := scanRun(q.row(`SELECT `+runColumns+` FROM tarry_run WHERE namespace = $1 AND id = $2`, key.Namespace, key.ID))
+	r, err := scanRun(q.row(`SELECT `+runColumns+` FROM tarry_run WHERE namespace = $1 AND id = $2`,
+		key.Namespace, key.ID))
 	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrNoRun
 	}
@@ -35,7 +36,8 @@ func loadRecord(q *session, key Key) (_ *Record, err error) {
 		return nil, err
 	}
 	r.Inbox, err = collect(q, scanLetter,
-		`SELECT id, `+eventColumns+` FROM tarry_inbox WHERE namespace = $1 AND run = $2 ORDER BY id`, key.Namespace, key.ID)
+		`SELECT id, `+eventColumns+` FROM tarry_inbox WHERE namespace = $1 AND run = $2 ORDER BY id`,
+		key.Namespace, key.ID)
 	return &r, err
 }
 
@@ -99,7 +101,8 @@ func (s *Store) Journal(ctx context.Context, key Key, limit int) (events []Event
 // Program returns the stored form that has this digest, or nil.
 func (s *Store) Program(ctx context.Context, namespace string, digest []byte) (stored []byte, err error) {
 	err = s.read(ctx, func(q *session) error {
-		return q.row(`SELECT core FROM tarry_program WHERE namespace = $1 AND digest = $2`, namespace, digest).Scan(&stored)
+		return q.row(`SELECT core FROM tarry_program WHERE namespace = $1 AND digest = $2`,
+			namespace, digest).Scan(&stored)
 	})
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
@@ -115,7 +118,9 @@ type Candidate struct {
 }
 
 // Unclaimed returns up to limit candidates in the order in which they have work, starting after the given one.
-func (s *Store) Unclaimed(ctx context.Context, namespace string, after Candidate, limit int) (found []Candidate, err error) {
+func (s *Store) Unclaimed(
+	ctx context.Context, namespace string, after Candidate, limit int,
+) (found []Candidate, err error) {
 	scan := func(row scanner) (c Candidate, err error) {
 		err = row.Scan(&c.ID, &c.Entry, &c.Program, (*instant)(&c.Ready))
 		return c, err

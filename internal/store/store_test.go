@@ -100,7 +100,8 @@ func TestLifeOfARun(t *testing.T) {
 		check(t, s.Commit(&r.Run, &Checkpoint{State: Done, Outcome: []byte("out"), Ended: []string{"0-1"},
 			Events: []Event{{At: time.Now(), Kind: "done"}}}))
 		r = must(s.Record(ctx, key))
-		if r.Snapshot != nil || string(r.Outcome) != "out" || len(r.Tasks) != 0 || r.Lease != "" || must(w.Claim(key)) != nil {
+		if r.Snapshot != nil || string(r.Outcome) != "out" || len(r.Tasks) != 0 || r.Lease != "" ||
+			must(w.Claim(key)) != nil {
 			t.Fatalf("the finished run is %+v", r)
 		}
 		events, earlier, err := s.Journal(ctx, key, 2)
@@ -205,8 +206,8 @@ func TestFilesArePrivateAndNamedAsGiven(t *testing.T) {
 		worker(t, s)
 		for _, file := range must(os.ReadDir(".")) {
 			info := must(file.Info())
-			if ours := strings.HasPrefix(file.Name(), name); !ours && !strings.HasPrefix(file.Name(), ".tarry-worker-") ||
-				info.Mode().Perm() != 0o600 || file.Name() == name && info.Size() == 0 {
+			ours := strings.HasPrefix(file.Name(), name) || strings.HasPrefix(file.Name(), ".tarry-worker-")
+			if !ours || info.Mode().Perm() != 0o600 || file.Name() == name && info.Size() == 0 {
 				t.Errorf("opening %q made %q, %v, of %d bytes", name, file.Name(), info.Mode(), info.Size())
 			}
 		}

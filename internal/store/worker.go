@@ -96,7 +96,8 @@ func (w *Worker) Sweep(ctx context.Context) error {
 // dismiss counts a takeover only against a run that was working: one that slept cannot be why its process died.
 func (s *Store) dismiss(worker string) error {
 	return s.write(func(q *session) error {
-		err := q.exec(`UPDATE tarry_run SET lease = NULL, takeovers = takeovers + CASE state WHEN 'running' THEN 1 ELSE 0 END
+		err := q.exec(`UPDATE tarry_run SET lease = NULL,
+				takeovers = takeovers + CASE state WHEN 'running' THEN 1 ELSE 0 END
 			WHERE lease = $1`, worker)
 		if err != nil {
 			return err

@@ -39,7 +39,8 @@ func Parse(bindings []string) (Set, error) {
 			return nil, fmt.Errorf("%q is bound twice", name)
 		}
 		set[name] = command(target)
-		if scheme, _, found := strings.Cut(strings.ToLower(target), "://"); found && (scheme == "http" || scheme == "https") {
+		scheme, _, found := strings.Cut(strings.ToLower(target), "://")
+		if found && (scheme == "http" || scheme == "https") {
 			service, err := newService(target)
 			if err != nil {
 				return nil, fmt.Errorf("the URL of %q %w", name, err)

@@ -72,7 +72,8 @@ func TestCommands(t *testing.T) {
 		{`[@@pure]`, `echo "\"${TARRY_TASK_KEY-none}\""`, "none"},
 		{thrice, `echo "try $TARRY_TASK_ATTEMPT" >&2; exit 3`, "failed: exit status 3: try 3"},
 		{thrice, `echo "try $TARRY_TASK_ATTEMPT" >&2; exit 65`, "failed: exit status 65: try 1"},
-		{``, `printf '%05000d\377end' 0 >&2; exit 1`, "failed: exit status 1: " + strings.Repeat("0", maxExcerpt-4) + "\ufffdend"},
+		{``, `printf '%05000d\377end' 0 >&2; exit 1`,
+			"failed: exit status 1: " + strings.Repeat("0", maxExcerpt-4) + "\ufffdend"},
 		{`[@@at_most_once]`, `exit 1`, "failed: exit status 1"},
 		{`[@@at_most_once]`, `kill -9 $$`, "unknown"},
 		{`[@@timeout "20ms"]`, `sleep 60`, "failed: timed out after 20ms"},
@@ -127,7 +128,8 @@ func TestServices(t *testing.T) {
 		{``, "huge", overLimit, 1},
 	} {
 		calls.Store(0)
-		if got := outcomes(t, c.attributes, server.URL, strings.Fields(c.orders)...); got != c.want || calls.Load() != c.calls {
+		got := outcomes(t, c.attributes, server.URL, strings.Fields(c.orders)...)
+		if got != c.want || calls.Load() != c.calls {
 			t.Errorf("%s %s: got %q in %d calls, want %q in %d", c.orders, c.attributes, got, calls.Load(), c.want, c.calls)
 		}
 	}
