@@ -29,7 +29,7 @@ func (m *Machine) dispatch() {
 	fuel, words, top := m.fuel, m.heap.Words, m.heap.Top
 	for {
 		// Advancing here, and not after each case, saves every instruction a jump of the processor's.
-		switch in = next(in); in.Op {
+		switch in = (*b.Instruction)(unsafe.Add(unsafe.Pointer(in), b.Size)); in.Op {
 		case b.Enter:
 			if fuel -= int64(in.K); fuel < 0 || uintptr(unsafe.Pointer(word(fp, in.A))) > m.stackEnd {
 				goto stop
@@ -215,21 +215,19 @@ func (m *Machine) dispatch() {
 				in = jump(in)
 			}
 		case b.IfCaseField:
-			at := *word(fp, in.A) ^ in.K
-			if at>>32 != 0 {
+			if at := *word(fp, in.A) ^ in.K; at>>32 == 0 {
+				*word(fp, in.B) = words[at+Word(in.D)]
+			} else {
 				in = jump(in)
-				break
 			}
-			*word(fp, in.B) = words[at+Word(in.D)]
 		case b.IfCaseFields:
-			at := *word(fp, in.A) ^ in.K
-			if at>>32 != 0 {
+			if at := *word(fp, in.A) ^ in.K; at>>32 == 0 {
+				at += Word(in.D)
+				*word(fp, in.B) = words[at]
+				*word(fp, in.C) = words[at+1]
+			} else {
 				in = jump(in)
-				break
 			}
-			at += Word(in.D)
-			*word(fp, in.B) = words[at]
-			*word(fp, in.C) = words[at+1]
 
 		case b.Move:
 			*word(fp, in.A) = *word(fp, in.B)
@@ -416,6 +414,8 @@ func (m *Machine) dispatch() {
 			}
 			*word(fp, in.A) = words[heap.Index(array)+int(i)]
 
+		case 0, math.MaxUint8: // naming both ends of a byte spares the jump table its test of the range
+			goto stop
 		default:
 			goto stop
 		}
@@ -454,10 +454,7 @@ func (m *Machine) leave(fp unsafe.Pointer, result Word) (*b.Instruction, unsafe.
 
 // quotient divides n by the constant of a DivideK or a RemainderK.
 func quotient(n int64, in *b.Instruction) int64 {
-	if n < 0 {
-		high, _ := bits.Mul64(uint64(-n), in.K)
-		return -int64(high >> (in.C & 63))
-	}
-	high, _ := bits.Mul64(uint64(n), in.K)
-	return int64(high >> (in.C & 63))
+	sign := n >> 63
+	high, _ := bits.Mul64(uint64(n^sign-sign), in.K)
+	return int64(high>>(in.C&63)) ^ sign - sign
 }

@@ -31,7 +31,7 @@ type Machine struct {
 	fuel     int64          // the steps until the loop next stops
 	stackEnd uintptr        // the address of stack[granted]
 	heap     *heap.Heap
-	globals  []Word // those computed so far
+	globals  []Word // those computed so far; its capacity is their number in all
 
 	program *bytecode.Program
 	limits  state.Limits
@@ -59,7 +59,7 @@ var errNotWaiting = errors.New("the machine has no request to answer")
 // New returns a machine for a program.
 func New(p *bytecode.Program, limits state.Limits) *Machine {
 	m := &Machine{code: unsafe.Pointer(&p.Code[0]), program: p, limits: limits, heap: heap.New(p.Layout, limits.Memory)}
-	m.env.Heap = m.heap
+	m.env.Heap, m.globals = m.heap, make([]Word, 0, len(p.Core.Globals))
 	m.settle(0)
 	return m
 }
@@ -80,10 +80,11 @@ func (m *Machine) Start(ctx context.Context, entry *core.Func, args state.Suppli
 		m.adoptGlobals()
 		m.input = args
 	}
-	if err := m.begin(args); err != nil {
-		return state.Stop{}, err
+	err := m.begin(args)
+	if err == nil {
+		err = m.run()
 	}
-	return m.run()
+	return m.stop(err)
 }
 
 // reset drops the run.
@@ -97,7 +98,7 @@ func (m *Machine) reset() {
 	m.settle(0)
 }
 
-func (m *Machine) computingGlobals() bool { return len(m.globals) < len(m.program.Core.Globals) }
+func (m *Machine) computingGlobals() bool { return len(m.globals) < cap(m.globals) }
 
 // begin calls the function of the next global, or else the entry. Each has the whole step limit to itself.
 func (m *Machine) begin(args state.Supplier) error {
@@ -141,11 +142,12 @@ func (m *Machine) Resume(ctx context.Context, reply state.Supplier) (state.Stop,
 	if m.pending == nil {
 		return state.Stop{}, errNotWaiting
 	}
-	if err := m.receive(ctx, reply, m.pending.Result); err != nil {
-		return state.Stop{}, err
+	err := m.receive(ctx, reply, m.pending.Result)
+	if err == nil {
+		m.yield(m.answer[0])
+		err = m.run()
 	}
-	m.yield(m.answer[0])
-	return m.run()
+	return m.stop(err)
 }
 
 // Throw implements state.Machine.
@@ -153,13 +155,26 @@ func (m *Machine) Throw(ctx context.Context, exception state.Supplier) (state.St
 	if m.pending == nil {
 		return state.Stop{}, errNotWaiting
 	}
-	if err := m.receive(ctx, exception, m.program.Core.Exn); err != nil {
-		return state.Stop{}, err
+	err := m.receive(ctx, exception, m.program.Core.Exn)
+	if err == nil {
+		err = m.raise(m.answer[0], false)
 	}
-	if err := m.raise(m.answer[0], false); err != nil {
-		return state.Stop{}, err
+	if err == nil {
+		err = m.run()
 	}
-	return m.run()
+	return m.stop(err)
+}
+
+// stop says why run returned. A Stop is made here alone, since each copy of one costs a short call dearly.
+func (m *Machine) stop(err error) (stop state.Stop, _ error) {
+	switch {
+	case err != nil:
+	case m.pending != nil:
+		stop.Request, stop.Args = m.pending, m.args
+	default:
+		stop.Result = m.stack[0]
+	}
+	return stop, err
 }
 
 // receive has the host build its answer to the pending request, which is then pending no more.
@@ -187,7 +202,7 @@ func (m *Machine) yield(result Word) {
 }
 
 // run goes on until the host is needed, or the entry has ended.
-func (m *Machine) run() (state.Stop, error) {
+func (m *Machine) run() error {
 	err := m.env.Context.Err()
 	for err == nil {
 		m.dispatch()
@@ -197,41 +212,54 @@ func (m *Machine) run() (state.Stop, error) {
 		case in.Op != bytecode.Halt:
 			err = m.assist(in)
 		case !m.computingGlobals():
-			if err = m.handOver(m.entry.Result, m.stack[0]); err == nil {
-				return state.Stop{Result: m.stack[0]}, nil
-			}
+			return m.handOver(m.entry.Result, m.stack[0])
 		default:
 			if err = m.keepGlobal(m.stack[0]); err == nil {
 				err = m.begin(m.input)
 			}
 		}
 	}
-	return state.Stop{}, err
+	return err
 }
 
-func (m *Machine) request(o *bytecode.Operation) (state.Stop, error) {
+func (m *Machine) request(o *bytecode.Operation) error {
 	if err := m.catchUp(); err != nil {
-		return state.Stop{}, err
+		return err
 	}
 	args := m.operands(o)
 	for i, t := range o.Types {
 		if err := m.handOver(t, args[i]); err != nil {
-			return state.Stop{}, err
+			return err
 		}
 	}
 	m.pending = o.External
-	return state.Stop{Request: o.External, Args: args}, nil
+	return nil
 }
 
 // handOver charges for giving v to the host, which may read all of it.
 func (m *Machine) handOver(t *core.Type, v Word) error {
-	switch {
-	case t.Scalar():
+	if t.Scalar() {
 		return nil
-	case t.Kind == core.StringKind:
-		return m.spend(int64(heap.Length(v)))
 	}
-	return m.spend(state.TreeSize(m.heap, t, v, m.stepsLeft()))
+	return m.spend(m.treeSize(t, v))
+}
+
+// treeSize is state.TreeSize, with a short cut for the strings and flat records that most rules return.
+func (m *Machine) treeSize(t *core.Type, v Word) (size int64) {
+	if t.Kind == core.StringKind {
+		return int64(heap.Length(v))
+	}
+	flat := t.Kind == core.TupleKind
+	for i, field := range t.Fields {
+		if field.Type.Kind == core.StringKind {
+			size += int64(heap.Length(m.heap.Field(t, v, i)))
+		}
+		flat = flat && field.Type.Kind <= core.StringKind
+	}
+	if flat {
+		return size
+	}
+	return state.TreeSize(m.heap, t, v, m.stepsLeft())
 }
 
 // stepsPerPoll is the steps between two looks at the context: a fraction of a millisecond, even if all are dear ones.

@@ -56,7 +56,7 @@ func (m *Machine) adoptGlobals() {
 		return
 	}
 	if image := m.pool.image.Load(); image != nil {
-		m.globals = image.globals
+		m.globals = append(m.globals[:0], image.globals...)
 		m.heap.SetStatics(image.statics)
 	}
 }

@@ -12,10 +12,11 @@ import (
 
 // operands returns the values of o's arguments, in the machine's own slice.
 func (m *Machine) operands(o *b.Operation) []Word {
-	if len(o.Args) > len(m.args) {
+	if len(o.Args) > cap(m.args) {
 		m.args = make([]Word, max(len(o.Args), 4))
 	}
-	args := m.args[:len(o.Args)]
+	m.args = m.args[:len(o.Args)]
+	args := m.args
 	for i, arg := range o.Args {
 		switch arg.From {
 		case b.InRegister:
