@@ -115,27 +115,11 @@ func sourceFiles(p *core.Program) map[string]*diag.File {
 		note(f.Span)
 		if f.Body != nil {
 			f.Body.Walk(func(e core.Expr) {
-				for at := placeOf(e); at != nil; at = at.Caller {
+				for at := core.PlaceOf(e); at != nil; at = at.Caller {
 					note(at.Span)
 				}
 			})
 		}
 	}
 	return files
-}
-
-func placeOf(e core.Expr) *core.Place {
-	switch e := e.(type) {
-	case *core.Primitive:
-		return e.Place
-	case *core.Call:
-		return e.Place
-	case *core.Request:
-		return e.Place
-	case *core.Raise:
-		return e.Place
-	case *core.Control:
-		return e.Place
-	}
-	return nil
 }

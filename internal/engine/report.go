@@ -171,7 +171,7 @@ func savedStack(p *program, data []byte) (stack state.Stack, err error) {
 	})
 	stack.Omitted = max(len(snapshot.Frames)-state.MaxStack, 0)
 	for _, frame := range slices.Backward(snapshot.Frames[stack.Omitted:]) {
-		stack.Places = append(stack.Places, placeOf(frame.Func.Sites()[frame.Site].Expr))
+		stack.Places = append(stack.Places, core.PlaceOf(frame.Func.Sites()[frame.Site].Expr))
 	}
 	return stack, err
 }

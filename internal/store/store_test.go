@@ -152,6 +152,20 @@ func TestOnlyADeadWorkerLosesItsRunsAndItsWritesAreFenced(t *testing.T) {
 	})
 }
 
+func TestOnlyOldUnheldLockFilesAreTidiedAway(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "runs.db"))
+	held, old, fresh := worker(t, s).lock.Path(), s.lockPath("old"), s.lockPath("fresh")
+	long := time.Now().Add(-time.Hour)
+	check(t, errors.Join(os.WriteFile(old, nil, 0o600), os.WriteFile(fresh, nil, 0o600)))
+	check(t, errors.Join(os.Chtimes(old, long, long), os.Chtimes(held, long, long)))
+	worker(t, s)
+	for path, want := range map[string]bool{held: true, old: false, fresh: true} {
+		if _, err := os.Stat(path); (err == nil) != want {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
 func TestAFailedWriteLeavesItsGroupAlone(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		refusal := errors.New("no")

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,13 +22,16 @@ type Worker struct {
 	lock  *flock.Flock
 }
 
+const lockPrefix = ".tarry-worker-"
+
 // lockPath is not built on the database's own name, which may leave no room for more.
 func (s *Store) lockPath(worker string) string {
-	return filepath.Join(filepath.Dir(s.file), ".tarry-worker-"+filepath.Base(worker))
+	return filepath.Join(filepath.Dir(s.file), lockPrefix+filepath.Base(worker))
 }
 
 // NewWorker registers a worker, which its owner must close.
 func (s *Store) NewWorker() (*Worker, error) {
+	s.removeStrayLocks()
 	w := &Worker{store: s, id: rand.Text()}
 	w.lock = flock.New(s.lockPath(w.id))
 	// The lock comes before the row, since a row without a lock is a dead worker.
@@ -39,6 +43,24 @@ func (s *Store) NewWorker() (*Worker, error) {
 		return nil, errors.Join(err, w.unlock())
 	}
 	return w, nil
+}
+
+// removeStrayLocks tidies after processes that died before their row was written, and so are never swept. A new file is
+// left alone, as it may be about to be locked. Whatever fails here, at worst an empty file stays.
+func (s *Store) removeStrayLocks() {
+	entries, _ := os.ReadDir(filepath.Dir(s.file))
+	for _, entry := range entries {
+		worker, isLock := strings.CutPrefix(entry.Name(), lockPrefix)
+		if !isLock {
+			continue
+		}
+		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		if alive, err := s.Alive(worker); err == nil && !alive {
+			_ = removeLock(s.lockPath(worker))
+		}
+	}
 }
 
 // Close gives up any leases that remain.
