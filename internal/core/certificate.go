@@ -1,5 +1,12 @@
 package core
 
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
 // Verdict is what the cost checker concluded about an entry.
 type Verdict uint8
 
@@ -15,7 +22,139 @@ func (v Verdict) String() string {
 	return [...]string{"polynomial", "by-value", "open-ended", "uncertified"}[v]
 }
 
-// A Certificate says how many steps a call of an entry can take.
+// A Certificate says how many steps a call of an entry can take, however it ends: at most the sum of Terms.
+// One that is Uncertified has none.
 type Certificate struct {
-	Verdict Verdict
+	Verdict    Verdict
+	Quantities []Quantity
+	Terms      []Term // highest degree first; each has a positive coefficient, and no Integer among its factors
+}
+
+// A Term is a multiple of a product of quantities.
+type Term struct {
+	Coefficient int64
+	Factors     []int // indices into Quantities, in ascending order
+}
+
+// QuantityKind is what a Quantity measures.
+type QuantityKind uint8
+
+// The kinds of quantity. Their numbers are stored, so new ones go last.
+const (
+	// Size counts the nodes of type Of in the value at Path, unfolded as a tree: the bytes of strings, the entries
+	// of arrays and maps, or the cases that have fields.
+	Size         QuantityKind = iota
+	Integer                   // the int at Path
+	Gap                       // the larger of zero and Sum
+	WaitCount                 // the waits that the run has made
+	LargestReply              // the Tree size of the largest reply or exception that the run has received
+)
+
+// A Quantity is a number that a bound depends on.
+type Quantity struct {
+	Kind QuantityKind
+	Name string // in the user's terms; a Gap has none
+	Path []int  // the index of an argument, and then of a field in each tuple on the way
+	Of   *Type
+	Sum  []Term // each with one factor, an earlier Size or Integer
+}
+
+// Degree returns the degree of the bound, in which every quantity counts alike.
+func (c *Certificate) Degree() int {
+	if len(c.Terms) == 0 {
+		return 0
+	}
+	return len(c.Terms[0].Factors)
+}
+
+// Exact writes the bound in full, such as 12·items² + 30·max(0, n) + 7.
+func (c *Certificate) Exact() string {
+	terms := make([]string, len(c.Terms))
+	for i, t := range c.Terms {
+		switch terms[i] = c.product(t.Factors, true); {
+		case len(t.Factors) == 0:
+			terms[i] = strconv.FormatInt(t.Coefficient, 10)
+		case t.Coefficient != 1:
+			terms[i] = fmt.Sprintf("%d·%s", t.Coefficient, terms[i])
+		}
+	}
+	return strings.Join(terms, " + ")
+}
+
+// Order writes how the bound grows, such as O(items² + n): the terms that divide no other, and only the first few.
+func (c *Certificate) Order() string {
+	const most = 4
+	var leading []Term
+	var shown []string
+	for _, t := range c.Terms {
+		if slices.ContainsFunc(leading, func(larger Term) bool { return divides(t.Factors, larger.Factors) }) {
+			continue
+		}
+		if len(leading) == most {
+			shown = append(shown, "…")
+			break
+		}
+		leading, shown = append(leading, t), append(shown, c.product(t.Factors, false))
+	}
+	return "O(" + strings.Join(shown, " + ") + ")"
+}
+
+func divides(factors, others []int) bool {
+	for _, other := range others {
+		if len(factors) > 0 && factors[0] == other {
+			factors = factors[1:]
+		}
+	}
+	return len(factors) == 0
+}
+
+func (c *Certificate) product(factors []int, exact bool) string {
+	if len(factors) == 0 {
+		return "1"
+	}
+	var written []string
+	for len(factors) > 0 {
+		power := 1
+		for power < len(factors) && factors[power] == factors[0] {
+			power++
+		}
+		name := c.name(c.Quantities[factors[0]], exact)
+		if power > 1 {
+			name += string([]rune("²³⁴⁵⁶⁷⁸")[power-2])
+		}
+		written, factors = append(written, name), factors[power:]
+	}
+	return strings.Join(written, "·")
+}
+
+// MaxDegree is the highest degree of a bound.
+const MaxDegree = 8
+
+func (c *Certificate) name(q Quantity, exact bool) string {
+	if q.Kind != Gap {
+		return q.Name
+	}
+	var added, taken string
+	for _, t := range q.Sum {
+		name := c.Quantities[t.Factors[0]].Name
+		if size := max(t.Coefficient, -t.Coefficient); size != 1 {
+			name = fmt.Sprintf("%d·%s", size, name)
+		}
+		if t.Coefficient > 0 {
+			added += " + " + name
+		} else {
+			taken += " - " + name
+		}
+	}
+	sum := strings.TrimPrefix(added+taken, " + ")
+	if added == "" {
+		sum = "-" + strings.TrimPrefix(taken, " - ")
+	}
+	switch {
+	case exact:
+		return "max(0, " + sum + ")"
+	case len(q.Sum) == 1 && taken == "":
+		return sum
+	}
+	return "(" + sum + ")"
 }

@@ -1,0 +1,182 @@
+package cost
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/tarry/tarry/internal/check/lp"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+)
+
+// certify bounds a call of fn by the host, which pays for the result as it is handed over.
+func (a *analysis) certify(fn *core.Func) (*core.Certificate, *diag.Diagnostic) {
+	f := a.declare(fn)
+	f.results = [stops][]slot{}
+	g := a.newGroup(false, f)
+	g.isEntry = true
+	x := g.newExplorer(f, false)
+	var outcomes []outcome
+	if about := &a.funcs[fn.ID]; about.called && !about.inlined {
+		t, result := x.callSummary(about.function, f.inputs, returns, nil, trail{width: 1})
+		outcomes = append(outcomes, t.returning(result))
+	} else {
+		outcomes = x.enter(fn, f.inputs, nil, trail{width: 1}, nil)
+	}
+	for i, o := range outcomes {
+		if o.exit == returns {
+			outcomes[i] = x.charge(o.trail, a.price(&a.tree, o.values[0]), nil).stopping()
+		}
+	}
+	x.finish(outcomes)
+	if g.summarise(); f.costs == nil {
+		return nil, f.refusal
+	}
+	return a.certificate(f), nil
+}
+
+// certificate writes an entry's cost over quantities of its arguments.
+func (a *analysis) certificate(f *function) *core.Certificate {
+	w := certificateWriter{analysis: a, fn: f, described: a.describe(f), certificate: new(core.Certificate)}
+	cost := polynomialOf(f.costs[0].linear).plus(f.costs[0].higher)
+	var tidy polynomial
+	for i := range cost {
+		summand := polynomial{{coefficient: cost[i].coefficient}}
+		for _, v := range cost[i].monomial.factors() {
+			var fits bool
+			if summand, fits = summand.times(w.tidied(v)); !fits {
+				panic(overflow{})
+			}
+		}
+		tidy = append(tidy, summand...)
+	}
+	tidy = gather(tidy)
+	for _, v := range tidy.variables() {
+		w.quantity(v)
+	}
+	c := w.certificate
+	for i := range tidy {
+		factors := tidy[i].monomial.factors()
+		term := core.Term{Coefficient: fitting(tidy[i].coefficient.Ceil()), Factors: project(factors, w.quantity)}
+		slices.Sort(term.Factors)
+		c.Terms = append(c.Terms, term)
+		if r := a.rankOf(factors...); r >= openEnded {
+			c.Verdict = core.OpenEnded
+		} else if r >= byValue {
+			c.Verdict = max(c.Verdict, core.ByValue)
+		}
+	}
+	slices.SortFunc(c.Terms, func(a, b core.Term) int {
+		return cmp.Or(len(b.Factors)-len(a.Factors), slices.Compare(a.Factors, b.Factors))
+	})
+	return c
+}
+
+type certificateWriter struct {
+	*analysis
+	fn          *function
+	described   map[variable]core.Quantity
+	certificate *core.Certificate
+	listed      []variable // for each of its quantities
+	gaps        []gap      // tidied
+}
+
+// tidied returns a polynomial that is at least a size, and in which a gap has no constant and no common factor.
+func (w *certificateWriter) tidied(v variable) polynomial {
+	i := slices.IndexFunc(w.fn.gaps, func(g gap) bool { return g.variable == v })
+	if i < 0 {
+		return polynomialOf(v.form())
+	}
+	e, factor := w.fn.gaps[i].form, int64(0)
+	for _, t := range e.terms {
+		factor = lp.GCD(factor, t.coefficient)
+	}
+	reduced := form{terms: project(e.terms, func(t term) term { return term{t.variable, t.coefficient / factor} })}
+	if i = slices.IndexFunc(w.gaps, func(g gap) bool { return g.form.equal(reduced) }); i < 0 {
+		i, w.gaps = len(w.gaps), append(w.gaps, w.newGap(reduced))
+	}
+	return polynomialOf(w.gaps[i].variable.form().times(factor).shifted(max(e.constant, 0)))
+}
+
+// quantity returns the index of a variable among the certificate's quantities.
+func (w *certificateWriter) quantity(v variable) int {
+	if i := slices.Index(w.listed, v); i >= 0 {
+		return i
+	}
+	q := w.described[v]
+	switch i := slices.IndexFunc(w.gaps, func(g gap) bool { return g.variable == v }); {
+	case i >= 0:
+		q.Kind = core.Gap
+		for _, t := range w.gaps[i].form.terms {
+			q.Sum = append(q.Sum, core.Term{Coefficient: t.coefficient, Factors: []int{w.quantity(t.variable)}})
+		}
+	case v == w.fn.waits:
+		q = core.Quantity{Kind: core.WaitCount, Name: "waits"}
+	case v == w.largestReply:
+		q = core.Quantity{Kind: core.LargestReply, Name: "reply"}
+	}
+	w.listed, w.certificate.Quantities = append(w.listed, v), append(w.certificate.Quantities, q)
+	return len(w.listed) - 1
+}
+
+// describe says what each of a function's parameters measures, in the user's names.
+func (a *analysis) describe(f *function) map[variable]core.Quantity {
+	described := map[variable]core.Quantity{}
+	var walk func(v *value, name string, path []int)
+	walk = func(v *value, name string, path []int) {
+		if v.tracked {
+			described[v.number.lone()] = core.Quantity{Kind: core.Integer, Name: name, Path: path}
+		}
+		for i, size := range v.sizes {
+			k := v.layout.keys[i]
+			described[size.lone()] = core.Quantity{Kind: core.Size, Name: a.sizeName(name, v.typ, k), Path: path, Of: k}
+		}
+		for i, part := range v.parts {
+			walk(part, name+"."+cmp.Or(v.typ.Fields[i].Name, strconv.Itoa(i+1)), append(slices.Clip(path), i))
+		}
+	}
+	for i, input := range f.inputs {
+		walk(input, cmp.Or(f.source.Vars[i].Name, "arg"+strconv.Itoa(i+1)), []int{i})
+	}
+	return described
+}
+
+// sizeName names one size of a value: `rows` for its own, `bytes(rows)` for its strings, and otherwise the nearest way
+// to what is counted, such as `rows[].cells`.
+func (a *analysis) sizeName(name string, t *core.Type, k key) string {
+	type way struct {
+		to   *core.Type
+		name string
+	}
+	if k == core.StringType && t != k && t.Role != core.OptionRole {
+		return "bytes(" + name + ")"
+	}
+	seen := map[*core.Type]bool{}
+	for ways := []way{{t, name}}; len(ways) > 0; ways = ways[1:] {
+		w := ways[0]
+		a.Spend(1)
+		if w.to == k && (k != core.StringType || t.Kind == core.StringKind || t.Args[0] == k) {
+			return w.name
+		}
+		if seen[w.to] {
+			continue
+		}
+		seen[w.to] = true
+		switch {
+		case w.to.Role == core.OptionRole:
+			ways = append(ways, way{w.to.Args[0], w.name})
+		case w.to.Role == core.ListRole || w.to.Kind == core.ArrayKind || w.to.Kind == core.MapKind:
+			ways = append(ways, project(w.to.Args, func(item *core.Type) way { return way{item, w.name + "[]"} })...)
+		case w.to.Kind == core.TupleKind:
+			for i, field := range w.to.Fields {
+				ways = append(ways, way{field.Type, w.name + "." + cmp.Or(field.Name, strconv.Itoa(i+1))})
+			}
+		default:
+			for _, c := range w.to.Cases {
+				ways = append(ways, project(c.Fields, func(field core.Field) way { return way{field.Type, w.name + "." + c.Name} })...)
+			}
+		}
+	}
+	return "bytes(" + name + ")"
+}

@@ -1,0 +1,283 @@
+// Package cost finds, before a program runs, a polynomial that bounds the steps of each of its entries.
+//
+// A value is known by its sizes (layout.go), which count its bytes and its nodes of each recursive type. Integers are
+// followed only where they can bear on cost (relevance.go), and enter a bound as gaps such as max(0, n - i) (gaps.go).
+//
+// Functions are taken callees first, one strongly connected group at a time (group.go). Each body is executed
+// symbolically (explore.go, branch.go, primitives.go) into paths: sequences of linear facts, costs and calls. Branches
+// that meet again are merged, so that paths add up and do not multiply (merge.go). With the callees' summaries put in,
+// paths become routes (route.go), and on those two linear programs are solved (potential.go). One bounds the sum of a
+// quantity over a whole recursion, and the other its largest value. Products of such bounds may be borrowed by the next
+// program (atoms.go), which is how linear programs come to find polynomials. They give the sizes of the group's
+// results (results.go), and then its cost.
+//
+// Three rules count calls where that cannot: halving (halving.go), requirements on the signs of arguments (signs.go),
+// and a table of results (memo.go). When all fail, refusal.go says why.
+//
+// The amortised, linear core follows Hoffmann, Aehlig and Hofmann's resource analysis, and the alternation of time and
+// size bounds that of KoAT. Whatever is guessed here is guessed soundly: a bound rests only on the facts of the routes,
+// and on solutions that package lp has substituted back.
+package cost
+
+import (
+	"context"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+)
+
+// Work is counted and not timed, so that verdicts are the same everywhere. Each group may do a fixed amount and more
+// for each of its operations, and so may the program as a whole.
+const (
+	groupWork        = 12_000_000
+	programWork      = 30_000_000
+	workPerOperation = 200
+)
+
+// A function is explored in place of each call of it, if it is not recursive and no larger than this. A call or a
+// branch counts for several operations.
+const (
+	maxInlined = 240
+	maxPrecise = 400
+	branchSize = 4
+)
+
+// Certify sets the Cost of each of p's entries, and marks the functions that have a bound only if they are memoised.
+// It returns the reason for each entry that is uncertified. The program must be sealed and have its effects.
+// The error is the context's.
+func Certify(ctx context.Context, p *core.Program, memoise bool) (refusals map[string]*diag.Diagnostic, err error) {
+	a := newAnalysis(ctx, p, memoise)
+	prepared := a.guard(a.operations, a.findRelevance)
+	for _, members := range a.groups {
+		if prepared {
+			a.summariseGroup(members)
+		}
+	}
+	refusals = map[string]*diag.Diagnostic{}
+	for _, entry := range p.Entries {
+		refusal := tooComplex(entry.Func)
+		if prepared {
+			a.guard(a.funcs[entry.Func.ID].size, func() { entry.Cost, refusal = a.certify(entry.Func) })
+		}
+		if refusal != nil {
+			entry.Cost, refusals[entry.Name] = &core.Certificate{Verdict: core.Uncertified}, refuse(entry, refusal)
+		}
+	}
+	return refusals, a.err
+}
+
+type analysis struct {
+	ctx     context.Context
+	program *core.Program
+	memoise bool
+	err     error // the context's
+
+	budget, programBudget *diag.Budget
+	operations            int
+
+	groups    [][]*core.Func // callees first
+	funcs     []funcInfo     // by ID
+	globals   []*value       // by ID
+	relevance relevance
+
+	layouts                 []*layout // by type ID
+	recursiveVariants       map[*core.Type]bool
+	tree, stringCount, json tariff
+
+	variables    []about
+	largestReply variable             // M
+	remainders   map[variable][2]form // the operands of each mod
+	squareRoots  map[variable]form    // the x of each x * x
+}
+
+type funcInfo struct {
+	*function // unless it is only ever inlined
+
+	group     int
+	size      int // with what is inlined into it
+	recursive bool
+	raises    bool // it may
+	requests  bool // it may ask something of the host
+	called    bool
+	pinned    bool // some call of it cannot be inlined
+	inlined   bool
+	computes  *core.Global
+}
+
+func newAnalysis(ctx context.Context, p *core.Program, memoise bool) *analysis {
+	a := &analysis{
+		ctx: ctx, program: p, memoise: memoise,
+		funcs: make([]funcInfo, len(p.Funcs)), globals: make([]*value, len(p.Globals)),
+		layouts: make([]*layout, len(p.Types)), recursiveVariants: map[*core.Type]bool{},
+		tree: treeTariff(), stringCount: stringsTariff(), json: jsonTariff(),
+		variables: make([]about, 2, 256), largestReply: 2,
+		remainders: map[variable][2]form{}, squareRoots: map[variable]form{},
+	}
+	var roots []*core.Func
+	for _, g := range p.Globals {
+		roots, a.funcs[g.Init.ID].computes = append(roots, g.Init), g
+	}
+	for _, entry := range p.Entries {
+		roots = append(roots, entry.Func)
+	}
+	a.groups = core.Groups(roots)
+	for i, members := range a.groups {
+		a.surveyGroup(i, members)
+	}
+	a.programBudget = diag.NewBudget(ctx, programWork+2*workPerOperation*int64(a.operations))
+	return a
+}
+
+// surveyGroup notes what can be read off a group's code.
+func (a *analysis) surveyGroup(index int, members []*core.Func) {
+	shared := funcInfo{group: index, recursive: core.Recursive(members)}
+	for _, fn := range members {
+		fn.Memo = false
+		size := 0
+		fn.Body.Walk(func(e core.Expr) {
+			size++
+			a.operations++
+			switch e := e.(type) {
+			case *core.If, *core.Match, *core.Try:
+				size += branchSize
+			case *core.Raise:
+				shared.raises = true
+			case *core.Primitive:
+				shared.raises = shared.raises || e.Op.Info().Raises
+			case *core.Request:
+				shared.raises, shared.requests = true, true
+			}
+			core.Calls(e, func(call *core.Call) {
+				callee := &a.funcs[call.Func.ID]
+				_, direct := e.(*core.Call)
+				callee.called, callee.pinned = true, callee.pinned || !direct
+				shared.raises, shared.requests = shared.raises || callee.raises, shared.requests || callee.requests
+				if size += branchSize; callee.inlined {
+					size += callee.size
+				}
+			})
+		})
+		a.funcs[fn.ID].size = size
+	}
+	for _, fn := range members {
+		about := &a.funcs[fn.ID]
+		about.group, about.recursive, about.raises, about.requests = index, shared.recursive, shared.raises, shared.requests
+		about.inlined = !about.recursive && about.size <= maxInlined && fn.Summary == "" && fn.Body != nil
+	}
+}
+
+// Spend takes work from the budgets of the present group and of the program.
+func (a *analysis) Spend(units int) {
+	a.budget.Spend(units)
+	a.programBudget.Spend(units)
+}
+
+// guard does some work on code of that size, and reports whether it stayed within its budget and within 64 bits.
+func (a *analysis) guard(size int, work func()) (finished bool) {
+	if a.err != nil {
+		return false
+	}
+	defer func() {
+		if r := recover(); r != nil && r != (overflow{}) {
+			panic(r)
+		}
+	}()
+	a.budget = diag.NewBudget(a.ctx, groupWork+workPerOperation*int64(size))
+	finished, a.err = diag.Guard(work)
+	return finished
+}
+
+// summariseGroup gives a summary to each function of a group, unless no call needs one.
+func (a *analysis) summariseGroup(sources []*core.Func) {
+	about := &a.funcs[sources[0].ID]
+	if about.computes == nil && (!about.called || about.inlined && !about.pinned) {
+		return
+	}
+	size := 0
+	for _, fn := range sources {
+		size += a.funcs[fn.ID].size
+	}
+	finished := a.guard(size, func() {
+		g := a.newGroup(about.recursive)
+		g.sizesOnly = about.computes != nil && !about.called
+		for _, fn := range sources {
+			a.funcs[fn.ID].function = a.declare(fn)
+			g.add(a.funcs[fn.ID].function)
+		}
+		for _, fn := range sources {
+			if fn.Body == nil {
+				a.budget.Exhaust()
+			}
+			x := g.newExplorer(a.funcs[fn.ID].function, a.funcs[fn.ID].results[raises] != nil)
+			x.finish(x.enter(fn, x.fn.inputs, nil, trail{width: 1}, nil))
+		}
+		g.summarise()
+		for _, fn := range sources {
+			fn.Memo = g.memoised && a.funcs[fn.ID].costs != nil
+		}
+		if about.computes != nil {
+			a.globals[about.computes.ID] = a.globalValue(about.function)
+		}
+	})
+	for _, fn := range sources {
+		if f := a.funcs[fn.ID].function; f != nil {
+			if f.paths = nil; !finished {
+				f.summary, f.strings.lengthens = summary{refusal: tooComplex(fn)}, true
+			}
+		}
+	}
+}
+
+// declare returns a function with variables for its parameters and results.
+func (a *analysis) declare(fn *core.Func) *function {
+	about := &a.funcs[fn.ID]
+	f := &function{source: fn, receives: about.requests}
+	for i, param := range fn.Params() {
+		input := a.fresh(param.Type, a.relevance.local(fn, core.Var(i)))
+		input.markSource(input)
+		f.inputs, f.params = append(f.inputs, input), appendSlots(f.params, input)
+	}
+	f.outputs[returns] = a.fresh(fn.Result, a.relevance.result(fn))
+	f.results[returns] = appendSlots(nil, f.outputs[returns])
+	if a.relevance.watched(fn) && about.raises {
+		f.outputs[raises] = a.fresh(a.program.Exn, false)
+		f.results[raises] = appendSlots(nil, f.outputs[raises])
+	}
+	return f
+}
+
+func (g *group) newExplorer(f *function, watched bool) *explorer {
+	return &explorer{
+		analysis: g.analysis, fn: f, group: g, watched: watched, shares: map[slotName]share{},
+		precise: g.recursive && g.funcs[f.source.ID].size <= maxPrecise,
+	}
+}
+
+// globalValue returns what is known of a global: the constants that it is sure to have, and its bounds.
+func (a *analysis) globalValue(init *function) *value {
+	known := new(axiom)
+	for _, b := range init.bounds[returns] {
+		if b.higher == nil && !b.mentions(a.largestReply) { // M is of a run, and the global is older
+			known.facts = append(known.facts, atLeastZero(b.linear))
+		}
+	}
+	var ends []path
+	for _, p := range init.paths {
+		if p.exit == returns {
+			ends = append(ends, p)
+		}
+	}
+	next := 0
+	return a.refill(init.outputs[returns], func(result variable) form {
+		i := next
+		next++
+		if len(ends) == 1 && ends[0].results[i].isConstant() {
+			return ends[0].results[i]
+		}
+		if ceiling, ok := ceilingOf(init, returns, result); ok && ceiling.degree() == 0 {
+			return a.upTo(ceiling.roundedUp().linear)
+		}
+		a.about(result).axiom, a.about(result).origin = known, &origin{callee: init, result: result}
+		return result.form()
+	})
+}

@@ -1,0 +1,318 @@
+package cost
+
+import (
+	"github.com/tarry/tarry/internal/core"
+)
+
+// An explorer executes one function symbolically, depth first, and so finds its paths.
+type explorer struct {
+	*analysis
+	fn      *function
+	group   *group
+	precise bool // it is short and recursive, so that branches are better kept apart than merged
+	watched bool // it matters what the function raises
+	trying  int  // the handlers that enclose the present code
+	nesting int
+
+	shares map[slotName]share
+}
+
+// A frame holds the locals of the function being explored, or of one that is explored in place of a call.
+type frame struct {
+	fn     *core.Func
+	locals []*value
+	caller *core.Place
+}
+
+// An outcome is how some code can end.
+type outcome struct {
+	trail
+	exit   exit
+	label  core.Label // of a jump
+	values []*value   // the result, the exception, or a jump's arguments
+}
+
+func (t trail) returning(v *value) outcome { return outcome{trail: t, values: []*value{v}} }
+func (t trail) stopping() outcome          { return outcome{trail: t, exit: stops} }
+
+// Long stretches of code are summarised from their ends, so that no linear program grows with the function.
+const (
+	maxStretch    = 96 // steps
+	maxEarlyExits = 16
+	maxNesting    = 100_000
+)
+
+// place returns the innermost place in the user's source that an expression of the frame stands for.
+func (f *frame) place(p *core.Place) *core.Place {
+	if p = p.User(); p != nil {
+		return p
+	}
+	return f.caller
+}
+
+// enter explores a function's body, having paid its weight.
+func (x *explorer) enter(fn *core.Func, args []*value, caller *core.Place, t trail, out []outcome) []outcome {
+	f := &frame{fn, make([]*value, len(fn.Vars)), caller}
+	copy(f.locals, args)
+	t.spent = sum(t.spent, fn.Weight)
+	return x.block(f, fn.Body, x.relevance.result(fn), t, out)
+}
+
+// block appends the outcomes of b to out. The flag says whether the integers in its value matter.
+func (x *explorer) block(f *frame, b *core.Block, matters bool, t trail, out []outcome) []outcome {
+	if x.nesting++; x.nesting > maxNesting {
+		x.budget.Exhaust()
+	}
+	out = x.lets(f, b.Lets, b.Result, matters, t, out)
+	x.nesting--
+	return out
+}
+
+func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters bool, t trail, out []outcome) []outcome {
+	for first := len(out); ; lets = lets[1:] {
+		if t.depth()-t.start > maxStretch || len(out)-first > maxEarlyExits {
+			base, rest := x.forkAt(t), t
+			rest.start = t.depth()
+			ends := x.block(f, &core.Block{Lets: lets, Result: result}, matters, rest, nil)
+			return append(out, x.mergeByExit(base, ends, matters, false)...)
+		}
+		if len(lets) == 0 {
+			return x.expr(f, result, matters, t, out)
+		}
+		base, before, bound := x.forkAt(t), len(out), lets[0].Var
+		needed := x.relevance.local(f.fn, bound)
+		out = x.expr(f, lets[0].Value, needed, t, out)
+		if len(out) == before+1 && out[before].exit == returns {
+			t, out = x.bind(f, out[before], bound), out[:before]
+			t.width = base.width
+			continue
+		}
+		var values []outcome
+		out, values = take(out, before, returns, 0)
+		if values = x.thin(base, values, needed); len(values) == 0 {
+			return out
+		}
+		for _, other := range values[1:] {
+			out = x.lets(f, lets[1:], result, matters, x.bind(f, other, bound), out)
+		}
+		t = x.bind(f, values[0], bound)
+	}
+}
+
+// take removes the outcomes of one kind from those after the first so many.
+func take(out []outcome, first int, wanted exit, label core.Label) (rest, taken []outcome) {
+	rest = out[:first]
+	for _, o := range out[first:] {
+		if o.exit == wanted && o.label == label {
+			taken = append(taken, o)
+		} else {
+			rest = append(rest, o)
+		}
+	}
+	return rest, taken
+}
+
+// bind gives an outcome's values to some locals, and returns its trail.
+func (x *explorer) bind(f *frame, o outcome, locals ...core.Var) trail {
+	for i, local := range locals {
+		v := o.values[i]
+		f.locals[local] = v
+		if n := v.number.lone(); n.signed() && x.about(n).origin == nil && f.fn.Vars[local].Name != "" {
+			x.about(n).origin = &origin{name: f.fn.Vars[local].Name}
+		}
+	}
+	return o.trail
+}
+
+func (x *explorer) expr(f *frame, e core.Expr, matters bool, t trail, out []outcome) []outcome {
+	x.Spend(4)
+	switch e := e.(type) {
+	case core.Atom:
+		return append(out, t.returning(x.atom(f, e)))
+	case *core.Construct:
+		return append(out, t.returning(x.construct(e.Type, e.Tag, x.atoms(f, e.Args)...)))
+	case *core.Select:
+		tuple := x.atom(f, e.Tuple)
+		if tuple.parts == nil {
+			return append(out, t.returning(x.within(tuple.typ.Fields[e.Index].Type, matters, tuple)))
+		}
+		return append(out, t.returning(tuple.parts[e.Index]))
+	case *core.Primitive:
+		return x.primitive(operation{e, x.atoms(f, e.Args), f.place(e.Place), matters}, t, out)
+	case *core.Call:
+		return x.call(f, e, t, out)
+	case *core.Request:
+		return x.request(f, e, matters, t, out)
+	case *core.Control:
+		return x.control(f, e, t, out)
+	case *core.Raise:
+		return append(out, x.raising(t, x.atom(f, e.Exception)))
+	case *core.Jump:
+		return append(out, outcome{t, jumps, e.Label, x.atoms(f, e.Args)})
+	}
+	return x.branches(f, e, matters, t, out)
+}
+
+func (x *explorer) atom(f *frame, a core.Atom) *value {
+	switch a := a.(type) {
+	case core.Var:
+		return f.locals[a]
+	case *core.Global:
+		return x.global(a)
+	case core.Bool:
+		return x.truth(bool(a))
+	case core.Int:
+		return x.number(constant(int64(a)), false)
+	case core.String:
+		return x.shortText(constant(int64(len(a))))
+	}
+	return x.opaque(f.fn.TypeOf(a))
+}
+
+func (x *explorer) atoms(f *frame, atoms []core.Atom) []*value {
+	values := make([]*value, len(atoms))
+	for i, a := range atoms {
+		values[i] = x.atom(f, a)
+	}
+	return values
+}
+
+// shortText returns a string that is new, and so may be longer than any before it.
+func (x *explorer) shortText(bytes form) *value {
+	x.noteBytes(bytes)
+	return x.text(bytes)
+}
+
+func (x *explorer) noteBytes(bytes form) {
+	most := x.loosened(bytes)
+	x.fn.strings.add(stringsMade{!most.isConstant(), most.constant})
+}
+
+func (x *explorer) global(g *core.Global) *value {
+	v := x.globals[g.ID]
+	if v == nil {
+		v = x.fresh(g.Init.Result, false)
+	}
+	v.eachLeaf(func(leaf *value) { x.noteBytes(leaf.bytes()) })
+	return v
+}
+
+// catching reports whether an exception needs a path of its own. If not, the run might as well have ended there.
+func (x *explorer) catching() bool { return x.trying > 0 || x.watched }
+
+func (x *explorer) raising(t trail, exception *value) outcome {
+	if !x.catching() {
+		return t.stopping()
+	}
+	return outcome{trail: t, exit: raises, values: []*value{exception}}
+}
+
+// charge adds a cost to a trail.
+func (x *explorer) charge(t trail, cost form, place *core.Place) trail {
+	cost = x.loosened(cost)
+	if t.spent = sum(t.spent, cost.constant); !cost.isConstant() {
+		t = t.then(charge{form{terms: cost.terms}}, place)
+	}
+	return t
+}
+
+func (x *explorer) call(f *frame, e *core.Call, t trail, out []outcome) []outcome {
+	about, args, place := &x.funcs[e.Func.ID], x.atoms(f, e.Args), f.place(e.Place)
+	if about.inlined {
+		return x.enter(e.Func, args, place, t, out)
+	}
+	if x.catching() && about.raises {
+		raised, exception := x.callSummary(about.function, args, raises, place, t)
+		out = append(out, x.raising(raised, exception))
+	}
+	t, result := x.callSummary(about.function, args, returns, place, t)
+	return append(out, x.declared(e, args, result, t).returning(result))
+}
+
+// callSummary adds a call of a function that has a source, and returns what it ends with.
+func (x *explorer) callSummary(callee *function, args []*value, end exit, place *core.Place, t trail) (trail, *value) {
+	if callee == nil {
+		x.budget.Exhaust()
+	}
+	c := &call{callee: callee, values: args, exit: end}
+	for i, arg := range args {
+		c.args = x.appendForms(c.args, callee.inputs[i], arg)
+	}
+	var result *value
+	if end == raises && callee.results[raises] == nil {
+		result = x.fresh(x.program.Exn, false)
+	} else if end != stops {
+		result = x.refill(callee.outputs[end], func(v variable) form { return x.newResult(c, v, place).form() })
+	}
+	x.group.catches = x.group.catches || x.trying > 0 && x.group.has(callee)
+	return x.addCall(t, c, place), result
+}
+
+// newResult returns the variable for the next result of a call.
+func (x *explorer) newResult(c *call, result variable, place *core.Place) variable {
+	v := x.another(result)
+	x.about(v).origin = &origin{callee: c.callee, result: result, place: place}
+	c.results = append(c.results, v)
+	return v
+}
+
+func (x *explorer) addCall(t trail, c *call, place *core.Place) trail {
+	if x.group.has(c.callee) {
+		t.recursive++
+	}
+	x.fn.strings.add(c.callee.strings)
+	return t.then(c, place)
+}
+
+// request charges what is handed to the host. Whatever comes back, as a reply or an exception, is at most M.
+func (x *explorer) request(f *frame, e *core.Request, matters bool, t trail, out []outcome) []outcome {
+	place := f.place(e.Place)
+	for _, arg := range e.Args {
+		t = x.charge(t, x.price(&x.tree, x.atom(f, arg)), place)
+	}
+	if e.External.Service.Waits() {
+		t = t.then(wait{}, place)
+	}
+	if x.catching() {
+		out = append(out, x.raising(t, x.received(x.program.Exn, false)))
+	}
+	return append(out, t.returning(x.received(e.External.Result, matters)))
+}
+
+func (x *explorer) received(t *core.Type, matters bool) *value {
+	v, limit := x.fresh(t, matters), new(axiom)
+	var total form
+	v.eachSize(func(_ key, size form) {
+		total, x.about(size.lone()).axiom = total.plus(size), limit
+	})
+	limit.facts = []fact{atMost(total, x.largestReply.form())}
+	x.noteBytes(v.bytes())
+	return v
+}
+
+// control takes a fork or an undo as a call where it is registered. A transaction counts its last attempt alone.
+func (x *explorer) control(f *frame, e *core.Control, t trail, out []outcome) []outcome {
+	if e.Form != core.Fork && e.Form != core.OnUndo {
+		out = x.call(f, e.Body, t, out)
+	}
+	if e.Form == core.Fork || e.Form == core.OnUndo || e.Form == core.OrElse {
+		t, _ = x.callSummary(x.funcs[e.Body.Func.ID].function, x.atoms(f, e.Body.Args), stops, f.place(e.Place), t)
+		if e.Form == core.OrElse {
+			return x.call(f, e.Otherwise, t, out)
+		}
+		return append(out, t.returning(x.fresh(e.Type, false)))
+	}
+	return out
+}
+
+// finish makes outcomes the paths of the function.
+func (x *explorer) finish(outcomes []outcome) {
+	for _, o := range outcomes {
+		p := path{steps: o.since(trail{}), spent: o.spent, exit: o.exit}
+		if o.exit != stops {
+			p.results = x.appendForms(nil, x.fn.outputs[o.exit], o.values[0])
+		}
+		x.Spend(len(p.steps))
+		x.fn.paths = append(x.fn.paths, p)
+	}
+}

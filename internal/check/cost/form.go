@@ -1,0 +1,184 @@
+package cost
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tarry/tarry/internal/check/lp"
+)
+
+// A variable stands for a whole number during one activation of a function. An odd one is signed, and any other is
+// a count, which is never negative. Later variables are larger, and zero is no variable.
+type variable int32
+
+func (v variable) signed() bool { return v&1 == 1 }
+
+// A form is a linear expression. Forms are immutable.
+type form struct {
+	terms    []term // in order of variable; no coefficient is zero
+	constant int64
+}
+
+type term struct {
+	variable    variable
+	coefficient int64
+}
+
+// overflow unwinds the analysis of a function whose numbers outgrow 64 bits. No bound that large is of any use.
+type overflow struct{}
+
+func fitting(n int64, fits bool) int64 {
+	if !fits {
+		panic(overflow{})
+	}
+	return n
+}
+
+func sum(a, b int64) int64     { return fitting(lp.Sum(a, b)) }
+func product(a, b int64) int64 { return fitting(lp.Product(a, b)) }
+
+func constant(n int64) form { return form{constant: n} }
+
+func (v variable) form() form { return form{terms: []term{{v, 1}}} }
+
+// plusTimes returns f + k*g.
+func (f form) plusTimes(k int64, g form) form {
+	result := form{f.terms, sum(f.constant, product(k, g.constant))}
+	switch {
+	case k == 0 || len(g.terms) == 0:
+		return result
+	case k == 1 && len(f.terms) == 0:
+		result.terms = g.terms
+		return result
+	}
+	rest, terms := f.terms, make([]term, 0, len(f.terms)+len(g.terms))
+	for _, t := range g.terms {
+		for len(rest) > 0 && rest[0].variable < t.variable {
+			terms, rest = append(terms, rest[0]), rest[1:]
+		}
+		t.coefficient = product(k, t.coefficient)
+		if len(rest) > 0 && rest[0].variable == t.variable {
+			t.coefficient, rest = sum(t.coefficient, rest[0].coefficient), rest[1:]
+		}
+		if t.coefficient != 0 {
+			terms = append(terms, t)
+		}
+	}
+	result.terms = append(terms, rest...)
+	return result
+}
+
+func (f form) plus(g form) form     { return f.plusTimes(1, g) }
+func (f form) minus(g form) form    { return f.plusTimes(-1, g) }
+func (f form) times(k int64) form   { return form{}.plusTimes(k, f) }
+func (f form) shifted(n int64) form { return form{f.terms, sum(f.constant, n)} }
+
+// negation returns the form that is at least zero just when f is not.
+func (f form) negation() form { return constant(-1).minus(f) }
+
+func (f form) isConstant() bool     { return len(f.terms) == 0 }
+func (f form) parallel(g form) bool { return slices.Equal(f.terms, g.terms) }
+func (f form) equal(g form) bool    { return f.constant == g.constant && f.parallel(g) }
+
+// lone returns the variable that f is, or zero.
+func (f form) lone() variable {
+	if len(f.terms) == 1 && f.terms[0].coefficient == 1 && f.constant == 0 {
+		return f.terms[0].variable
+	}
+	return 0
+}
+
+func (f form) coefficient(v variable) int64 {
+	i, found := slices.BinarySearchFunc(f.terms, v, func(t term, v variable) int { return cmp.Compare(t.variable, v) })
+	if !found {
+		return 0
+	}
+	return f.terms[i].coefficient
+}
+
+// mentions reports whether any of f's variables is of the kind wanted.
+func (f form) mentions(wanted func(variable) bool) bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return wanted(t.variable) })
+}
+
+// over reports whether all of f's variables are of the kind allowed.
+func (f form) over(allowed func(variable) bool) bool {
+	return !f.mentions(func(v variable) bool { return !allowed(v) })
+}
+
+// keeping returns f without the terms that are not wanted.
+func (f form) keeping(wanted func(term) bool) form {
+	return form{slices.DeleteFunc(slices.Clone(f.terms), func(t term) bool { return !wanted(t) }), f.constant}
+}
+
+func (t term) nonNegative() bool { return t.coefficient > 0 && !t.variable.signed() }
+
+// evident reports whether f is at least zero whatever its variables are.
+func (f form) evident() bool {
+	return f.constant >= 0 && !slices.ContainsFunc(f.terms, func(t term) bool { return !t.nonNegative() })
+}
+
+// covering returns the least form that is evidently at least both f and g, which are over counts.
+func (f form) covering(g form) form {
+	excess := g.minus(f).keeping(term.nonNegative)
+	excess.constant = max(excess.constant, 0)
+	return f.plus(excess)
+}
+
+// replacing returns f with the terms that replacement knows replaced.
+func (f form) replacing(replacement func(term) (form, bool)) form {
+	var result form
+	kept := 0 // the terms from here on have not been copied
+	for i, t := range f.terms {
+		if g, ok := replacement(t); ok {
+			result = result.plus(form{terms: f.terms[kept:i:i]}).plusTimes(t.coefficient, g)
+			kept = i + 1
+		}
+	}
+	return result.plus(form{f.terms[kept:], f.constant})
+}
+
+// A substitution gives forms for variables. It is in order of variable.
+type substitution []binding
+
+type binding struct {
+	variable variable
+	form     form
+}
+
+func (s substitution) search(v variable) (int, bool) {
+	return slices.BinarySearchFunc(s, v, func(b binding, v variable) int { return cmp.Compare(b.variable, v) })
+}
+
+func (s *substitution) bind(v variable, f form) {
+	i, _ := s.search(v)
+	*s = slices.Insert(*s, i, binding{v, f})
+}
+
+func (s substitution) lookup(v variable) (form, bool) {
+	if i, found := s.search(v); found {
+		return s[i].form, true
+	}
+	return form{}, false
+}
+
+// apply replaces f's variables all at once.
+func (s substitution) apply(f form) form {
+	return f.replacing(func(t term) (form, bool) { return s.lookup(t.variable) })
+}
+
+// A fact says that a form is at least zero, or exactly zero.
+type fact struct {
+	form
+	exact bool
+}
+
+func atLeastZero(f form) fact { return fact{form: f} }
+func atMost(f, g form) fact   { return fact{form: g.minus(f)} }
+func below(f, g form) fact    { return fact{form: g.minus(f).shifted(-1)} }
+func equals(f, g form) fact   { return fact{f.minus(g), true} }
+
+// absurd reports whether the fact is a false statement about constants.
+func (f fact) absurd() bool {
+	return f.isConstant() && (f.constant < 0 || f.exact && f.constant != 0)
+}

@@ -1,0 +1,95 @@
+package cost
+
+import "github.com/tarry/tarry/internal/core"
+
+// To find a list in a map, extend it and add it back would look like doubling, since all that is known of the list is
+// that it is no larger than the map. So a key and a map name two values, the part that is stored under that key and
+// the rest, whose sizes add up to no more than the map's. An association list is shared out in the same way.
+type share struct{ part, rest *value }
+
+type slotName struct {
+	whole, key *value
+	literal    core.Atom // in place of key
+	byPosition bool
+}
+
+func nameSlot(whole, key *value, written core.Atom, byPosition bool) slotName {
+	if _, isLocal := written.(core.Var); !isLocal {
+		return slotName{whole: whole, literal: written, byPosition: byPosition}
+	}
+	return slotName{whole: whole, key: key, byPosition: byPosition}
+}
+
+func (x *explorer) share(name slotName, partType *core.Type) share {
+	if known, ok := x.shares[name]; ok {
+		return known
+	}
+	s := share{x.fresh(partType, false), x.fresh(name.whole.typ, false)}
+	// They are as old as the map, even if the first to ask for them is in a branch.
+	x.shareOut(name.whole, s.part, s.rest).since = name.whole.born - 1
+	x.shares[name] = s
+	return s
+}
+
+// mapOperation returns the result of an operation on one entry of a map, or nil for any other.
+func (x *explorer) mapOperation(op operation) *value {
+	whole := op.args[len(op.args)-1]
+	if op.Op == core.MapEmpty {
+		return x.shaped(op.Type, false, func(key) form { return form{} })
+	}
+	if whole.typ.Kind != core.MapKind {
+		return nil
+	}
+	byPosition := op.Op == core.MapValueAt || op.Op == core.MapReplaceAt || op.Op == core.MapRemoveAt
+	name, stored := nameSlot(whole, op.args[0], op.Args[0], byPosition), whole.typ.Args[1]
+	switch op.Op {
+	case core.MapKeyAt:
+		return x.within(op.Type, op.matters, whole)
+	case core.MapFind, core.MapValueAt:
+		if stored.Scalar() {
+			return x.fresh(stored, op.matters)
+		}
+		return x.share(name, stored).part
+	case core.MapFindOpt:
+		part := x.share(name, stored).part
+		return x.shaped(op.Type, false, func(k key) form {
+			if k == op.Type {
+				return x.upTo(part.size(k).shifted(1))
+			}
+			return part.size(k)
+		})
+	case core.MapRemove, core.MapRemoveAt:
+		return x.share(name, stored).rest
+	case core.MapAdd, core.MapReplaceAt, core.MapInsertAt:
+		s, shared := x.shares[name]
+		if shared = shared && op.Op != core.MapInsertAt && !stored.Scalar(); shared {
+			whole = s.rest
+		}
+		entry := op.args[len(op.args)-3 : len(op.args)-1]
+		return x.shaped(op.Type, false, func(k key) form {
+			return x.upTo(whole.size(k).plus(totalSize(k, entry)).shifted(ownCount(k, op.Type, 1)))
+		})
+	}
+	return nil
+}
+
+// declared adds what the library says of a call's result, beyond what its code shows.
+func (x *explorer) declared(e *core.Call, args []*value, result *value, t trail) trail {
+	summary := e.Func.Summary
+	if summary != "lookup" && summary != "without" || len(args) != 2 || args[1].typ.Role != core.ListRole {
+		return t
+	}
+	s := x.share(nameSlot(args[1], args[0], e.Args[0], false), args[1].typ.Args[0].Fields[1].Type)
+	limit := s.part
+	if summary == "without" {
+		limit = s.rest
+	}
+	var facts []fact
+	for _, k := range limit.layout.keys {
+		if k != result.typ || result.typ == limit.typ {
+			facts = append(facts, atMost(result.size(k), limit.size(k)))
+		}
+	}
+	t, _ = t.assuming(nil, facts...)
+	return t
+}

@@ -1,0 +1,324 @@
+package cost
+
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// An operation is a primitive with its operands.
+type operation struct {
+	*core.Primitive
+	args    []*value
+	place   *core.Place
+	matters bool
+}
+
+// The most bytes that a number is written as, apart from any width or precision.
+const (
+	longestInt       = 20
+	longestFormatted = 32
+	longestFloat     = 420
+)
+
+// primitive charges an operation, and says what is known of its result. The library tests every precondition that
+// would be a fault, so those are taken to hold.
+func (x *explorer) primitive(op operation, t trail, out []outcome) []outcome {
+	for _, c := range op.Op.Info().Charges {
+		t = x.charge(t, x.measure(c, op), op.place)
+	}
+	if op.Op.Info().Raises && x.catching() {
+		if exception := x.raisedBy(op); exception != nil {
+			out = append(out, x.raising(t, exception))
+		}
+	}
+	before := t
+	t, possible := t.assuming(op.place, x.preconditions(op)...)
+	if !possible {
+		return append(out, before.stopping())
+	}
+	t, result := x.apply(op, t)
+	return append(out, t.returning(result))
+}
+
+// measure returns one of an operation's charges. Those that depend on an int or on the result are left to apply.
+func (x *explorer) measure(c core.Charge, op operation) form {
+	arg := op.args[c.Arg]
+	switch c.Measure {
+	case core.Bytes:
+		return arg.bytes()
+	case core.Length:
+		return arg.size(arg.typ)
+	case core.Tree:
+		return x.price(&x.tree, arg)
+	case core.AllBytes:
+		return totalSize(core.StringType, op.args)
+	case core.Shorter:
+		return x.lesser(x.loosened(op.args[0].bytes()), x.loosened(op.args[1].bytes()))
+	case core.Descent:
+		return constant(core.MapHeight)
+	case core.Search:
+		return arg.bytes().shifted(1).times(core.MapHeight)
+	case core.Sorting:
+		return arg.bytes().plus(arg.size(arg.typ)).times(core.MapHeight)
+	}
+	return form{}
+}
+
+// lesser returns a size that is at most both a and b, which leaves the linear program to pay with the cheaper.
+func (a *analysis) lesser(first, second form) form {
+	switch {
+	case first.isConstant() && (!second.isConstant() || first.constant < second.constant):
+		return first
+	case second.isConstant():
+		return second
+	}
+	return a.defined(func(v form) []fact { return []fact{atMost(v, first), atMost(v, second)} }).form()
+}
+
+// raisedBy returns the exception that an operation may raise, or nil if it cannot after all.
+func (x *explorer) raisedBy(op operation) *value {
+	switch op.Op {
+	case core.IntDiv, core.IntMod:
+		if divisor, known := op.args[1].literal(); known && divisor != 0 {
+			return nil
+		}
+		return x.construct(x.program.Exn, core.DivisionByZeroTag)
+	case core.MapFind:
+		return x.construct(x.program.Exn, core.NotFoundTag)
+	case core.StringGet, core.ArrayGet:
+		return x.construct(x.program.Exn, core.InvalidArgumentTag, x.shortText(constant(int64(len("index out of bounds")))))
+	}
+	return x.fresh(x.program.Exn, false)
+}
+
+// preconditions returns what holds of the operands if an operation returns.
+func (x *explorer) preconditions(op operation) []fact {
+	if len(op.args) < 2 || !op.args[1].tracked {
+		return nil
+	}
+	length, start := op.args[0].size(op.args[0].typ), op.args[1].number
+	switch op.Op {
+	case core.StringGet, core.ArrayGet:
+		if x.group.recursive {
+			return []fact{atLeastZero(start), below(start, length)}
+		}
+	case core.StringIndex:
+		return []fact{atLeastZero(start), atMost(start, length)}
+	case core.StringLastIndex:
+		return []fact{atLeastZero(start.shifted(1)), below(start, length)}
+	}
+	return nil
+}
+
+func (x *explorer) apply(op operation, t trail) (trail, *value) {
+	args := op.args
+	switch op.Op {
+	case core.IntAdd, core.IntSub, core.IntMul, core.IntDiv, core.IntMod, core.BitAnd, core.ShiftRight, core.ShiftRightLogical:
+		return x.arithmetic(op, t)
+	case core.Equal, core.Less, core.LessEqual:
+		return t, x.compare(op)
+	case core.CharCode:
+		return t, x.integer(x.upTo(constant(255)))
+	case core.StringLength, core.ArrayLength, core.MapSize:
+		if length := args[0].size(args[0].typ); !x.hasLength(args[0].typ) {
+			return t, x.integer(x.upTo(length))
+		}
+		return t, x.number(args[0].size(args[0].typ), op.matters)
+	case core.StringSub, core.ArraySub:
+		return x.slice(op, t)
+	case core.StringMake, core.ArrayMake:
+		return x.repeat(op, t)
+	case core.StringIndex, core.StringLastIndex:
+		return x.scan(op, t)
+	case core.StringJoin:
+		return x.join(op, t)
+	case core.FormatInt, core.FormatFloat:
+		return x.format(op, t)
+	case core.ArrayGet:
+		return x.element(op, t)
+	case core.ArrayOfList, core.MapBindings, core.MapOfSorted:
+		return t, x.converted(op.Type, args[0], true)
+	case core.MapOfList:
+		return t, x.converted(op.Type, args[0], false)
+	case core.ArrayAppend:
+		return t, x.shaped(op.Type, false, func(k key) form { return totalSize(k, args) })
+	}
+	if v := x.textual(op); v != nil {
+		return t, v
+	}
+	if v := x.mapOperation(op); v != nil {
+		return t, v
+	}
+	v := x.fresh(op.Type, op.matters)
+	x.noteBytes(v.bytes())
+	return t, v
+}
+
+// textual returns the result of an operation that makes or reads a string, or nil for any other.
+func (x *explorer) textual(op operation) *value {
+	switch arg := op.args[0]; op.Op {
+	case core.StringConcat:
+		return x.shortText(totalSize(core.StringType, op.args))
+	case core.StringUpper, core.StringLower:
+		return x.text(arg.bytes())
+	case core.StringOfChars:
+		return x.shortText(arg.size(arg.typ))
+	case core.StringEscape:
+		return x.shortText(x.upTo(arg.bytes().times(4)))
+	case core.StringOfInt:
+		return x.shortText(x.upTo(constant(longestInt)))
+	case core.StringSplit:
+		// Each piece but the last stands for a separator.
+		further, bytes := x.divided(op.args[1].bytes())
+		return x.shaped(op.Type, false, func(k key) form {
+			if k == op.Type {
+				return further.shifted(1)
+			}
+			return bytes
+		})
+	case core.ExnText:
+		return x.shortText(x.upTo(x.price(&x.json, arg)))
+	case core.JSONWrite:
+		bytes := x.upTo(x.price(&x.json, arg).covering(x.longestComplaint(arg.typ)))
+		x.noteBytes(bytes)
+		return x.shaped(op.Type, false, func(key) form { return bytes })
+	case core.JSONRead:
+		// Each node of one kind takes a byte of the text at least.
+		v := x.shaped(op.Type, false, func(k key) form {
+			if k == core.StringType {
+				return x.upTo(arg.bytes().plus(x.longestComplaint(op.Type)))
+			}
+			return x.upTo(arg.bytes())
+		})
+		x.noteBytes(v.bytes())
+		return v
+	}
+	return nil
+}
+
+// longestComplaint covers a message about a value of t that has no JSON, or about JSON that is no value of t. It
+// repeats only so much of the input, and names some of the type's cases and fields.
+func (x *explorer) longestComplaint(t *core.Type) form {
+	const quoted = 12_000
+	longest := int64(0)
+	for _, part := range append(x.heldBy(t), t) {
+		for tag := range max(len(part.Cases), 1) {
+			if part.Kind != core.VariantKind || len(part.Cases) > 0 {
+				longest = max(longest, x.json.node(part, tag))
+			}
+		}
+	}
+	return constant(quoted + 16*longest)
+}
+
+// slice is StringSub or ArraySub.
+func (x *explorer) slice(op operation, t trail) (trail, *value) {
+	whole, start, length := op.args[0], op.args[1], x.numberOf(op.args[2])
+	taken := length
+	if !length.evident() {
+		taken = x.newCount().form()
+	}
+	facts := []fact{equals(taken, length), atMost(taken, whole.size(whole.typ))}
+	if start.tracked {
+		facts = append(facts[:1], atLeastZero(start.number), atMost(start.number.plus(taken), whole.size(whole.typ)))
+	}
+	t, _ = t.assuming(op.place, facts...)
+	return x.charge(t, taken, op.place), x.shaped(op.Type, false, func(k key) form {
+		if k == op.Type && x.hasLength(k) {
+			return taken
+		}
+		return x.upTo(whole.size(k))
+	})
+}
+
+// repeat is StringMake or ArrayMake.
+func (x *explorer) repeat(op operation, t trail) (trail, *value) {
+	t, length := x.positivePart(x.numberOf(op.args[0]), op.place, t)
+	t = x.charge(t, length, op.place)
+	v := x.shaped(op.Type, false, func(k key) (size form) {
+		if t, size = x.sizeProduct(length, op.args[1].size(k), op.place, t); k == op.Type {
+			return size.plus(length)
+		}
+		return size
+	})
+	if op.Type == core.StringType {
+		x.noteBytes(length)
+	}
+	return t, v
+}
+
+// scan is StringIndex or StringLastIndex, which is charged the bytes between its start and where it stops.
+func (x *explorer) scan(op operation, t trail) (trail, *value) {
+	length := op.args[0].bytes()
+	if !op.matters || !op.args[1].tracked {
+		return x.charge(t, length, op.place), x.fresh(core.IntType, op.matters)
+	}
+	start, found, passed := op.args[1].number, x.newSigned().form(), x.newCount().form()
+	distance, whole := found.minus(start), length.minus(start)
+	if op.Op == core.StringLastIndex {
+		distance, whole = distance.times(-1), start.shifted(1)
+	}
+	t = t.then(choice{
+		cases:  [][]fact{{equals(found, constant(-1)), equals(passed, whole)}, {atLeastZero(found), equals(passed, distance)}},
+		common: []fact{atLeastZero(found.shifted(1)), below(found, length), atMost(passed, length)},
+	}, op.place)
+	return x.charge(t, passed, op.place), x.integer(found)
+}
+
+func (x *explorer) join(op operation, t trail) (trail, *value) {
+	pieces := op.args[1]
+	t, separators := x.sizeProduct(op.args[0].bytes(), pieces.size(pieces.typ), op.place, t)
+	bytes := pieces.bytes().plus(separators)
+	return x.charge(t, bytes.plus(pieces.size(pieces.typ)), op.place), x.shortText(x.upTo(bytes))
+}
+
+func (x *explorer) format(op operation, t trail) (trail, *value) {
+	t, width := x.magnitude(op.args[1], op.place, t)
+	t, precision := x.magnitude(op.args[2], op.place, t)
+	digits := int64(longestFormatted)
+	if op.Op == core.FormatFloat {
+		digits = longestFloat
+	}
+	bytes := width.plusTimes(2, precision).shifted(digits) // digits may be grouped by underscores
+	return x.charge(t, width.plus(precision), op.place), x.shortText(x.upTo(bytes))
+}
+
+// element is ArrayGet. An array that an element holds is smaller than the array that holds the element.
+func (x *explorer) element(op operation, t trail) (trail, *value) {
+	array := op.args[0]
+	v := x.within(op.Type, op.matters, array)
+	if slices.Contains(v.layout.keys, array.typ) {
+		t, _ = t.assuming(op.place, below(v.size(array.typ), array.size(array.typ)))
+	}
+	return t, v
+}
+
+// converted returns a sequence of type t with the items of another: all of them, or else some.
+func (x *explorer) converted(t *core.Type, from *value, whole bool) *value {
+	length, nested := from.size(from.typ), form{}
+	if !x.hasLength(from.typ) {
+		length, nested = x.divided(length)
+	}
+	return x.shaped(t, false, func(k key) form {
+		size := from.size(k)
+		switch k {
+		case t:
+			size = size.plus(length)
+		case from.typ:
+			size = nested
+		}
+		if whole {
+			return size
+		}
+		return x.upTo(size)
+	})
+}
+
+// divided returns two sizes that add up to another.
+func (a *analysis) divided(size form) (first, second form) {
+	one, other := a.newCount(), a.newCount()
+	shares := &axiom{facts: []fact{equals(one.form().plus(other.form()), size)}}
+	a.about(one).axiom, a.about(other).axiom = shares, shares
+	return one.form(), other.form()
+}

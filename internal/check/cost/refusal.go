@@ -1,0 +1,389 @@
+package cost
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+)
+
+// An origin is where a variable came from: the result of a call, or else a local of that name.
+type origin struct {
+	callee *function
+	result variable
+	place  *core.Place
+	name   string
+}
+
+// The rewrites that make a refused program pass.
+const (
+	hintDescend = "Make an argument smaller on every call: match the head off a list and recurse on what is left of " +
+		"its tail, or count towards a limit that is tested with `<` or `<=`."
+	hintFuel = "To repeat until nothing changes, or to search with a set of visited nodes, also count down from a " +
+		"length or a literal and stop at 0; or consume the input as you go, with `List.partition`."
+	hintOverlap = "Give each call its own part of the input: split it with `List.partition` rather than two filters, " +
+		"or with a match rather than `take` and `drop`. To sort, use `List.sort`."
+	hintGrowth = "Build on the old value once in each round. To look a value up and store it back, use `Map`, or " +
+		"`List.assoc` with `List.remove_assoc`; for a history, keep the edits and not every version."
+	hintClamp    = "Clamp it with a literal or a length, as in `min n 1000`."
+	hintSign     = "Stop with `<=` or `>=` rather than `=`, or test the sign before the call."
+	hintSimplify = "Split it into smaller functions, with fewer nested loops or fewer branches around its recursive calls."
+)
+
+func spanOf(place *core.Place) diag.Span {
+	if place == nil {
+		return diag.Span{}
+	}
+	return place.Span
+}
+
+func tooComplex(fn *core.Func) *diag.Diagnostic {
+	return &diag.Diagnostic{
+		Code: "cost-too-complex", Span: fn.Span, Hint: hintSimplify,
+		Message: "The checker's budget ran out in " + nameOf(fn) + ", or its numbers passed 64 bits.",
+	}
+}
+
+func nameOf(fn *core.Func) string {
+	if fn == nil || fn.Name == "" {
+		return "a function"
+	}
+	return "`" + fn.Name + "`"
+}
+
+// refuse says that an entry has no bound, for a reason found in it or in a callee.
+func refuse(entry *core.Entry, reason *diag.Diagnostic) *diag.Diagnostic {
+	d := *reason
+	d.Message = "No bound was found on the steps of `" + entry.Name + "`. " + d.Message
+	if d.Span.File == nil {
+		d.Span = entry.Func.Span
+	}
+	return &d
+}
+
+// seenFrom returns a reason that points into the user's source: at a place, if it was found in the library.
+func seenFrom(reason *diag.Diagnostic, place *core.Place) *diag.Diagnostic {
+	d := *reason
+	if d.Span.File == nil {
+		d.Span = spanOf(place)
+	}
+	return &d
+}
+
+func withNote(reason *diag.Diagnostic, place *core.Place, text string) *diag.Diagnostic {
+	d := seenFrom(reason, place)
+	if place != nil && place.Span != d.Span && len(d.Notes) == 0 {
+		d.Notes = []diag.Note{{Span: place.Span, Text: text}}
+	}
+	return d
+}
+
+// explain says why the group has no summary.
+func (g *group) explain() *diag.Diagnostic {
+	if at := g.blocked; at != nil {
+		return seenFrom(at.event.(*call).callee.refusal, at.place)
+	}
+	if len(g.unproven) > 0 {
+		return g.explainRequirement(g.unproven[0])
+	}
+	counted := !g.recursive || g.countable()
+	for _, r := range g.routes {
+		walked := []form{r.cost}
+		for _, p := range r.passed {
+			if p.atom.product == nil && !g.has(p.atom.call.callee) {
+				walked = append(walked, p.form)
+			}
+		}
+		if reason := g.explainUnbounded(r, counted, walked...); reason != nil {
+			return withNote(reason, lastPlace(r), "its size decides the work done here")
+		}
+	}
+	if !counted {
+		return g.explainCalls()
+	}
+	if reason := g.explainGrowth(); reason != nil {
+		return reason
+	}
+	return &diag.Diagnostic{
+		Code: "cost-too-complex", Span: spanOfFunc(g.members[0]), Hint: hintSimplify,
+		Message: fmt.Sprintf("The cost of %s is no polynomial of degree %d or less that the checker can find.",
+			nameOf(g.members[0].source), maxDegree),
+	}
+}
+
+func spanOfFunc(f *function) diag.Span {
+	if f.source == nil {
+		return diag.Span{}
+	}
+	return f.source.Span
+}
+
+func lastPlace(r *route) *core.Place {
+	for _, s := range slices.Backward(r.steps) {
+		if s.place != nil {
+			return s.place
+		}
+	}
+	return nil
+}
+
+func (g *group) explainRequirement(u unproven) *diag.Diagnostic {
+	callee := u.at.event.(*call).callee
+	if callee.source == nil || callee.refusal.Code == "cost-wrong-sign" {
+		return seenFrom(callee.refusal, u.at.place)
+	}
+	d := &diag.Diagnostic{
+		Code: "cost-wrong-sign", Span: spanOf(u.at.place), Hint: hintSign,
+		Message: fmt.Sprintf("%s is known to end only if `%s`, and that is not known where it is called.",
+			nameOf(callee.source), inequality(u.required, g.describe(callee))),
+	}
+	if d.Span.File == nil {
+		d.Span = callee.refusal.Span
+	} else if callee.refusal.Span.File != nil {
+		d.Notes = []diag.Note{{Span: callee.refusal.Span, Text: "otherwise this may go on for ever"}}
+	}
+	return d
+}
+
+// inequality writes e >= 0 with no negative terms.
+func inequality(e form, described map[variable]core.Quantity) string {
+	side := func(sign int64) string {
+		var parts []string
+		for _, t := range e.terms {
+			if c := sign * t.coefficient; c == 1 {
+				parts = append(parts, described[t.variable].Name)
+			} else if c > 1 {
+				parts = append(parts, fmt.Sprintf("%d * %s", c, described[t.variable].Name))
+			}
+		}
+		if c := sign * e.constant; c > 0 || parts == nil {
+			parts = append(parts, fmt.Sprint(max(c, 0)))
+		}
+		return strings.Join(parts, " + ")
+	}
+	return side(1) + " >= " + side(-1)
+}
+
+// explainUnbounded returns why one of some forms has no limit on a route, or nil if all seem to have one. The results
+// of the group's own calls are blamed only if own.
+func (g *group) explainUnbounded(r *route, own bool, forms ...form) *diag.Diagnostic {
+	limited := g.limitedOn(r)
+	for _, f := range forms {
+		for _, t := range f.terms {
+			if limited[t.variable] || t.coefficient < 0 && !t.variable.signed() {
+				continue
+			}
+			root := rootOf(r, t.variable, limited)
+			from := g.originOf(r, root)
+			switch {
+			case from != nil && from.callee != nil && g.has(from.callee) && !own:
+			case from != nil && from.callee != nil && from.callee.unbounded[from.result] != nil:
+				return seenFrom(from.callee.unbounded[from.result], from.place)
+			case root.signed():
+				return unknownInteger(from)
+			}
+		}
+	}
+	return nil
+}
+
+func unknownInteger(from *origin) *diag.Diagnostic {
+	what := "an integer"
+	if from != nil && from.name != "" {
+		what = "`" + from.name + "`, an integer"
+	}
+	return &diag.Diagnostic{
+		Code: "cost-unknown-count", Hint: hintClamp,
+		Message: "The work depends on " + what + " of which nothing is known: one that is read from a list, a variant " +
+			"or a reply, or that is computed in a way that the checker does not follow.",
+	}
+}
+
+// limitedOn returns the variables that a route's facts seem to limit from above.
+func (g *group) limitedOn(r *route) map[variable]bool {
+	limited := map[variable]bool{}
+	limit := func(f form) {
+		for _, t := range f.terms {
+			limited[t.variable] = true
+		}
+	}
+	for _, size := range r.sizes {
+		limit(size)
+	}
+	for _, p := range r.passed {
+		if p.atom.product != nil {
+			limit(p.form)
+		}
+	}
+	for before := -1; len(limited) > before; {
+		before = len(limited)
+		g.Spend(len(r.facts))
+		for _, f := range r.facts {
+			if all(f.terms, func(t term) bool { return t.coefficient < 0 || limited[t.variable] }) {
+				limit(f)
+			}
+		}
+	}
+	return limited
+}
+
+// rootOf follows a variable that has no limit back to the first that it depends on.
+func rootOf(r *route, v variable, limited map[variable]bool) variable {
+	for _, f := range slices.Backward(r.facts) {
+		i := slices.IndexFunc(f.terms, func(t term) bool { return t.coefficient > 0 && !limited[t.variable] && t.variable < v })
+		if f.coefficient(v) < 0 && i >= 0 {
+			v = f.terms[i].variable
+		}
+	}
+	return v
+}
+
+// originOf returns the origin of v, or of a variable that was matched into it.
+func (a *analysis) originOf(r *route, v variable) *origin {
+	if from := a.about(v).origin; from != nil {
+		return from
+	}
+	for _, b := range r.solved {
+		if b.form.coefficient(v) > 0 && b.variable < v {
+			return a.originOf(r, b.variable)
+		}
+	}
+	return nil
+}
+
+// explainResult records why a result has no bound, for the day that something walks it.
+func (g *group) explainResult(t target) {
+	f, result := t.fn, t.fn.results[t.exit][t.slots[0]]
+	var reason *diag.Diagnostic
+	for _, r := range g.routes {
+		if reason == nil && r.fn == f && r.exit == t.exit {
+			reason = g.explainUnbounded(r, false, r.results[t.slots[0]])
+		}
+	}
+	switch {
+	case reason != nil:
+	case t.sign != 0:
+		reason = unknownInteger(nil)
+	case g.recursive:
+		reason = g.explainGrowth()
+	}
+	if reason == nil {
+		reason = &diag.Diagnostic{
+			Code: "cost-growing-value", Span: spanOfFunc(f), Hint: hintGrowth,
+			Message: "The result of " + nameOf(f.source) + " may grow exponentially: it can hold more than one copy of " +
+				"what its own calls return.",
+		}
+	}
+	if f.unbounded == nil {
+		f.unbounded = map[variable]*diag.Diagnostic{}
+	}
+	f.unbounded[result.variable] = reason
+}
+
+// explainGrowth names a size that has no largest value, and the call that makes it grow.
+func (g *group) explainGrowth() *diag.Diagnostic {
+	for _, r := range g.routes {
+		if !r.atCall {
+			continue
+		}
+		v := r.visits[len(r.visits)-1]
+		for i, a := range g.onEntry[v.callee.member][1:] {
+			if a == nil || a.max != nil || v.callee == r.fn && (v.sizes[i].parallel(r.sizes[i]) || g.proves(r.facts, r.sizes[i].minus(v.sizes[i]))) {
+				continue
+			}
+			if reason := g.explainUnbounded(r, false, v.sizes[i]); reason != nil {
+				return seenFrom(reason, lastPlace(r))
+			}
+			what := "A value that this loop carries from one round to the next"
+			if source := v.callee.source; source != nil && source.Span.File != nil && i < len(v.callee.params) {
+				what = "`" + g.argumentName(v.callee, a.size) + "`, an argument of " + nameOf(source) + ","
+			}
+			return &diag.Diagnostic{
+				Code: "cost-growing-value", Span: spanOf(lastPlace(r)), Hint: hintGrowth,
+				Message: what + " feeds its own growth: for all the checker can tell, it may double each time.",
+			}
+		}
+	}
+	return nil
+}
+
+// argumentName returns the name of the parameter, or the field of one, that a size belongs to.
+func (a *analysis) argumentName(f *function, size variable) string {
+	name := strings.TrimSuffix(strings.TrimPrefix(a.describe(f)[size].Name, "bytes("), ")")
+	name, _, _ = strings.Cut(name, "[]")
+	return name
+}
+
+// explainCalls shows the recursive call that cannot be counted, and how each argument changes across it.
+func (g *group) explainCalls() *diag.Diagnostic {
+	var culprit *route
+	rounds := slices.DeleteFunc(slices.Clone(g.routes), func(r *route) bool { return !r.atCall })
+	// A call that shrinks nothing is to blame before one that is made twice, and one in the user's source first.
+	blame := func(r *route) int {
+		v, score := r.visits[len(r.visits)-1], min(len(r.visits), 2)
+		if _, shrinks := g.changes(r, v); !shrinks && v.callee == r.fn {
+			score += 2
+		}
+		if v.place != nil {
+			score += 8
+		}
+		return score
+	}
+	culprit = slices.MaxFunc(rounds, func(a, b *route) int { return blame(a) - blame(b) })
+	v := culprit.visits[len(culprit.visits)-1]
+	changes, shrinks := g.changes(culprit, v)
+	d := &diag.Diagnostic{
+		Code: "cost-uncounted-calls", Span: spanOf(v.place), Hint: hintDescend + " " + hintFuel,
+		Message: "The checker cannot count how often this recursive call of " + nameOf(v.callee.source) + " is made",
+	}
+	if len(changes) > 0 {
+		d.Message += ": " + strings.Join(changes, ", ")
+	}
+	d.Message += "."
+	if first := culprit.visits[0]; len(culprit.visits) > 1 && (shrinks || v.callee != culprit.fn) {
+		d.Message += " It follows another, and the two may share their work, which would then double at each level."
+		d.Hint = hintOverlap
+		d = withNote(d, first.place, "the other call")
+	}
+	return d
+}
+
+// changes describes a function's call of itself, and reports whether that is sure to shrink something.
+func (g *group) changes(r *route, v visit) (changes []string, shrinks bool) {
+	const mostShown = 6
+	f := r.fn
+	if v.callee != f || f.source == nil {
+		return nil, false
+	}
+	described, told := g.describe(f), map[string]bool{}
+	for i, size := range g.sizesOf(f) {
+		fall := r.sizes[i].minus(v.sizes[i])
+		falls := g.proves(r.facts, fall.shifted(-1))
+		shrinks = shrinks || falls && !size.signed()
+		if _, named := described[size]; !named || len(changes) == mostShown {
+			continue
+		}
+		name := g.argumentName(f, size)
+		if told[name] {
+			continue
+		}
+		told[name] = true
+		var change string
+		switch {
+		case fall.equal(form{}):
+			change = "stays the same"
+		case falls:
+			change = "gets smaller"
+		case g.proves(r.facts, fall.negation()):
+			change = "grows"
+		case g.proves(r.facts, fall):
+			change = "may stay the same"
+		default:
+			change = "may grow"
+		}
+		changes = append(changes, "`"+name+"` "+change)
+	}
+	return changes, shrinks
+}

@@ -1,0 +1,333 @@
+package cost
+
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/check/lp"
+	"github.com/tarry/tarry/internal/core"
+)
+
+// Results are bounded by Pool with no weight, on the routes that end by one exit: an induction over the calls that
+// have returned, which concludes R_f(results) <= P_f(sizes) + all that can be borrowed. A result that has no bound is
+// no error until something walks it.
+
+// A target is a sum of results to be bounded from above, or an integer from below.
+type target struct {
+	fn    *function
+	exit  exit
+	slots []int
+	sign  int64 // for an integer; zero for counts
+}
+
+// With no more counts than this, each bound takes in as much of the other counts as it can for nothing.
+const fewCounts = 6
+
+const maxIntegerResults = 4
+
+// targets lists each integer, each count, and each sum of the counts for one key.
+func targets(f *function, end exit) (list []target) {
+	results := f.results[end]
+	integers := 0
+	for i, result := range results {
+		if result.key == nil {
+			if integers++; integers <= maxIntegerResults {
+				list = append(list, target{f, end, []int{i}, -1}, target{f, end, []int{i}, 1})
+			}
+			continue
+		}
+		list = append(list, target{f, end, []int{i}, 0})
+		var alike []int
+		for j, other := range results {
+			if other.key == result.key {
+				alike = append(alike, j)
+			}
+		}
+		if len(alike) > 1 && alike[0] == i {
+			list = append(list, target{f, end, alike, 0})
+		}
+	}
+	return list
+}
+
+// boundResults tries every target without borrowing and then with it, and begins again after any success.
+func (g *group) boundResults() {
+	var pending []target
+	for _, f := range g.members {
+		pending = slices.Concat(pending, targets(f, returns), targets(f, raises))
+	}
+	first := unfilled
+	if g.recursive && g.activations != nil {
+		first = factorsOnly // borrowing may make a bound constant
+	}
+	widened := false
+	for level := first; len(pending) > 0 && level <= everySize; level++ {
+		g.fill(level)
+		before := len(pending)
+		pending = g.boundTargets(pending, level > unfilled)
+		switch {
+		case len(pending) < before && g.usesResults:
+			g.build()
+			level = first - 1
+		case !widened && g.addIntegerGaps(pending):
+			g.build()
+			level, widened = first-1, true
+		case level > unfilled && !g.recursive, level >= ownSizes && all(pending, func(t target) bool { return t.sign != 0 }):
+			level = everySize
+		}
+	}
+	for _, t := range pending {
+		if len(t.slots) == 1 && !g.boundCopiedStrings(t) {
+			g.explainResult(t)
+		}
+	}
+}
+
+// addIntegerGaps gives <x>, or <-x>, for each integer parameter x of a function whose integer result has no bound,
+// as the larger of two has none otherwise.
+func (g *group) addIntegerGaps(pending []target) (added bool) {
+	for _, t := range pending {
+		for _, param := range t.fn.params {
+			if t.sign != 0 && param.variable.signed() && len(t.fn.gaps) < maxGaps/2 {
+				added = g.addGap(t.fn, param.variable.form().times(t.sign)) || added
+			}
+		}
+	}
+	return added
+}
+
+// boundTargets returns the targets that it could not bound. Those for the counts of one result share a program.
+func (g *group) boundTargets(pending []target, borrow bool) (failed []target) {
+	var shared *resultProgram
+	for _, t := range pending {
+		p := shared
+		if t.sign != 0 || p == nil || p.fn != t.fn || p.exit != t.exit {
+			if p = g.newResultProgram(t, borrow); t.sign == 0 {
+				shared = p
+			}
+		}
+		var exactlyOne []lp.Row
+		for _, i := range t.slots {
+			if t.sign == 0 {
+				exactlyOne = append(exactlyOne, p.credits[t.fn.member][i].row(1, -1))
+			}
+		}
+		solution, ok := p.solve(exactlyOne...)
+		if !ok {
+			failed = append(failed, t)
+			continue
+		}
+		t.fn.addBound(t.exit, p.estimate(solution))
+	}
+	return failed
+}
+
+func (f *function) addBound(end exit, b estimate) {
+	same := func(other estimate) bool {
+		return other.higher == nil && b.higher == nil && other.linear.equal(b.linear)
+	}
+	if !slices.ContainsFunc(f.bounds[end], same) {
+		f.bounds[end] = append(f.bounds[end], b)
+	}
+}
+
+type resultProgram struct {
+	*potentials
+	target
+	credits [][]unknown // R, by member and result
+}
+
+func (g *group) newResultProgram(t target, borrow bool) *resultProgram {
+	free := negativeConstant
+	if t.sign != 0 {
+		free = anySign
+	}
+	p := &resultProgram{potentials: g.newPotentials(borrow, free, t.fn), target: t}
+	for _, f := range g.members {
+		credits := make([]unknown, len(f.results[t.exit]))
+		for i := range credits {
+			credits[i] = p.newCredit(f, i)
+		}
+		p.credits = append(p.credits, credits)
+	}
+	for _, r := range g.routes {
+		if r.exit != t.exit {
+			continue
+		}
+		p.addFunds(r)
+		p.addEach(-1, p.credits[r.fn.member], r.results)
+		for _, v := range p.contributors(r) {
+			p.addPotential(-1, v.callee, v.sizes)
+			p.addEach(1, p.credits[v.callee.member], v.results)
+		}
+		p.follows(r.facts)
+	}
+	return p
+}
+
+func (p *resultProgram) newCredit(f *function, i int) unknown {
+	results := f.results[p.exit]
+	switch isInteger := results[i].key == nil; {
+	case isInteger != (p.sign != 0), isInteger && f == p.fn && i != p.slots[0]:
+		return fixed(0)
+	case isInteger && f == p.fn:
+		return fixed(p.sign)
+	case isInteger && p.sign < 0:
+		return unknown{noColumn, p.column(noPriority), 0}
+	case isInteger || f != p.fn || len(results) > fewCounts:
+		return p.from(0, noPriority)
+	}
+	u := unknown{noColumn, p.column(creditPriority), 1}
+	p.problem.Require(u.row(1, 0))
+	return u
+}
+
+// contributors returns the visits whose results can reach a route's own. To the others, the induction need not apply.
+func (p *resultProgram) contributors(r *route) (visits []visit) {
+	if len(r.visits) == 0 {
+		return nil
+	}
+	needed := map[variable]bool{}
+	grew := false
+	need := func(f form) {
+		for _, t := range f.terms {
+			grew, needed[t.variable] = grew || !needed[t.variable], true
+		}
+	}
+	for i, result := range r.results {
+		if p.credits[r.fn.member][i] != fixed(0) {
+			need(result)
+		}
+	}
+	contributes := func(v visit) bool {
+		return v.exit == p.exit && slices.ContainsFunc(v.results, func(f form) bool { return f.mentions(func(v variable) bool { return needed[v] }) })
+	}
+	limits := func(t term) bool {
+		return needed[t.variable] && !t.nonNegative() &&
+			!(t.variable.signed() && slices.ContainsFunc(r.visits, func(v visit) bool { return slices.Contains(v.call.results, t.variable) }))
+	}
+	for grew && !all(r.visits, contributes) {
+		grew = false
+		p.Spend(len(r.facts) + len(r.visits))
+		for _, v := range r.visits {
+			if contributes(v) {
+				for _, size := range v.sizes {
+					need(size)
+				}
+			}
+		}
+		for _, f := range r.facts {
+			if slices.ContainsFunc(f.terms, limits) {
+				need(f)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.visits), func(v visit) bool { return !contributes(v) })
+}
+
+// estimate returns P_f + borrowed - R_f, scaled to whole numbers.
+func (p *resultProgram) estimate(solution []lp.Number) estimate {
+	f := p.fn
+	var signed []summand
+	for i, v := range append(p.sizesOf(f), 0) {
+		signed = append(signed, summand{monomial{v}, p.own[f.member][i].in(solution)})
+	}
+	for i, result := range f.results[p.exit] {
+		signed = append(signed, summand{monomial{result.variable}, p.credits[f.member][i].in(solution).Neg()})
+	}
+	whole := gather(append(signed, p.loans(f, solution)...))
+	// Rounding up loses a little, so it is left for the odd denominator that is not small.
+	const maxScale = 1000
+	scale := int64(1)
+	for _, s := range whole {
+		if denominator, small := s.coefficient.Denominator(); small && denominator/lp.GCD(scale, denominator) <= maxScale/scale {
+			scale *= denominator / lp.GCD(scale, denominator)
+		} else if s.monomial[0].signed() {
+			return estimate{}
+		}
+	}
+	return whole.scaled(lp.Int(scale)).roundedUp()
+}
+
+// ceilingOf returns a polynomial in f's sizes that is at least one of its counts.
+func ceilingOf(f *function, end exit, result variable) (polynomial, bool) {
+	for _, b := range f.bounds[end] {
+		isResult := func(t term) bool {
+			return slices.ContainsFunc(f.results[end], func(s slot) bool { return s.variable == t.variable })
+		}
+		rest := b.linear.keeping(func(t term) bool { return !isResult(t) || t.coefficient > 0 })
+		rest.constant = max(rest.constant, 0)
+		if k := -b.linear.coefficient(result); k > 0 && rest.evident() && !slices.ContainsFunc(rest.terms, isResult) &&
+			!b.linear.mentions(variable.signed) {
+			return polynomialOf(rest).plus(b.higher).scaled(lp.Int(k).Inverse()), true
+		}
+	}
+	return nil, false
+}
+
+// boundCopiedStrings bounds bytes that totals take for doubling, as in `{ last with balance } :: rows`. If no string
+// is lengthened, then none of a result's is longer than all the input, and its other counts say how many there are.
+func (g *group) boundCopiedStrings(t target) bool {
+	f := t.fn
+	result := f.results[t.exit][t.slots[0]]
+	if result.key != core.StringType || f.source == nil || f.strings.lengthens {
+		return false
+	}
+	var holder *value
+	f.outputs[t.exit].eachLeaf(func(leaf *value) {
+		if leaf.bytes().lone() == result.variable {
+			holder = leaf
+		}
+	})
+	count := g.price(&g.stringCount, holder)
+	strings := polynomialOf(constant(count.constant))
+	for _, term := range count.terms {
+		ceiling, ok := ceilingOf(f, t.exit, term.variable)
+		if !ok {
+			return false
+		}
+		strings = strings.plus(ceiling.scaled(lp.Int(term.coefficient)))
+	}
+	bytes, ok := strings.times(polynomialOf(totalSize(core.StringType, f.inputs).shifted(f.strings.longest)))
+	if ok {
+		b := bytes.roundedUp()
+		f.addBound(t.exit, estimate{b.linear.minus(result.variable.form()), b.higher})
+		if g.usesResults {
+			g.build()
+		}
+	}
+	return ok
+}
+
+// balance finds the pairs of results that differ by at most one, as the halves of a list do. It guesses, assumes the
+// guesses at recursive calls, and drops those that fail until the rest hold.
+func (g *group) balance() {
+	guessed := false
+	for _, f := range g.members {
+		for _, t := range targets(f, returns) {
+			if results := f.results[returns]; len(t.slots) == 2 && results[t.slots[0]].key != core.StringType && g.usesResults {
+				excess := results[t.slots[0]].variable.form().minus(results[t.slots[1]].variable.form())
+				for _, guess := range []form{excess, excess.shifted(1), excess.times(-1), excess.times(-1).shifted(1)} {
+					f.bounds[returns], guessed = append(f.bounds[returns], estimate{linear: guess}), true
+				}
+			}
+		}
+	}
+	for guessed {
+		g.build()
+		guessed = false
+		for _, r := range g.routes {
+			if r.exit != returns {
+				continue
+			}
+			var s substitution
+			for i, result := range r.fn.results[returns] {
+				s.bind(result.variable, r.results[i])
+			}
+			r.fn.bounds[returns] = slices.DeleteFunc(r.fn.bounds[returns], func(b estimate) bool {
+				fails := !g.proves(r.facts, s.apply(b.linear))
+				guessed = guessed || fails
+				return fails
+			})
+		}
+	}
+}

@@ -1,0 +1,373 @@
+package cost
+
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// A route is a path, or the beginning of one, as the linear programs read it: with its callees' summaries as facts,
+// and with no equations.
+//
+// Every activation, however it ends and even if it never does, must lie on some route. A fact that holds only if the
+// run gets that far would let a route be dropped as contradictory, and all the cost before that fact with it. So
+// a route is cut off before each such fact, and at each call into the group.
+type route struct {
+	fn      *function
+	facts   []form // each is at least zero
+	sizes   []form // of fn
+	cost    form   // with the linear part of the costs of callees outside the group
+	visits  []visit
+	passed  []passing // the atoms at its calls
+	exit    exit
+	results []form
+	waits   int64 // the fewest that it makes
+
+	atCall bool // it ends as its last visit begins
+	echo   bool // it costs no more than a route that was cut off from it
+
+	steps  []*step
+	solved substitution
+}
+
+// A visit is a call into the group.
+type visit struct {
+	*call
+	place          *core.Place
+	sizes, results []form // of the callee
+}
+
+type passing struct {
+	atom *atom
+	form form
+}
+
+// The most cases into which choices may split one path.
+const (
+	maxCases          = 4
+	maxRecursiveCases = 16
+)
+
+// A router turns one path into routes.
+type router struct {
+	*group
+	route  // so far, with its equations still in it
+	cases  [][]fact
+	stated []*axiom
+	spent  int64 // the constant cost at the last cut
+	dirty  bool  // there has been some other cost since
+	waited form  // the waits that W has to cover
+	cuts   map[cut]bool
+}
+
+type cut struct {
+	step   *step
+	atCall bool
+	nth    int
+}
+
+// build finds the group's routes afresh, from what is now known of it.
+func (g *group) build() {
+	g.routes, g.products, g.blocked, g.unproven, g.filled = nil, nil, nil, nil, unfilled
+	g.listOwnAtoms()
+	for _, f := range g.members {
+		cuts := map[cut]bool{}
+		sizes := project(g.sizesOf(f), variable.form)
+		given := slices.Concat(f.context, project(f.requires, atLeastZero))
+		for _, gap := range f.gaps {
+			given = append(given, atMost(gap.form, gap.variable.form()))
+		}
+		for _, p := range f.paths {
+			r := router{group: g, route: route{fn: f, sizes: sizes}, cases: [][]fact{nil}, spent: f.prepaid, cuts: cuts}
+			r.learn(given...)
+			r.follow(p)
+		}
+	}
+}
+
+func (r *router) follow(p path) {
+	for i, s := range p.steps {
+		r.steps = p.steps[:i+1]
+		s.eachForm(r.stateAxioms)
+		switch e := s.event.(type) {
+		case test:
+			r.learn(e.fact)
+		case assumption:
+			r.cut(cut{step: s})
+			r.learn(e.facts...)
+		case choice:
+			r.learn(e.common...)
+			r.split(func([]form) [][]fact { return e.cases })
+		case clamp:
+			r.place(e.variable, e.form, false)
+		case charge:
+			r.cost, r.dirty = r.cost.plus(e.form), true
+		case wait:
+			r.waits++
+			if r.recursive {
+				r.cut(cut{step: s})
+				r.waited = r.waited.shifted(1)
+			}
+		case *call:
+			r.call(s, e)
+		}
+		if len(r.cases) == 0 {
+			return
+		}
+	}
+	r.exit, r.results, r.echo = p.exit, p.results, !r.dirty && p.spent+r.fn.prepaid == r.spent
+	if !r.recursive && r.exit != stops {
+		r.results = slices.Clone(r.results)
+		for i, result := range r.fn.results[r.exit] {
+			if result.key != nil {
+				r.results[i] = r.loosened(r.results[i])
+			}
+		}
+	}
+	for _, result := range r.results {
+		r.stateAxioms(result)
+	}
+	if r.exit != stops || !r.echo {
+		r.emit(p.spent)
+	}
+}
+
+func (r *router) learn(facts ...fact) {
+	for _, f := range facts {
+		r.stateAxioms(f.form)
+	}
+	for i := range r.cases {
+		r.cases[i] = append(r.cases[i], facts...)
+	}
+}
+
+// stateAxioms adds the axioms of a form's variables. Those of a parameter are worth knowing, but lead no further.
+func (r *router) stateAxioms(f form) {
+	for pending := []form{f}; len(pending) > 0; pending = pending[1:] {
+		for _, t := range pending[0].terms {
+			defined := r.about(t.variable).axiom
+			if defined == nil || slices.Contains(r.stated, defined) {
+				continue
+			}
+			r.Spend(1 + len(r.stated)/4)
+			r.stated = append(r.stated, defined)
+			for i := range r.cases {
+				r.cases[i] = append(r.cases[i], defined.facts...)
+			}
+			if !r.fn.isParam(t.variable) {
+				eachFact(defined.facts, func(f form) { pending = append(pending, f) })
+			}
+		}
+	}
+}
+
+// split replaces each case by one for each of its alternatives that is possible, as long as the cases stay few.
+// It reports whether it could for them all.
+func (r *router) split(alternatives func(known []form) [][]fact) (complete bool) {
+	limit := maxCases
+	if r.recursive {
+		limit = maxRecursiveCases
+	}
+	var cases [][]fact
+	complete = true
+	for i, facts := range r.cases {
+		known := inequalities(nil, facts...)
+		offered := alternatives(known)
+		possible := slices.DeleteFunc(slices.Clone(offered), func(more []fact) bool { return r.excludes(known, more) })
+		if len(offered) == 0 || len(possible) > 1 && len(cases)+len(possible)+len(r.cases)-i-1 > limit {
+			cases, complete = append(cases, facts), complete && len(offered) == 0
+			continue
+		}
+		for _, more := range possible {
+			cases = append(cases, slices.Concat(facts, more))
+		}
+	}
+	r.cases = cases
+	return complete
+}
+
+func (r *router) excludes(known []form, more []fact) bool {
+	added := inequalities(nil, more...)
+	var mentioned form
+	for _, f := range added {
+		mentioned.terms = append(mentioned.terms, f.terms...)
+	}
+	return r.contradictory(append(r.concerning(known, mentioned), added...))
+}
+
+// cut emits the route so far, unless it has cost nothing since the last cut.
+func (r *router) cut(at cut) {
+	spent := at.step.spent
+	if (r.dirty || spent > r.spent || at.atCall) && !r.cuts[at] {
+		r.cuts[at], r.exit, r.atCall = true, stops, at.atCall
+		r.emit(spent - r.fn.prepaid)
+		r.atCall = false
+	}
+	r.dirty, r.spent = false, spent
+}
+
+// emit adds a route for each case that is possible.
+func (r *router) emit(spent int64) {
+	for _, facts := range r.cases {
+		if r.fn.waits != 0 {
+			facts = append(slices.Clip(facts), atMost(r.waited, r.fn.waits.form()))
+		}
+		var s solver
+		route := r.route
+		r.Spend(4 * (len(facts) + len(r.sizes)*(2+2*len(r.visits))))
+		if route.facts = s.eliminate(facts); r.impossible(route.facts) {
+			continue
+		}
+		route.cost, route.solved = s.resolve(r.cost.shifted(spent)), s.solved
+		if len(s.solved) > 0 {
+			route.sizes, route.results = project(r.sizes, s.resolve), project(r.results, s.resolve)
+			route.passed = project(r.passed, func(p passing) passing { return passing{p.atom, s.resolve(p.form)} })
+			route.visits = project(r.visits, func(v visit) visit {
+				return visit{v.call, v.place, project(v.sizes, s.resolve), project(v.results, s.resolve)}
+			})
+		}
+		r.routes = append(r.routes, &route)
+	}
+}
+
+// impossible reports whether some facts contradict one another. Only those that zero does not satisfy can start that.
+func (r *router) impossible(facts []form) bool {
+	var doubtful form
+	for _, f := range facts {
+		if f.constant < 0 && f.isConstant() {
+			return true
+		} else if f.constant < 0 {
+			doubtful.terms = append(doubtful.terms, f.terms...)
+		}
+	}
+	return len(doubtful.terms) > 0 && r.contradictory(r.concerning(facts, doubtful))
+}
+
+// possible reports whether the run can get this far.
+func (r *router) possible() bool {
+	return slices.ContainsFunc(r.cases, func(facts []fact) bool { return !r.impossible(inequalities(nil, facts...)) })
+}
+
+func (r *router) provesAlways(f form) bool {
+	return all(r.cases, func(facts []fact) bool {
+		known := inequalities(nil, facts...)
+		return r.proves(known, f) || r.impossible(known)
+	})
+}
+
+// call adds what a call costs, and then what is known of its results.
+func (r *router) call(at *step, c *call) {
+	callee, inGroup := c.callee, r.has(c.callee)
+	s := c.arguments()
+	for _, required := range callee.requires {
+		if !r.provesAlways(s.apply(required)) {
+			r.unproven = append(r.unproven, unproven{at, required})
+			if !inGroup {
+				return
+			}
+		}
+	}
+	for _, gap := range callee.gaps {
+		if inGroup || callee.mentions(gap.variable) {
+			s.bind(gap.variable, r.gapAt(s.apply(gap.form), inGroup))
+		}
+	}
+	var waits form
+	if callee.waits != 0 {
+		waits = r.newCount().form()
+		s.bind(callee.waits, waits)
+		r.waited = r.waited.plus(waits)
+	}
+	if !inGroup {
+		r.pay(at, c, s)
+	}
+	bounds := c.bindResults(&s)
+	facts := make([]fact, len(bounds))
+	for i, b := range bounds {
+		if facts[i].form = s.apply(b.linear); b.higher != nil {
+			facts[i].form = facts[i].plus(r.nameProduct(c, i, b.higher, s))
+		}
+	}
+	if inGroup {
+		r.enter(at, c, s)
+	}
+	if c.exit == returns && callee.leastWaits > 0 && !inGroup {
+		if r.waits += callee.leastWaits; r.recursive {
+			facts = append(facts, atMost(constant(callee.leastWaits), waits))
+		}
+	}
+	// A fact that results of no size satisfy is one that excludes nothing that came before.
+	harmless := func(f fact) bool {
+		return f.keeping(func(t term) bool { return !slices.Contains(c.results, t.variable) }).evident()
+	}
+	if !all(facts, harmless) {
+		r.cut(cut{step: at, nth: 1})
+	}
+	r.learn(facts...)
+}
+
+// pay adds the cost of a callee outside the group.
+func (r *router) pay(at *step, c *call, s substitution) {
+	r.dirty = true
+	switch costs := c.callee.costs; len(costs) {
+	case 0:
+		if r.blocked == nil && r.possible() {
+			r.blocked = at
+		}
+	case 1:
+		r.cost = r.cost.plus(r.loosened(s.apply(costs[0].linear)))
+		if costs[0].higher != nil {
+			r.passArguments(c, costs[0].higher.variables(), s)
+			if !slices.Contains(r.products, at) {
+				r.products = append(r.products, at)
+			}
+		}
+	default:
+		cost := r.lesser(s.apply(costs[0].linear), s.apply(costs[1].linear))
+		r.stateAxioms(cost)
+		r.cost = r.cost.plus(cost)
+	}
+	r.stateAxioms(r.cost)
+}
+
+// enter adds a visit, and the route that ends there.
+func (r *router) enter(at *step, c *call, s substitution) {
+	sizes := r.sizesOf(c.callee)
+	v := visit{c, at.place, project(sizes, func(v variable) form { return s.apply(v.form()) }), project(c.results, variable.form)}
+	var moved []variable
+	for i, size := range sizes {
+		if !size.signed() && v.sizes[i].lone() != size {
+			moved = append(moved, size)
+		}
+	}
+	r.passArguments(c, moved, s)
+	r.visits = append(slices.Clip(r.visits), v)
+	r.cut(cut{step: at, atCall: true})
+}
+
+func (r *router) pass(a *atom, f form) {
+	if !slices.ContainsFunc(r.passed, func(p passing) bool { return p.atom == a }) {
+		r.passed = append(slices.Clip(r.passed), passing{a, f})
+	}
+}
+
+// passArguments makes atoms of a call, and of some of its callee's sizes there.
+func (r *router) passArguments(c *call, sizes []variable, s substitution) {
+	r.Spend(len(sizes) * (1 + len(r.passed)/8))
+	r.pass(r.atomAt(r.fn, c, 0), constant(1))
+	for _, size := range sizes {
+		r.pass(r.atomAt(r.fn, c, size), s.apply(size.form()))
+	}
+}
+
+// nameProduct returns a variable for the higher monomials of a callee's bound, so that facts stay linear.
+func (r *router) nameProduct(c *call, index int, higher polynomial, s substitution) form {
+	r.passArguments(c, higher.variables(), s)
+	a, y := r.atomAt(r.fn, c, variable(-1-index)), r.newCount().form()
+	a.product = higher
+	for _, v := range higher.variables() {
+		r.atomAt(r.fn, c, v).factor = true
+	}
+	r.pass(a, y)
+	return y
+}
