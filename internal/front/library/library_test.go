@@ -113,7 +113,8 @@ func build(t *testing.T, source, key string) *core.Program {
 		"show.ml": {Data: []byte(read(t, "testdata/modules/show.ml"))},
 		"key.ml":  {Data: []byte(read(t, "testdata/modules/"+key+".ml"))},
 	}
-	result, err := compile.Source(t.Context(), "test.ml", []byte(source), compile.Options{FS: modules, Entries: []string{"main"}})
+	options := compile.Options{FS: modules, Entries: []string{"main"}}
+	result, err := compile.Source(t.Context(), "test.ml", []byte(source), options)
 	if err != nil {
 		t.Fatal(err)
 	}

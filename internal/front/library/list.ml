@@ -318,7 +318,8 @@ let rec pair_up order items runs =
 (* No list needs more than 32 rounds of two passes. Counting them shows that the loop ends. *)
 let rec merge_rounds order round descending =
   match merge_pass (fun x y -> order y x <= 0) descending [] with
-  | _ :: _ :: _ as runs when round < 32 -> merge_rounds order (round + 1) (merge_pass (fun x y -> order x y <= 0) runs [])
+  | _ :: _ :: _ as runs when round < 32 ->
+      merge_rounds order (round + 1) (merge_pass (fun x y -> order x y <= 0) runs [])
   | sorted :: _ -> sorted
   | [] -> []
 [@@private]

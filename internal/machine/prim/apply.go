@@ -24,11 +24,11 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 			return comparison(op.Op, int64(bytes.Compare(h.Bytes(args[0]), h.Bytes(args[1]))), 0), nil
 		}
 	case core.FloatMath1:
-		if f := Math1(string(h.Bytes(args[0]))); f != nil {
+		if f := math1(string(h.Bytes(args[0]))); f != nil {
 			return math.Float64bits(f(math.Float64frombits(args[1]))), nil
 		}
 	case core.FloatMath2:
-		if f := Math2(string(h.Bytes(args[0]))); f != nil {
+		if f := math2(string(h.Bytes(args[0]))); f != nil {
 			return math.Float64bits(f(math.Float64frombits(args[1]), math.Float64frombits(args[2]))), nil
 		}
 
@@ -61,16 +61,16 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 		return env.flipCase(h.Bytes(args[0]), 'A'), nil
 	case core.StringEscape:
 		text := h.Bytes(args[0])
-		return env.copyOut(AppendEscaped(env.scratch(escapedLength(text)), text)), nil
+		return env.copyOut(appendEscaped(env.scratch(escapedLength(text)), text)), nil
 	case core.StringOfInt:
 		return env.copyOut(strconv.AppendInt(env.scratch(0), int64(args[0]), 10)), nil
 	case core.ParseInt:
-		n, ok := ParseInt(h.Bytes(args[0]))
+		n, ok := parseInt(h.Bytes(args[0]))
 		return env.option(op.Type, Word(n), ok), nil
 	case core.ParseFloat:
 		text := h.Bytes(args[0])
 		h.Reserve(int64(len(text))) // for a copy without underscores
-		x, ok := ParseFloat(text)
+		x, ok := parseFloat(text)
 		return env.option(op.Type, math.Float64bits(x), ok), nil
 	case core.FormatInt, core.FormatFloat:
 		return env.format(op.Op, h.Bytes(args[0]), int64(args[1]), int64(args[2]), args[3])

@@ -17,9 +17,9 @@ func (e *Env) format(op core.Op, format []byte, width, precision int64, number W
 	text := e.scratch(min(magnitude(width), maxLength) + min(magnitude(precision), maxLength)*4/3 + longestNumber)
 	var ok bool
 	if op == core.FormatInt {
-		text, ok = AppendInt(text, format, width, precision, int64(number))
+		text, ok = appendInt(text, format, width, precision, int64(number))
 	} else {
-		text, ok = AppendFloat(text, format, width, precision, math.Float64frombits(number))
+		text, ok = appendFloat(text, format, width, precision, math.Float64frombits(number))
 	}
 	if !ok {
 		return 0, Malformed
@@ -103,9 +103,9 @@ func insert(text []byte, at int, filler byte, n int) []byte {
 	return text
 }
 
-// AppendInt appends n as Printf does. Format is the flags and one of the conversions d, i, u, x, X and o; any other
+// appendInt appends n as Printf does. Format is the flags and one of the conversions d, i, u, x, X and o; any other
 // is refused. A negative width pads on the right, and a precision of -1 is none.
-func AppendInt(dst, format []byte, width, precision, n int64) ([]byte, bool) {
+func appendInt(dst, format []byte, width, precision, n int64) ([]byte, bool) {
 	l, ok := newLayout(format, width, precision)
 	start, base, unsigned := len(dst), 10, uint64(n)
 	switch l.verb {
@@ -141,9 +141,9 @@ func AppendInt(dst, format []byte, width, precision, n int64) ([]byte, bool) {
 	return l.finish(dst, start, digits), true
 }
 
-// AppendFloat is AppendInt for the conversions f, e, E, g, G, F, h and H. It never gives nan a minus sign, since
+// appendFloat is appendInt for the conversions f, e, E, g, G, F, h and H. It never gives nan a minus sign, since
 // processors disagree on which ones have it.
-func AppendFloat(dst, format []byte, width, precision int64, x float64) ([]byte, bool) {
+func appendFloat(dst, format []byte, width, precision int64, x float64) ([]byte, bool) {
 	l, ok := newLayout(format, width, precision)
 	if !ok || !bytes.ContainsRune([]byte("feEgGFhH"), rune(l.verb)) {
 		return dst, false
@@ -195,7 +195,7 @@ func appendDecimal(dst []byte, x float64) []byte {
 	if x-x == 0 {
 		return appendLiteral(dst, x, defaultDigits)
 	}
-	dst, _ = AppendFloat(dst, []byte("g"), 0, -1, x)
+	dst, _ = appendFloat(dst, []byte("g"), 0, -1, x)
 	return dst
 }
 

@@ -2,8 +2,8 @@ package prim
 
 import "math"
 
-// Math1 returns the function of one operand that C's math.h gives that name, or else nil.
-func Math1(name string) func(float64) float64 {
+// math1 returns the function of one operand that C's math.h gives that name, or else nil.
+func math1(name string) func(float64) float64 {
 	switch name {
 	case "floor":
 		return math.Floor
@@ -63,8 +63,8 @@ func Math1(name string) func(float64) float64 {
 	return nil
 }
 
-// Math2 is Math1 for functions of two operands. The second of ldexp is a whole number.
-func Math2(name string) func(x, y float64) float64 {
+// math2 is math1 for functions of two operands. The second of ldexp is a whole number.
+func math2(name string) func(x, y float64) float64 {
 	switch name {
 	case "pow":
 		return pow

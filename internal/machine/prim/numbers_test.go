@@ -41,12 +41,12 @@ func TestArithmeticIsExact(t *testing.T) {
 func TestCompareIntFloatIsExact(t *testing.T) {
 	for _, n := range edgeInts {
 		for _, x := range []float64{0, 0.5, -0.5, 1, -1.5, 1 << 53, 1 << 63, -1 << 63, -1e19, math.Inf(1), math.Inf(-1)} {
-			if got, want := CompareIntFloat(n, x), new(big.Float).SetInt64(n).Cmp(big.NewFloat(x)); got != want {
-				t.Errorf("CompareIntFloat(%d, %g) = %d, want %d", n, x, got, want)
+			if got, want := compareIntFloat(n, x), new(big.Float).SetInt64(n).Cmp(big.NewFloat(x)); got != want {
+				t.Errorf("compareIntFloat(%d, %g) = %d, want %d", n, x, got, want)
 			}
 		}
-		if got := CompareIntFloat(n, math.NaN()); got != 1 {
-			t.Errorf("CompareIntFloat(%d, nan) = %d, want 1", n, got)
+		if got := compareIntFloat(n, math.NaN()); got != 1 {
+			t.Errorf("compareIntFloat(%d, nan) = %d, want 1", n, got)
 		}
 	}
 }
@@ -57,16 +57,16 @@ func TestParseInt(t *testing.T) {
 		"9223372036854775807": math.MaxInt64, "-9223372036854775808": math.MinInt64,
 		"0xffffffffffffffff": -1, "0u9223372036854775808": math.MinInt64,
 	} {
-		if got, ok := ParseInt([]byte(text)); !ok || got != want {
-			t.Errorf("ParseInt(%q) = %d, %t; want %d", text, got, ok, want)
+		if got, ok := parseInt([]byte(text)); !ok || got != want {
+			t.Errorf("parseInt(%q) = %d, %t; want %d", text, got, ok, want)
 		}
 	}
 	for _, text := range []string{
 		"", "-", "--1", "_1", " 1", "1 ", "1.0", "0x", "0x_1", "0_x1", "0b2", "0o8", "0xg", "0x@", "1a", "１",
 		"9223372036854775808", "-9223372036854775809", "0x10000000000000000", "0u18446744073709551616",
 	} {
-		if got, ok := ParseInt([]byte(text)); ok {
-			t.Errorf("ParseInt(%q) = %d, want a refusal", text, got)
+		if got, ok := parseInt([]byte(text)); ok {
+			t.Errorf("parseInt(%q) = %d, want a refusal", text, got)
 		}
 	}
 }
@@ -77,13 +77,13 @@ func TestParseFloat(t *testing.T) {
 		"1e400": math.Inf(1), "1e-400": 0, "-Infinity": math.Inf(-1), "inf": math.Inf(1),
 		"nan": math.NaN(), "-NaN": math.NaN(), "nan(12)": math.NaN(),
 	} {
-		if got, ok := ParseFloat([]byte(text)); !ok || math.Float64bits(got) != math.Float64bits(want) {
-			t.Errorf("ParseFloat(%q) = %g, %t; want %g", text, got, ok, want)
+		if got, ok := parseFloat([]byte(text)); !ok || math.Float64bits(got) != math.Float64bits(want) {
+			t.Errorf("parseFloat(%q) = %g, %t; want %g", text, got, ok, want)
 		}
 	}
 	for _, text := range []string{"", "_", ".", "1 ", "1e", "1d", "0x", "0x1p", "0b1", "infi", "nan(", "nan(-)", "+-1"} {
-		if got, ok := ParseFloat([]byte(text)); ok {
-			t.Errorf("ParseFloat(%q) = %g, want a refusal", text, got)
+		if got, ok := parseFloat([]byte(text)); ok {
+			t.Errorf("parseFloat(%q) = %g, want a refusal", text, got)
 		}
 	}
 }
@@ -103,7 +103,7 @@ func TestAppendInt(t *testing.T) {
 		{"#d", 0, -1, -1234567, "-1_234_567"},
 		{"", 0, -1, 1, ""}, {"f", 0, -1, 1, ""}, {"?d", 0, -1, 1, ""},
 	} {
-		got, ok := AppendInt([]byte("x"), []byte(c.format), c.width, c.precision, c.n)
+		got, ok := appendInt([]byte("x"), []byte(c.format), c.width, c.precision, c.n)
 		if string(got) != "x"+c.want || ok != (c.want != "") {
 			t.Errorf("%+v: got %q, %t", c, got, ok)
 		}
@@ -130,7 +130,7 @@ func TestAppendFloat(t *testing.T) {
 		{"h", 0, 1, 1.09375, "0x1.2p+0"},
 		{"d", 0, -1, 1, ""},
 	} {
-		got, ok := AppendFloat([]byte("x"), []byte(c.format), c.width, c.precision, c.x)
+		got, ok := appendFloat([]byte("x"), []byte(c.format), c.width, c.precision, c.x)
 		if string(got) != "x"+c.want || ok != (c.want != "") {
 			t.Errorf("%+v: got %q, %t", c, got, ok)
 		}
@@ -184,13 +184,14 @@ func FuzzParseInt(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		n, ok := ParseInt([]byte(text))
-		if want, err := strconv.ParseInt(text, 10, 64); !strings.ContainsAny(text, "_xXoObBuU") && (ok != (err == nil) || ok && n != want) {
+		n, ok := parseInt([]byte(text))
+		want, err := strconv.ParseInt(text, 10, 64)
+		if !strings.ContainsAny(text, "_xXoObBuU") && (ok != (err == nil) || ok && n != want) {
 			t.Errorf("read %d, %t; strconv has %d, %v", n, ok, want, err)
 		}
 		for _, format := range []string{"#d", "#x", "+d"} {
-			written, _ := AppendInt(nil, []byte(format), 0, -1, n)
-			if back, ok := ParseInt(written); !ok || back != n {
+			written, _ := appendInt(nil, []byte(format), 0, -1, n)
+			if back, ok := parseInt(written); !ok || back != n {
 				t.Errorf("%d is written %q, and read back as %d", n, written, back)
 			}
 		}
@@ -203,10 +204,10 @@ func FuzzParseFloat(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		x, _ := ParseFloat([]byte(text))
+		x, _ := parseFloat([]byte(text))
 		for format, precision := range map[string]int64{"h": -1, "g": 17} {
-			written, _ := AppendFloat(nil, []byte(format), 0, precision, x)
-			if back, ok := ParseFloat(written); !ok || math.Float64bits(back) != math.Float64bits(x) {
+			written, _ := appendFloat(nil, []byte(format), 0, precision, x)
+			if back, ok := parseFloat(written); !ok || math.Float64bits(back) != math.Float64bits(x) {
 				t.Errorf("%g is written %q, and read back as %g", x, written, back)
 			}
 		}

@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// ParseInt reads text as int_of_string does: a sign, a prefix among 0x, 0o, 0b and 0u, and then digits, with
+// parseInt reads text as int_of_string does: a sign, a prefix among 0x, 0o, 0b and 0u, and then digits, with
 // underscores anywhere after the first. With a prefix the digits may fill all 64 bits, and wrap.
-func ParseInt(text []byte) (int64, bool) {
+func parseInt(text []byte) (int64, bool) {
 	negative := len(text) > 0 && text[0] == '-'
 	if negative || len(text) > 0 && text[0] == '+' {
 		text = text[1:]
@@ -54,9 +54,9 @@ func digitValue(c byte) uint64 {
 // lower returns a letter in lower case. It turns no other byte into a letter.
 func lower(c byte) byte { return c | ('a' - 'A') }
 
-// ParseFloat reads text as float_of_string does: underscores are dropped, and the rest is as for C's strtod.
+// parseFloat reads text as float_of_string does: underscores are dropped, and the rest is as for C's strtod.
 // A number too large to hold is infinite.
-func ParseFloat(text []byte) (float64, bool) {
+func parseFloat(text []byte) (float64, bool) {
 	number := strings.TrimLeft(strings.ReplaceAll(string(text), "_", ""), " \t\n\v\f\r")
 	unsigned := number
 	if number != "" && (number[0] == '-' || number[0] == '+') {

@@ -61,7 +61,7 @@ func (e *Env) exceptionText(t *core.Type, v Word) Word {
 func (e *Env) appendArgument(dst []byte, t *core.Type, v Word) []byte {
 	switch {
 	case t.Kind == core.StringKind:
-		return append(AppendEscaped(append(dst, '"'), e.Heap.Bytes(v)), '"')
+		return append(appendEscaped(append(dst, '"'), e.Heap.Bytes(v)), '"')
 	case t.Kind == core.FloatKind:
 		return appendDecimal(dst, math.Float64frombits(v))
 	case t.Scalar():

@@ -47,8 +47,8 @@ func IntOfFloat(x float64) (int64, bool) {
 	return int64(x), x >= -(1<<63) && x < 1<<63
 }
 
-// CompareIntFloat orders an int and a float by their exact values, with nan below every int.
-func CompareIntFloat(n int64, x float64) int {
+// compareIntFloat orders an int and a float by their exact values, with nan below every int.
+func compareIntFloat(n int64, x float64) int {
 	whole, fits := IntOfFloat(x)
 	if !fits {
 		return cmp.Compare(0, x)
@@ -116,7 +116,7 @@ func Scalar(op core.Op, operand core.Kind, args []Word) (Word, error) {
 		}
 		return comparison(op, a, b), nil
 	case core.CompareIntFloat:
-		return Word(CompareIntFloat(a, y)), nil
+		return Word(compareIntFloat(a, y)), nil
 
 	case core.FloatAdd:
 		return math.Float64bits(x + y), nil

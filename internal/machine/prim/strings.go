@@ -133,8 +133,8 @@ func (e *Env) flipCase(text []byte, first byte) Word {
 	return result
 }
 
-// AppendEscaped appends text as it would stand between the quotes of an OCaml string literal, in ASCII.
-func AppendEscaped(dst, text []byte) []byte {
+// appendEscaped appends text as it would stand between the quotes of an OCaml string literal, in ASCII.
+func appendEscaped(dst, text []byte) []byte {
 	for _, c := range text {
 		switch {
 		case c == '"' || c == '\\':
@@ -156,11 +156,11 @@ func AppendEscaped(dst, text []byte) []byte {
 	return dst
 }
 
-// escapedLength returns how many bytes AppendEscaped would append.
+// escapedLength returns how many bytes appendEscaped would append.
 func escapedLength(text []byte) (length int64) {
 	var longest [4]byte
 	for i := range text {
-		length += int64(len(AppendEscaped(longest[:0], text[i:i+1])))
+		length += int64(len(appendEscaped(longest[:0], text[i:i+1])))
 	}
 	return length
 }
