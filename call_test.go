@@ -159,7 +159,8 @@ func TestHostFailures(t *testing.T) {
 		calls = 0
 		f := bind[string, int](t, `external host : string -> int = "host" `+c.attribute+` let main s = host s`,
 			tarry.Options{Tasks: tarry.Tasks{"host": host}})
-		if _, err := f.Call(t.Context(), c.in); calls != 1 || !strings.Contains(fmt.Sprint(err), c.want) {
+		// A pure function may be asked twice.
+		if _, err := f.Call(t.Context(), c.in); calls > 1+strings.Count(c.attribute, "pure") || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %v after %d calls, want %s", c.in, err, calls, c.want)
 		}
 	}

@@ -18,7 +18,8 @@ type Func[In, Out any] struct {
 	machines *vm.Pool
 	argument *bridge.Plan[In]
 	result   *bridge.Plan[Out]
-	calls    sync.Pool // of *call[In, Out]
+	direct   *bridge.Direct[In, Out] // or nil
+	calls    sync.Pool               // of *call[In, Out]
 }
 
 // Bind matches In and Out against the type of an entry. Several arguments bind to a struct's fields in order.
@@ -54,6 +55,7 @@ func Bind[In, Out any](program *Program, entry string) (_ *Func[In, Out], err er
 	if f.machines, err = p.Machines(); err != nil {
 		return nil, explain(err)
 	}
+	f.direct = bridge.NewDirect(p.Core(), f.entry.Func, f.argument, f.result, f.host.Handlers, p.Limits().Steps)
 	f.calls.New = func() any { return &call[In, Out]{f: f} }
 	return f, nil
 }
@@ -63,8 +65,18 @@ func Bind[In, Out any](program *Program, entry string) (_ *Func[In, Out], err er
 //
 // The error is an [*Exception], a [*Fault], a [*ValueError] or the context's.
 func (f *Func[In, Out]) Call(ctx context.Context, in In) (Out, error) {
+	if f.direct != nil && ctx.Err() == nil {
+		var out Out
+		if f.direct.Run(ctx, &in, &out) {
+			return out, nil
+		}
+	}
+	return f.callOnMachine(ctx, &in)
+}
+
+func (f *Func[In, Out]) callOnMachine(ctx context.Context, in *In) (Out, error) {
 	c, m := f.calls.Get().(*call[In, Out]), f.machines.Get()
-	c.ctx, c.in = ctx, in
+	c.ctx, c.in = ctx, *in
 	err := c.run(m)
 	var out Out
 	if err == nil {

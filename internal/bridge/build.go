@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,14 +21,8 @@ func (c *Copier) build(n *node, p unsafe.Pointer) (state.Word, error) {
 	switch n.kind {
 	case structKind:
 		return c.buildParts(n.ml, 0, n.parts, p)
-	case wordKind:
-		return *(*state.Word)(p), nil
-	case boolKind:
-		return state.Word(*(*uint8)(p)), nil
-	case integerKind:
-		return buildInteger(n, p)
-	case float32Kind:
-		return math.Float64bits(float64(*(*float32)(p))), nil
+	case wordKind, boolKind, scalarKind, enumKind:
+		return c.buildScalar(n, p)
 	case stringKind:
 		return c.buildString(*(*string)(p))
 	case bytesKind:
@@ -46,8 +39,6 @@ func (c *Copier) build(n *node, p unsafe.Pointer) (state.Word, error) {
 			return c.heap.Construct(n.ml, core.NoneTag, nil), nil
 		}
 		return c.buildCase(n.ml, core.SomeTag, n.parts, *(*unsafe.Pointer)(p))
-	case enumKind:
-		return c.buildEnum(n.ml, *(*string)(p))
 	case oneOfKind:
 		return c.buildOneOf(n, p)
 	case durationKind:
@@ -63,10 +54,8 @@ func (c *Copier) build(n *node, p unsafe.Pointer) (state.Word, error) {
 			return 0, err
 		}
 		return jsonmap.ReadContext(c.ctx, c.heap, n.ml, text)
-	case blankKind:
-		return c.buildBlank(n.ml)
 	}
-	return 0, nil
+	return c.buildBlank(n.ml)
 }
 
 // construct builds a tuple or a case from one field.
@@ -118,26 +107,6 @@ func (c *Copier) buildString(text string) (state.Word, error) {
 	return state.NewText(c.heap, text), nil
 }
 
-func buildInteger(n *node, p unsafe.Pointer) (state.Word, error) {
-	var v state.Word
-	switch kind := n.goType.Kind(); {
-	case kind == reflect.Int32:
-		v = state.Word(*(*int32)(p))
-	case kind == reflect.Uint8:
-		v = state.Word(*(*uint8)(p))
-	case signed(kind):
-		v = state.Word(n.at(p).Int())
-	default:
-		if v = n.at(p).Uint(); v > math.MaxInt64 {
-			return 0, jsonmap.Errorf("%d is too large for an int, which has 64 bits and a sign", v)
-		}
-	}
-	if n.ml.Kind == core.CharKind && v > math.MaxUint8 {
-		return 0, jsonmap.Errorf("%q is not a char, which is one byte", rune(v))
-	}
-	return v, nil
-}
-
 func (c *Copier) buildPointee(n *node, p unsafe.Pointer) (state.Word, error) {
 	if p == nil {
 		return 0, jsonmap.Errorf("expected %s, found a nil pointer", n.ml)
@@ -160,27 +129,11 @@ func (c *Copier) buildCase(t *core.Type, tag int, parts []part, p unsafe.Pointer
 	return v, err
 }
 
-func (c *Copier) buildEnum(t *core.Type, name string) (state.Word, error) {
-	for tag := range t.Cases {
-		if t.Cases[tag].Name == name {
-			return c.heap.Construct(t, tag, nil), nil
-		}
-	}
-	return 0, jsonmap.UnknownCase(t, []byte(name))
-}
-
 func (c *Copier) buildOneOf(n *node, p unsafe.Pointer) (state.Word, error) {
-	chosen := -1
-	for tag, candidate := range n.cases {
-		field := unsafe.Add(p, candidate.offset)
-		if candidate.pointee == nil && !*(*bool)(field) || candidate.pointee != nil && *(*unsafe.Pointer)(field) == nil {
-			continue
-		}
-		if chosen >= 0 {
-			return 0, jsonmap.Errorf("expected one case of %s, found both %s and %s set",
-				n.ml, n.ml.Cases[chosen].Name, n.ml.Cases[tag].Name)
-		}
-		chosen = tag
+	chosen, rival := n.chosen(p)
+	if rival >= 0 {
+		return 0, jsonmap.Errorf("expected one case of %s, found both %s and %s set",
+			n.ml, n.ml.Cases[chosen].Name, n.ml.Cases[rival].Name)
 	}
 	if chosen < 0 {
 		return 0, jsonmap.Errorf("expected one case of %s, found no field of %s set", n.ml, n.goType)
@@ -198,7 +151,7 @@ func (c *Copier) buildOneOf(n *node, p unsafe.Pointer) (state.Word, error) {
 
 // elements returns the first element and the length of the slice or array at p.
 func (n *node) elements(p unsafe.Pointer) (first unsafe.Pointer, length int) {
-	if n.goType.Kind() == reflect.Array {
+	if n.goKind == reflect.Array {
 		return p, n.goType.Len()
 	}
 	slice := *(*[]struct{})(p)

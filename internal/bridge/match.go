@@ -15,11 +15,10 @@ import (
 type kind uint8
 
 const (
-	unitKind kind = iota // an empty struct
+	wordKind kind = iota // an int64 or a float64: the same bits on both sides
 	boolKind
-	wordKind    // an int64 or a float64: the same bits on both sides
-	integerKind // any other integer, or a char
-	float32Kind
+	scalarKind // any other number, a char, or an empty struct for unit
+	enumKind   // a string, for a variant whose cases have no fields
 	stringKind
 	bytesKind    // a []byte, for a string
 	structKind   // parts, in a struct or an array
@@ -27,7 +26,6 @@ const (
 	mapKind      // from key to elem
 	pointerKind  // to elem, and never nil
 	optionKind   // a pointer to its one part, or nil
-	enumKind     // a string, for a variant whose cases have no fields
 	oneOfKind    // a struct with a field for each of cases
 	durationKind
 	timeKind
@@ -40,6 +38,7 @@ type node struct {
 	kind      kind
 	ml        *core.Type
 	goType    reflect.Type
+	goKind    reflect.Kind
 	parts     []part
 	key, elem *node
 	cases     []oneOfCase
@@ -120,7 +119,7 @@ func (m *matcher) match(t *core.Type, goType reflect.Type) (*node, error) {
 	if !ok {
 		return nil, jsonmap.Errorf("the program has %s here, which needs %s in Go, not %s", t, wanted(t), goType)
 	}
-	n := &node{kind: k, ml: t, goType: goType}
+	n := &node{kind: k, ml: t, goType: goType, goKind: sizedKind(goType)}
 	m.nodes[pairing{t, goType}] = n
 	return n, m.matchParts(n)
 }
@@ -177,21 +176,21 @@ func kindOf(t *core.Type, goType reflect.Type) (_ kind, ok bool) {
 }
 
 func nativeKind(t *core.Type, goType reflect.Type) (_ kind, ok bool) {
-	goKind := goType.Kind()
+	goKind := sizedKind(goType)
 	indexed := goKind == reflect.Slice || goKind == reflect.Array
 	switch {
 	case t.Kind == core.UnitKind:
-		return unitKind, goKind == reflect.Struct && goType.NumField() == 0
+		return scalarKind, goKind == reflect.Struct && goType.NumField() == 0
 	case t.Kind == core.BoolKind:
 		return boolKind, goKind == reflect.Bool
 	case t.Kind == core.CharKind:
-		return integerKind, goKind == reflect.Uint8 || goKind == reflect.Int32
-	case t.Kind == core.IntKind && signed(goKind) && goType.Size() == 8, t.Kind == core.FloatKind && goKind == reflect.Float64:
+		return scalarKind, goKind == reflect.Uint8 || goKind == reflect.Int32
+	case t.Kind == core.IntKind && goKind == reflect.Int64, t.Kind == core.FloatKind && goKind == reflect.Float64:
 		return wordKind, true
 	case t.Kind == core.IntKind:
-		return integerKind, reflect.Int <= goKind && goKind <= reflect.Uint64
+		return scalarKind, reflect.Int <= goKind && goKind <= reflect.Uint64
 	case t.Kind == core.FloatKind:
-		return float32Kind, goKind == reflect.Float32
+		return scalarKind, goKind == reflect.Float32
 	case t.Kind == core.StringKind && goKind == reflect.Slice:
 		return bytesKind, goType.Elem().Kind() == reflect.Uint8 && !marshals(goType)
 	case t.Kind == core.StringKind:
@@ -213,8 +212,6 @@ func nativeKind(t *core.Type, goType reflect.Type) (_ kind, ok bool) {
 	}
 	return oneOfKind, goKind == reflect.Struct && t.Kind == core.VariantKind
 }
-
-func signed(k reflect.Kind) bool { return k <= reflect.Int64 && k >= reflect.Int }
 
 func enumeration(t *core.Type) bool {
 	return t.Kind == core.VariantKind && !slices.ContainsFunc(t.Cases, func(c core.Case) bool { return len(c.Fields) > 0 })

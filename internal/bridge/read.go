@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"fmt"
-	"math"
 	"reflect"
 	"time"
 	"unsafe"
@@ -18,18 +17,8 @@ func (c *Copier) read(n *node, v state.Word, p unsafe.Pointer) error {
 	switch h := c.heap; n.kind {
 	case structKind:
 		return c.readParts(n.ml, v, n.parts, p)
-	case wordKind:
-		*(*state.Word)(p) = v
-	case boolKind:
-		*(*bool)(p) = v != 0
-	case integerKind:
-		return readInteger(int64(v), n.at(p))
-	case float32Kind:
-		f := math.Float64frombits(v)
-		if math.Abs(f) > math.MaxFloat32 && !math.IsInf(f, 0) {
-			return jsonmap.Errorf("%g does not fit in %s", f, n.goType)
-		}
-		*(*float32)(p) = float32(f)
+	case wordKind, boolKind, scalarKind, enumKind:
+		return c.readScalar(n, v, p)
 	case stringKind, bytesKind:
 		text := h.Bytes(v)
 		if err := c.spend(len(text)); err != nil {
@@ -56,8 +45,6 @@ func (c *Copier) read(n *node, v state.Word, p unsafe.Pointer) error {
 			return c.readCase(n.ml, v, n.parts, n.parts[0].goType, p)
 		}
 		*(*unsafe.Pointer)(p) = nil
-	case enumKind:
-		*(*string)(p) = n.ml.Cases[h.Tag(n.ml, v)].Name
 	case oneOfKind:
 		return c.readOneOf(n, v, p)
 	case durationKind:
@@ -88,18 +75,6 @@ func (c *Copier) readParts(t *core.Type, v state.Word, parts []part, p unsafe.Po
 		if err := c.read(part.node, c.heap.Field(t, v, i), unsafe.Add(p, part.offset)); err != nil {
 			return part.locate(err)
 		}
-	}
-	return nil
-}
-
-func readInteger(n int64, target reflect.Value) error {
-	switch {
-	case target.CanInt() && !target.OverflowInt(n):
-		target.SetInt(n)
-	case target.CanUint() && n >= 0 && !target.OverflowUint(uint64(n)):
-		target.SetUint(uint64(n))
-	default:
-		return jsonmap.Errorf("%d does not fit in %s", n, target.Type())
 	}
 	return nil
 }

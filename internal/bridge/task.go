@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"unsafe"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -64,6 +65,26 @@ func (h *handler[In, Out]) Prepare(heap state.Heap, args []state.Word) (run.Call
 	err := h.in.Read(context.Background(), c, heap, args, &call.in)
 	c.recycle()
 	return call, err
+}
+
+func (h *handler[In, Out]) shape() (arguments, result *plan) { return &h.in.plan, &h.out.plan }
+
+func (h *handler[In, Out]) callDirect(ctx context.Context, arguments directArguments) (result state.Word, ok bool) {
+	var in In
+	for i := range h.in.parts {
+		part, argument := &h.in.parts[i], &arguments[i]
+		if p := unsafe.Add(unsafe.Pointer(&in), part.offset); part.kind == stringKind {
+			*(*string)(p) = argument.text
+		} else if !part.store(p, argument.word) {
+			return 0, false
+		}
+	}
+	defer func() { _ = recover() }() // the machine will meet the same panic, and report it
+	out, err := h.f(ctx, in)
+	if err != nil {
+		return 0, false
+	}
+	return h.out.parts[0].load(unsafe.Pointer(&out))
 }
 
 type call[In, Out any] struct {

@@ -1,0 +1,309 @@
+package bridge
+
+// Most rules look at their argument, do some arithmetic and answer. For these, borrowing a machine and copying the
+// argument take several times as long as the rule itself, and copying a long slice to read its first element is
+// absurd. So an entry is also translated, as far as it can be, to instructions that work on the Go value where it lies.
+//
+// That code has no heap and no stack, and no way to fail. When it meets anything out of the ordinary (something to
+// allocate, an exception, an overflow, a value that does not fit, a limit in sight) it gives up, and the caller starts
+// again on a machine. Up to then it has had no effect, so the machine alone defines what a program does, and reports
+// every error. Steps are overestimated, so that a call which would pass its limit always gives up.
+
+import (
+	"context"
+	"reflect"
+	"strings"
+	"unsafe"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/prim"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+// A Direct is an entry that can run on its Go argument in place. It is safe for use by several goroutines.
+type Direct[In, Out any] struct{ directCode }
+
+// Run sets *out, which must be zero, and reports whether it finished. If not, *out may hold anything.
+func (d *Direct[In, Out]) Run(ctx context.Context, in *In, out *Out) (finished bool) {
+	return d.run(ctx, nil, unsafe.Pointer(in), unsafe.Pointer(out))
+}
+
+// runLarge is apart from run because a frame is cleared on every call, and most rules need only a few words.
+//
+//go:noinline
+func (d *directCode) runLarge(ctx context.Context, argument, result unsafe.Pointer) bool {
+	var frame [maxWords]state.Word
+	return d.run(ctx, unsafe.Pointer(&frame), argument, result)
+}
+
+const (
+	fewWords = 8
+	maxWords = 128
+	maxBases = 16
+)
+
+type directCode struct {
+	start      *instruction
+	numbers    []state.Word
+	texts      []string
+	frameWords int
+	weight     int64 // at least the steps of any path that goes round no loop, apart from strings' bytes
+	allowance  int64 // the steps that a call may take
+}
+
+// An address is an offset from one of the frame's pointers. Every operand is one, so that a field of the argument, a
+// constant and a temporary are all read alike.
+type address struct {
+	base   uint8
+	offset uintptr
+}
+
+// The pointers that every frame begins with.
+const (
+	frameBase = iota // to its own words
+	numbersBase
+	textsBase
+	inBase
+	outBase
+	fixedBases
+)
+
+func (a address) plus(offset uintptr) address { return address{a.base, a.offset + offset} }
+
+type pointers [maxBases]unsafe.Pointer
+
+func at[T any](bases *pointers, a address) *T { return (*T)(bases.at(a)) }
+
+func (bases *pointers) at(a address) unsafe.Pointer {
+	return unsafe.Add(bases[a.base%maxBases], a.offset)
+}
+
+type opcode uint8
+
+// A test goes on to the next instruction if it holds, and otherwise elsewhere. So does whatever may fail.
+const (
+	giveUp opcode = iota
+	finish
+	finishBool // with a as the result
+	jump       // during translation alone
+	loop       // a jump backwards, which is charged for
+
+	ifWord // a is not zero
+	ifBool // the Go bool a
+
+	// These tests also set to, as a bool.
+	equalInts
+	lessInts
+	lessEqualInts
+	lessFloats
+	lessEqualFloats
+	equalTexts
+
+	addInts // to = a + b
+	subtractInts
+	multiplyInts
+	scalarOp // to = op a b, for operands of a kind
+
+	compareTexts // to = compare a b
+	textLength   // to = String.length a
+	textByte     // to = a.[b]
+
+	moveWord   // to = a
+	loadScalar // to = the node's Go scalar a
+	whichCase  // to = the tag of the node's Go struct a
+	length     // to = the length of the slice a
+	point      // the base of to = the address of a
+	follow     // the base of to = the Go pointer a, unless it is nil
+	element    // the base of to = the address of the node's element b in the slice a, if it has one
+
+	storeScalar // the node's Go scalar to = a
+	storeText   // the Go string to = a
+	allocate    // the base of to = the Go pointer a = a new value of the pointee
+
+	callHost // to = the host's function of its arguments
+)
+
+type instruction struct {
+	opcode          opcode
+	op              core.Op
+	operands        core.Kind
+	next, otherwise *instruction
+	target          int // the index of otherwise, during translation
+	to, a, b        address
+	node            *node
+	size            uintptr // of an element
+	pointee         reflect.Type
+	host            *directCall
+}
+
+// A directFunction is a pure function of the host's that can be called without a heap.
+type directFunction interface {
+	shape() (arguments, result *plan)
+	callDirect(context.Context, directArguments) (result state.Word, ok bool)
+}
+
+type directArguments [4]struct {
+	word state.Word
+	text string
+}
+
+type directCall struct {
+	function  directFunction
+	arguments []value // each a word or a string
+}
+
+type stepMeter struct {
+	ctx      context.Context
+	left     int64
+	nextPoll int64 // when so much is left
+}
+
+// poll reports whether the call may go on.
+func (m *stepMeter) poll() bool {
+	m.nextPoll = max(m.left-pollEvery, 0)
+	return m.left >= 0 && m.ctx.Err() == nil
+}
+
+// run sets the bases itself, and not through a pointer, so that Go can see that the frame and the argument stay put.
+func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Pointer) bool {
+	var few [fewWords]state.Word
+	if frame == nil {
+		if d.frameWords > fewWords {
+			return d.runLarge(ctx, argument, result)
+		}
+		frame = unsafe.Pointer(&few)
+	}
+	var bases pointers
+	bases[frameBase], bases[inBase], bases[outBase] = frame, argument, result
+	bases[numbersBase], bases[textsBase] = unsafe.Pointer(unsafe.SliceData(d.numbers)), unsafe.Pointer(unsafe.SliceData(d.texts))
+	var meter stepMeter // a composite literal would be built elsewhere and copied, which stalls the processor
+	meter.ctx, meter.left, meter.nextPoll = ctx, d.allowance-d.weight, d.allowance
+	for in := d.start; ; {
+		holds := true
+		switch in.opcode {
+		case giveUp:
+			return false
+		case finish:
+			return meter.left >= 0
+		case finishBool:
+			*at[bool](&bases, in.to) = *at[int64](&bases, in.a) != 0
+			return meter.left >= 0
+		case loop:
+			if meter.left -= d.weight; meter.left < meter.nextPoll && !meter.poll() {
+				return false
+			}
+			holds = false
+		case ifWord:
+			holds = *at[int64](&bases, in.a) != 0
+		case ifBool:
+			holds = *at[bool](&bases, in.a)
+		case equalInts:
+			holds = *at[int64](&bases, in.a) == *at[int64](&bases, in.b)
+			*at[state.Word](&bases, in.to) = prim.Bool(holds)
+		case lessInts:
+			holds = *at[int64](&bases, in.a) < *at[int64](&bases, in.b)
+			*at[state.Word](&bases, in.to) = prim.Bool(holds)
+		case lessEqualInts:
+			holds = *at[int64](&bases, in.a) <= *at[int64](&bases, in.b)
+			*at[state.Word](&bases, in.to) = prim.Bool(holds)
+		case lessFloats:
+			holds = *at[float64](&bases, in.a) < *at[float64](&bases, in.b)
+			*at[state.Word](&bases, in.to) = prim.Bool(holds)
+		case lessEqualFloats:
+			holds = *at[float64](&bases, in.a) <= *at[float64](&bases, in.b)
+			*at[state.Word](&bases, in.to) = prim.Bool(holds)
+		case equalTexts:
+			a, b := *at[string](&bases, in.a), *at[string](&bases, in.b)
+			if meter.left -= int64(max(len(a), len(b))); meter.left < 0 {
+				return false
+			}
+			holds = a == b
+			*at[state.Word](&bases, in.to) = prim.Bool(holds)
+		case addInts:
+			*at[int64](&bases, in.to), holds = prim.Add(*at[int64](&bases, in.a), *at[int64](&bases, in.b))
+		case subtractInts:
+			*at[int64](&bases, in.to), holds = prim.Sub(*at[int64](&bases, in.a), *at[int64](&bases, in.b))
+		case multiplyInts:
+			*at[int64](&bases, in.to), holds = prim.Mul(*at[int64](&bases, in.a), *at[int64](&bases, in.b))
+		case moveWord:
+			*at[state.Word](&bases, in.to) = *at[state.Word](&bases, in.a)
+		case follow:
+			bases[in.to.base] = *at[unsafe.Pointer](&bases, in.a)
+			holds = bases[in.to.base] != nil
+		case element:
+			slice, index := *at[[]struct{}](&bases, in.a), *at[uint64](&bases, in.b)
+			if holds = index < uint64(len(slice)); holds {
+				bases[in.to.base] = unsafe.Add(unsafe.Pointer(unsafe.SliceData(slice)), uintptr(index)*in.size)
+			}
+		case point:
+			bases[in.to.base] = bases.at(in.a)
+		default:
+			var bytes int
+			bytes, holds = in.rare(meter.ctx, &bases)
+			if meter.left -= int64(bytes); meter.left < 0 {
+				return false
+			}
+		}
+		if holds {
+			in = in.next
+		} else {
+			in = in.otherwise
+		}
+	}
+}
+
+// rare does the instructions that call other functions, and returns the bytes of the strings that they touched.
+func (in *instruction) rare(ctx context.Context, bases *pointers) (bytes int, holds bool) {
+	var result state.Word
+	switch holds = true; in.opcode {
+	case scalarOp:
+		var err error
+		result, err = prim.Scalar(in.op, in.operands, []state.Word{*at[state.Word](bases, in.a), *at[state.Word](bases, in.b)})
+		holds = err == nil
+	case compareTexts:
+		a, b := *at[string](bases, in.a), *at[string](bases, in.b)
+		result, bytes = state.Word(strings.Compare(a, b)), max(len(a), len(b))
+	case textLength:
+		result = state.Word(len(*at[string](bases, in.a)))
+		holds = result <= state.MaxMessage
+	case textByte:
+		text, index := *at[string](bases, in.a), *at[uint64](bases, in.b)
+		if holds = index < uint64(len(text)); holds {
+			result = state.Word(text[index])
+		}
+	case loadScalar:
+		result, holds = in.node.load(bases.at(in.a))
+	case whichCase:
+		tag, rival := in.node.chosen(bases.at(in.a))
+		result, holds = state.Word(tag), tag >= 0 && rival < 0
+	case length:
+		result = state.Word(len(*at[[]struct{}](bases, in.a)))
+	case callHost:
+		var arguments directArguments
+		for i, argument := range in.host.arguments {
+			if argument.form == wordForm {
+				arguments[i].word = *at[state.Word](bases, argument.at)
+			} else {
+				arguments[i].text = *at[string](bases, argument.at)
+				bytes += len(arguments[i].text)
+			}
+		}
+		if bytes > state.MaxMessage {
+			return 0, false
+		}
+		result, holds = in.host.function.callDirect(ctx, arguments)
+		holds = holds && ctx.Err() == nil
+	case storeScalar:
+		return 0, in.node.store(bases.at(in.to), *at[state.Word](bases, in.a))
+	case storeText:
+		text := *at[string](bases, in.a)
+		*at[string](bases, in.to) = text
+		return len(text), true
+	case allocate:
+		pointee := reflect.New(in.pointee).UnsafePointer()
+		bases[in.to.base], *at[unsafe.Pointer](bases, in.a) = pointee, pointee
+		return 0, true
+	}
+	*at[state.Word](bases, in.to) = result
+	return bytes, holds
+}

@@ -1,0 +1,335 @@
+package bridge_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tarry/tarry/internal/bridge"
+	"github.com/tarry/tarry/internal/compile/compiletest"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/machine/vm"
+	"github.com/tarry/tarry/internal/run"
+)
+
+const declarations = `
+type tier = Basic | Silver | Gold
+type payment = Cash | Card of string | Split of int * int
+type item = { sku : string; cents : int; gift : bool }
+type chain = { n : int; next : chain option }
+type order = {
+  a : int; b : int; small : int; ratio : float; name : string; other : string; flag : bool; tier : tier;
+  payment : payment; coupon : int option; first : item; items : item list; numbers : int array; chain : chain;
+}
+type verdict = Allow | Deny of string | Review of { score : int; tier : tier }
+external rate : string -> int -> int = "rate" [@@pure]
+let banned = ["ab"; "c"]
+let rates = [(Gold, 3); (Silver, 2)]
+`
+
+type (
+	item struct {
+		SKU   string
+		Cents int
+		Gift  bool
+	}
+	chain struct {
+		N    uint8
+		Next *chain
+	}
+	payment struct {
+		Cash  bool
+		Card  *string
+		Split *[2]int
+	}
+	order struct {
+		A, B        int
+		Small       int16
+		Ratio       float32
+		Name, Other string
+		Flag        bool
+		Tier        string
+		Payment     payment
+		Coupon      *int
+		First       *item
+		Items       []item
+		Numbers     []int
+		Chain       chain
+	}
+	verdict struct {
+		Allow  bool
+		Deny   *string
+		Review *struct {
+			Score int8
+			Tier  string
+		}
+	}
+)
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+func randomOrder(r *rand.Rand) order {
+	number := func() int {
+		return pick(r, 0, 1, 2, 3, -1, 7, 100, r.IntN(20), r.IntN(20), math.MaxInt64>>(r.IntN(60)))
+	}
+	text := func() string { return pick(r, "", "ab", "abc", "c") }
+	newItem := func() item { return item{text(), number(), r.IntN(2) == 0} }
+	o := order{
+		A: number(), B: number(), Small: int16(r.IntN(9) - 4), Ratio: pick(r, 0, 0.5, -2, float32(math.NaN())),
+		Name: text(), Other: text(), Flag: r.IntN(2) == 0, Tier: pick(r, "Basic", "Silver", "Gold"),
+		Payment: pick(r, payment{Cash: true}, payment{Card: new(text())}, payment{Split: &[2]int{number(), number()}}),
+		Coupon:  pick(r, nil, new(number())), First: new(newItem()),
+	}
+	for range r.IntN(5) {
+		o.Items, o.Numbers = append(o.Items, newItem()), append(o.Numbers, number())
+		o.Chain = chain{uint8(r.IntN(256)), new(o.Chain)}
+	}
+	return o
+}
+
+func rate(_ context.Context, in struct {
+	Name string
+	N    int8
+},
+) (int, error) {
+	if in.N == 7 {
+		return 0, errors.New("unlucky")
+	}
+	return len(in.Name) + int(in.N), nil
+}
+
+// A bound is one rule, ready to run both ways.
+type bound[Out any] struct {
+	program *core.Program
+	entry   *core.Func
+	in      *bridge.Plan[order]
+	out     *bridge.Plan[Out]
+	host    *run.Host
+	machine *vm.Machine
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func bind[Out any](t *testing.T, body string) *bound[Out] {
+	p := compiletest.Program(t, declarations+"let main (o : order) = "+body)
+	entry := p.Entry("main").Func
+	tasks := bridge.Finder(map[string]bridge.Task{"rate": bridge.NewTask(rate)})
+	return &bound[Out]{
+		program: p, entry: entry,
+		in: must(bridge.MatchArguments[order](p, entry)), out: must(bridge.Match[Out](entry.Result)),
+		host:    &run.Host{Program: p, Handlers: must(run.Bind(p, run.Needs(p, entry), tasks, nil))},
+		machine: vm.New(must(bytecode.Compile(p)), state.Limits{Steps: 1e6, Memory: 1 << 20}),
+	}
+}
+
+func (b *bound[Out]) direct(steps int64) *bridge.Direct[order, Out] {
+	return bridge.NewDirect(b.program, b.entry, b.in, b.out, b.host.Handlers, steps)
+}
+
+func (b *bound[Out]) onMachine(ctx context.Context, o *order) (out Out, err error) {
+	stop, err := b.machine.Start(ctx, b.entry, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+		return b.in.Build(ctx, new(bridge.Copier), h, o, into)
+	}))
+	if err == nil {
+		stop, err = b.host.Finish(ctx, b.machine, stop)
+	}
+	if err == nil {
+		err = b.out.Read(ctx, new(bridge.Copier), b.machine.Heap(), []state.Word{stop.Result}, &out)
+	}
+	return out, err
+}
+
+// compare checks that whenever a rule finishes in place, the machine gives the same answer and takes no more steps than
+// were allowed. It returns on how many of the orders the machine alone had an answer.
+func compare[Out any](t *testing.T, body string, orders int) (missed int) {
+	t.Helper()
+	b, r := bind[Out](t, body), rand.New(rand.NewPCG(5, 6))
+	direct := b.direct(1e6)
+	for i := range orders {
+		var got, scratch Out
+		o := randomOrder(r)
+		want, err := b.onMachine(t.Context(), &o)
+		if direct == nil || !direct.Run(t.Context(), &o, &got) {
+			if err == nil {
+				missed++
+			}
+			continue
+		}
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s\non %+v:\n%+v in place, but %+v, %v", body, o, got, want, err)
+		}
+		if i%8 == 0 && b.direct(b.machine.Steps()-1).Run(t.Context(), &o, &scratch) {
+			t.Fatalf("%s\non %+v: it finished in fewer than its %d steps", body, o, b.machine.Steps())
+		}
+	}
+	return missed
+}
+
+func alwaysInPlace[Out any](t *testing.T, bodies ...string) {
+	t.Helper()
+	for _, body := range bodies {
+		if missed := compare[Out](t, body, 200); missed > 0 {
+			t.Errorf("%s\nneeded a machine %d times", body, missed)
+		}
+	}
+}
+
+func TestRulesThatRunInPlace(t *testing.T) {
+	alwaysInPlace[bool](t,
+		`o.a > 2 && o.name = "ab" && (o.flag || o.small >= 1)`,
+		`let big = o.a > 5 in if big then big && o.flag else not big`,
+		`o.ratio < 0.25 || o.ratio *. 2. = 1. || o.ratio >= float_of_int o.small`,
+		`o.name < o.other || compare o.other "ab" = 0`,
+		`o.tier = Gold || o.tier < Silver`,
+		`List.for_all (fun i -> i.gift || not (List.mem i.sku banned)) o.items`,
+		`List.exists (fun i -> List.exists (fun j -> j.cents < i.cents && i.sku = j.sku) o.items) o.items`,
+		`o.name.[o.small] = 'b'`,
+		`o.coupon = Some o.a`,
+	)
+	alwaysInPlace[int](t,
+		`o.a * o.b - o.a / o.b + o.a mod 3 + (o.a lsr 2)`,
+		`List.length o.items + Array.length o.numbers + String.length o.name + o.numbers.(o.small)`,
+		`List.fold_left (fun sum i -> if i.gift then sum else sum + i.cents) 0 o.items`,
+		`Array.fold_left max min_int o.numbers`,
+		`match o.payment, o.coupon with Cash, None -> 1 | Card "ab", _ -> 2 | Split (a, b), Some c -> a - b + c | _ -> 0`,
+		`List.assoc o.tier rates`,
+		`let rec go a b n = if n <= 0 then a else go b (a + b) (n - 1) in go 0 1 (min o.a 99)`,
+		`let rec sum c n = match c.next with None -> n | Some c -> sum c (n + c.n) in sum o.chain 0`,
+		`let low, high = List.fold_left (fun (a, b) i -> (b, max a i.cents)) (0, 1) o.items in high - low`,
+		`(List.fold_left (fun best i -> if i.cents > best.cents then i else best) o.first o.items).cents`,
+		`if o.flag then failwith "no" else rate o.name o.small + rate "" 1`,
+	)
+	alwaysInPlace[string](t,
+		`if o.flag then o.name else if o.a > 1 then "many" else o.first.sku`,
+		`let rec swap a b n = if n <= 0 then a else swap b a (n - 1) in swap o.name o.other o.small`,
+		`let t = if o.flag then Gold else o.tier in if o.a > 1 then t else Basic`,
+	)
+	alwaysInPlace[verdict](t, `if o.flag then Allow else if o.a = 1 then Deny o.name else Review { score = o.b; tier = o.tier }`)
+	alwaysInPlace[*item](t, `List.find_opt (fun i -> i.cents > 2) o.items`, `{ o.first with cents = o.a }`)
+}
+
+func TestRulesThatSometimesNeedAMachine(t *testing.T) {
+	for _, body := range []string{
+		`if o.flag then String.length (o.name ^ "x") else 1`,
+		`try o.a / o.b with Division_by_zero -> -1`,
+		`let rec depth = function [] -> 0 | _ :: rest -> 1 + depth rest in depth o.items`,
+		`List.length (List.map (fun i -> i.cents) o.items)`,
+		`let c = if o.flag then Some 1 else o.coupon in print_int 1; Option.value c ~default:0`,
+	} {
+		if compare[int](t, body, 200) == 0 {
+			t.Errorf("%s\nnever needed a machine", body)
+		}
+	}
+}
+
+func TestInPlaceGivesUp(t *testing.T) {
+	good, ring := randomOrder(rand.New(rand.NewPCG(1, 1))), new(chain)
+	ring.Next = ring
+	for body, spoil := range map[string]func(*order){
+		`o.tier = Gold`:    func(o *order) { o.Tier = "Tin" },
+		`o.first.gift`:     func(o *order) { o.First = nil },
+		`o.payment = Cash`: func(o *order) { o.Payment = payment{Cash: true, Card: new("")} },
+		`o.name = "x"`:     func(o *order) { o.Name = strings.Repeat("x", state.MaxMessage+1) },
+		`let rec last c = match c.next with None -> true | Some c -> last c in last o.chain`: func(o *order) { o.Chain = *ring },
+	} {
+		direct, o := bind[bool](t, body).direct(1e5), good
+		if !direct.Run(t.Context(), &o, new(bool)) {
+			t.Errorf("%s gave up on a good order", body)
+		}
+		if spoil(&o); direct.Run(t.Context(), &o, new(bool)) {
+			t.Errorf("%s finished on a bad order", body)
+		}
+	}
+}
+
+// A generator writes random expressions over an order, with the variables in scope by type.
+type generator struct {
+	*rand.Rand
+	scope map[string][]string
+	names int
+}
+
+// In a form, <T> is an expression of type T, and <+T> binds a new variable for the rest of the form.
+var forms = map[string][]string{
+	"int": {
+		"o.a", "o.small", "2", "o.first.cents", "<int> + <int>", "<int> - <int>", "<int> mod 5", "max <int> <int>",
+		"String.length <string>", "<item>.cents", "fst <pair>", "snd <pair>", "List.length <items>", "rate <string> <int>",
+		"Option.value <option> ~default:<int>", "try o.numbers.(<int>) with _ -> <int>",
+	},
+	"bool": {
+		"o.flag", "true", "<int> < <int>", "<int> = <int>", "<string> = <string>", "<string> <= <string>", "<item>.gift",
+		"<bool> && <bool>", "<bool> || <bool>", "not <bool>", "<tier> = <tier>", "List.mem <string> banned",
+		"<items> |> List.exists (fun <+item> -> <bool>)",
+	},
+	"string": {"o.name", "o.other", `"ab"`, "<item>.sku"},
+	"tier":   {"o.tier", "Gold", "Basic"},
+	"pair":   {"(o.a, 1)", "(<int>, <int>)"},
+	"option": {"o.coupon", "None", "Some <int>"},
+	"item":   {"o.first", "o.first", "{ <item> with cents = <int> }"},
+	"items":  {"o.items", "o.items", "[<item>; <item>]", "match <items> with [] -> o.items | _ :: <+items> -> <items>"},
+}
+
+var formsOfAnyType = []string{
+	"if <bool> then <T> else <T>",
+	"<U> |> fun <+U> -> <T>",
+	"match <option> with None -> <T> | Some <+int> -> <T>",
+	"match o.payment with Cash -> <T> | Split _ -> <T> | Card <+string> -> <T>",
+	"match <tier> with Gold | Basic when <bool> -> <T> | _ -> <T>",
+	"(<T>, <items>) |> fun (first, all) -> List.fold_left (fun <+T> <+item> -> <T>) first all",
+	"(<T>, <T>) |> fun (x, y) -> let rec go n <+T> <+T> = if n <= 0 then <T> else go (n - 1) <T> <T> in go o.small x y",
+}
+
+func (g *generator) expression(ml string, depth int) string {
+	form := pick(g.Rand, forms[ml]...)
+	switch {
+	case len(g.scope[ml]) > 0 && (depth <= 0 || g.IntN(5) == 0):
+		return pick(g.Rand, g.scope[ml]...)
+	case depth <= 0:
+		form = forms[ml][0]
+	case g.IntN(3) == 0:
+		other := pick(g.Rand, "int", "bool", "string", "tier", "pair", "option", "item", "items")
+		form = strings.NewReplacer("T>", ml+">", "U>", other+">").Replace(pick(g.Rand, formsOfAnyType...))
+	}
+	outer := maps.Clone(g.scope)
+	defer func() { g.scope = outer }()
+	return "(" + hole.ReplaceAllStringFunc(form, func(text string) string {
+		ml, binds := strings.CutPrefix(strings.Trim(text, "<>"), "+")
+		if !binds {
+			return g.expression(ml, depth-1)
+		}
+		g.names++
+		name := fmt.Sprint("v", g.names)
+		g.scope[ml] = append(slices.Clip(g.scope[ml]), name)
+		return name
+	}) + ")"
+}
+
+var hole = regexp.MustCompile(`<\+?[a-z]+>`)
+
+func FuzzInPlaceAgreesWithTheMachine(f *testing.F) {
+	for seed := range uint64(300) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		g := generator{Rand: rand.New(rand.NewPCG(seed, 0)), scope: map[string][]string{}}
+		compare[struct {
+			N    int
+			Text string
+		}](t, g.expression("int", 4)+", "+g.expression("string", 2), 24)
+	})
+}

@@ -1,0 +1,398 @@
+package bridge
+
+// The translation executes core symbolically. Every call is inlined, and a call of a function to itself in tail
+// position becomes a loop. A tuple or a case that the program builds is never made: it is remembered part by part until
+// it is taken apart or stored in the result. A recursion over such a value, like a search of a list written in the
+// source, is unrolled. Whatever cannot be translated gives up at run time, so the other paths keep their speed.
+
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
+)
+
+// maxEffort is the most expressions and values that a translation looks at.
+const maxEffort = 4000
+
+// NewDirect translates entry, whose externals these handlers serve and whose calls may take so many steps. It returns
+// nil if no call could finish without a machine.
+func NewDirect[In, Out any](
+	program *core.Program, entry *core.Func, in *Plan[In], out *Plan[Out], handlers []run.Handler, steps int64,
+) *Direct[In, Out] {
+	t := translator{handlers: handlers, words: allocator{limit: maxWords}, bases: allocator{limit: maxBases - fixedBases}}
+	t.allowance = min(steps, state.MaxMessage)
+	t.emit(instruction{opcode: giveUp})
+	// A global that is more than a constant might fail, and take every call with it.
+	for _, global := range program.Globals {
+		v := t.constant(global.Init)
+		if v == nil {
+			return nil
+		}
+		t.globals = append(t.globals, v)
+	}
+	if in.whole != nil {
+		return nil
+	}
+	arguments := make([]*value, len(in.parts))
+	for i, part := range in.parts {
+		arguments[i] = t.place(part.node, address{inBase, part.offset})
+	}
+	t.inline(entry, arguments, &exit{result: out.parts[0].node})
+
+	has := func(wanted opcode) bool {
+		return slices.ContainsFunc(t.code, func(in instruction) bool { return in.opcode == wanted })
+	}
+	// Giving up repeats the calls of the host so far, which had better be rare.
+	if t.partial && has(callHost) {
+		return nil
+	}
+	if !has(finish) && !has(finishBool) || t.tired() || t.words.overflowed || t.bases.overflowed {
+		return nil
+	}
+	t.start, t.frameWords = link(t.code), len(t.words.used)
+	return &Direct[In, Out]{t.directCode}
+}
+
+// link points each instruction at those that may follow it, past any jumps, and returns the entry's first.
+func link(code []instruction) *instruction {
+	resolve := func(i int) *instruction {
+		for i < len(code) && code[i].opcode == jump {
+			i = code[i].target
+		}
+		return &code[i%len(code)] // nothing runs off the end
+	}
+	for i := range code {
+		code[i].next, code[i].otherwise = resolve(i+1), resolve(code[i].target)
+	}
+	return resolve(1)
+}
+
+type translator struct {
+	directCode
+	code         []instruction // begins with giveUp, which is the target of whatever has no other
+	handlers     []run.Handler
+	globals      []*value
+	words, bases allocator
+	active       []*activation
+	labelled     int  // the latest place that is jumped to
+	effort       int  // see maxEffort
+	partial      bool // some path gives up although nothing has gone wrong
+}
+
+// An activation is one inlined call.
+type activation struct {
+	f     *core.Func
+	vars  []*value
+	joins map[core.Label]*exit
+	exit  *exit
+	start int // of its loop
+	size  int // of the built values among its arguments
+}
+
+// An exit is where paths meet, and the slots that they fill on the way there.
+type exit struct {
+	result *node // if the values go to the caller instead
+	slots  []*value
+	jumps  []int
+}
+
+func (t *translator) emit(in instruction) int {
+	t.code = append(t.code, in)
+	return len(t.code) - 1
+}
+
+// label makes these instructions go to the next one that is emitted.
+func (t *translator) label(sources ...int) int {
+	last := len(t.code) - 1
+	if t.labelled <= last && t.code[last].opcode == jump && slices.Contains(sources, last) {
+		t.code = t.code[:last]
+	}
+	t.labelled = len(t.code)
+	for _, source := range sources {
+		if source < len(t.code) {
+			t.code[source].target = len(t.code)
+		}
+	}
+	return t.labelled
+}
+
+func (t *translator) abandon() {
+	t.partial = true
+	t.emit(instruction{opcode: giveUp})
+}
+
+func (t *translator) tired() bool {
+	t.effort++
+	return t.effort > maxEffort
+}
+
+func (t *translator) activate(f *core.Func) *activation {
+	t.weight += f.Weight
+	t.effort += len(f.Vars) / 8
+	return &activation{f: f, vars: make([]*value, len(f.Vars)), joins: map[core.Label]*exit{}}
+}
+
+// constant returns the value of a function that builds one from literals alone, or else nil.
+func (t *translator) constant(f *core.Func) *value {
+	a := t.activate(f)
+	literal := func(e core.Expr) *value {
+		switch e.(type) {
+		case core.Atom, *core.Construct:
+			if !t.tired() {
+				return t.simple(a, e)
+			}
+		}
+		return nil
+	}
+	for _, let := range f.Body.Lets {
+		if a.vars[let.Var] = literal(let.Value); a.vars[let.Var] == nil {
+			return nil
+		}
+	}
+	return literal(f.Body.Result)
+}
+
+// inline translates a call.
+func (t *translator) inline(f *core.Func, arguments []*value, to *exit) {
+	size := 0
+	for _, argument := range arguments {
+		size += argument.size
+	}
+	for _, outer := range slices.Backward(t.active) {
+		if outer.f != f {
+			continue
+		}
+		if outer == t.active[len(t.active)-1] && outer.exit == to && t.fill(outer.vars[:f.Arity], arguments) {
+			t.emit(instruction{opcode: loop, target: outer.start})
+			return
+		}
+		if size >= outer.size {
+			t.abandon()
+			return
+		}
+		break
+	}
+	if f.Memo || f.Body == nil || t.tired() {
+		t.abandon()
+		return
+	}
+	a := t.activate(f)
+	a.exit, a.size = to, size
+	changes := changingParams(f)
+	for i, argument := range arguments {
+		a.vars[i] = argument
+		if changes[i] {
+			a.vars[i] = t.slotLike(argument)
+		}
+	}
+	if !t.fill(a.vars[:f.Arity], arguments) {
+		t.abandon()
+		return
+	}
+	a.start = t.label()
+	t.active = append(t.active, a)
+	t.block(a, f.Body, to)
+	t.active = t.active[:len(t.active)-1]
+}
+
+// changingParams reports which of its parameters f may give another value when it calls itself.
+func changingParams(f *core.Func) []bool {
+	changes := make([]bool, f.Arity)
+	f.Body.Walk(func(e core.Expr) {
+		if call, ok := e.(*core.Call); ok && call.Func == f {
+			for i, argument := range call.Args {
+				changes[i] = changes[i] || argument != core.Var(i)
+			}
+		}
+	})
+	return changes
+}
+
+// block translates b so that every path through it ends by leaving.
+func (t *translator) block(a *activation, b *core.Block, to *exit) {
+	defer t.words.release(len(t.words.temporary))
+	defer t.bases.release(len(t.bases.temporary))
+	for _, let := range b.Lets {
+		if a.vars[let.Var] = t.valueOf(a, let.Value); a.vars[let.Var] == nil {
+			return
+		}
+	}
+	t.expr(a, b.Result, to)
+}
+
+// valueOf translates e, and returns nil if no path goes on from it.
+func (t *translator) valueOf(a *activation, e core.Expr) *value {
+	switch e.(type) {
+	case core.Atom, *core.Construct, *core.Select, *core.Primitive, *core.Request:
+		if !t.tired() {
+			if v := t.simple(a, e); v != nil {
+				return v
+			}
+		}
+		t.abandon()
+		return nil
+	}
+	var after exit
+	t.expr(a, e, &after)
+	if !t.arrive(&after) {
+		return nil
+	}
+	return after.slots[0]
+}
+
+// arrive begins the code after an exit, and reports whether any path reaches it.
+func (t *translator) arrive(at *exit) bool {
+	t.label(at.jumps...)
+	return at.jumps != nil
+}
+
+func (t *translator) expr(a *activation, e core.Expr, to *exit) {
+	if t.tired() {
+		t.abandon()
+		return
+	}
+	switch e := e.(type) {
+	case *core.Call:
+		t.inline(e.Func, t.atoms(a, e.Args), to)
+	case *core.If:
+		test := t.test(t.atom(a, e.Test))
+		t.block(a, e.Then, to)
+		t.label(test)
+		t.block(a, e.Else, to)
+	case *core.Match:
+		t.match(a, e, to)
+	case *core.Join:
+		target := new(exit)
+		a.joins[e.Label] = target
+		if t.block(a, e.Body, to); t.arrive(target) {
+			a.bind(e.Params, target.slots)
+			t.block(a, e.Target, to)
+		}
+	case *core.Jump:
+		t.leave(a.joins[e.Label], t.atoms(a, e.Args)...)
+	case *core.Try:
+		var after exit
+		if t.block(a, e.Body, &after); t.arrive(&after) {
+			a.vars[e.Value] = after.slots[0]
+			t.block(a, e.Then, to)
+		}
+	case *core.Raise:
+		t.emit(instruction{opcode: giveUp})
+	case *core.Control:
+		t.abandon()
+	default:
+		if v := t.valueOf(a, e); v != nil {
+			t.leave(to, v)
+		}
+	}
+}
+
+func (a *activation) bind(vars []core.Var, values []*value) {
+	for i, v := range vars {
+		a.vars[v] = values[i]
+	}
+}
+
+func (t *translator) leave(to *exit, values ...*value) {
+	if to.result != nil {
+		if to.result.kind == boolKind && values[0].scalar() {
+			t.emit(instruction{opcode: finishBool, to: address{base: outBase}, a: t.word(values[0])})
+		} else if t.store(values[0], to.result, address{base: outBase}) {
+			t.emit(instruction{opcode: finish})
+		} else {
+			t.abandon()
+		}
+		return
+	}
+	if to.jumps == nil {
+		to.slots = to.slots[:0]
+		for _, v := range values {
+			to.slots = append(to.slots, t.slotLike(v))
+		}
+	}
+	// A value that has no slot of its own is good only on the path that made it.
+	if slices.ContainsFunc(to.slots, (*value).pinned) || !t.fill(to.slots, values) {
+		t.abandon()
+		return
+	}
+	to.jumps = append(to.jumps, t.emit(instruction{opcode: jump}))
+}
+
+// test emits a test of a bool, and returns it. That is the comparison itself, if it has just been made.
+func (t *translator) test(v *value) int {
+	if !v.scalar() {
+		t.abandon()
+		return len(t.code) - 1
+	}
+	if v.form == placeForm {
+		return t.emit(instruction{opcode: ifBool, a: v.at})
+	}
+	last := len(t.code) - 1
+	if in := &t.code[last]; t.labelled <= last && equalInts <= in.opcode && in.opcode <= equalTexts &&
+		in.to == v.at && in.target == len(t.code) {
+		in.target = 0
+		return last
+	}
+	return t.emit(instruction{opcode: ifWord, a: v.at})
+}
+
+func (t *translator) match(a *activation, e *core.Match, to *exit) {
+	subject := t.atom(a, e.Subject)
+	// take translates the arm for a tag. Its fields are asked for only if it has an arm of its own.
+	take := func(tag int, fields func() []*value) {
+		if i := slices.IndexFunc(e.Arms, func(arm core.Arm) bool { return arm.Tag == tag }); i >= 0 {
+			if len(e.Arms[i].Fields) > 0 {
+				a.bind(e.Arms[i].Fields, fields())
+			}
+			t.block(a, e.Arms[i].Body, to)
+		} else if e.Default != nil {
+			t.block(a, e.Default, to)
+		} else {
+			t.abandon()
+		}
+	}
+	// choose tries the arms in turn against a tag that is known only at run time.
+	choose := func(tag address, fields func(tag int) []*value) {
+		for _, arm := range e.Arms {
+			test := t.emit(instruction{opcode: equalInts, to: t.scratchWord(), a: tag, b: t.number(state.Word(arm.Tag)).at})
+			take(arm.Tag, func() []*value { return fields(arm.Tag) })
+			t.label(test)
+		}
+		if e.Default == nil {
+			t.emit(instruction{opcode: giveUp})
+		} else {
+			t.block(a, e.Default, to)
+		}
+	}
+	switch n := subject.node; {
+	case subject.form == builtForm:
+		take(subject.tag, func() []*value { return subject.fields })
+	case subject.form == wordForm || n.kind == enumKind:
+		choose(t.word(subject), nil)
+	case n.kind == optionKind:
+		pointee := t.newBase()
+		test := t.emit(instruction{opcode: follow, to: pointee, a: subject.at})
+		take(core.SomeTag, func() []*value { return t.parts(n.parts, pointee) })
+		t.label(test)
+		take(core.NoneTag, nil)
+	case n.kind == oneOfKind:
+		choose(t.compute(instruction{opcode: whichCase, a: subject.at, node: n}).at, func(tag int) []*value {
+			pointee := t.newBase()
+			t.emit(instruction{opcode: follow, to: pointee, a: subject.at.plus(n.cases[tag].offset)})
+			return t.parts(n.cases[tag].parts, pointee)
+		})
+	case n.slice():
+		head := t.newBase()
+		test := t.emit(instruction{opcode: element, to: head, a: subject.at, b: subject.index, size: n.elem.goType.Size()})
+		take(core.ConsTag, func() []*value {
+			next := t.compute(instruction{opcode: addInts, a: subject.index, b: t.number(1).at})
+			return []*value{t.place(n.elem, head), {form: placeForm, node: n, at: subject.at, index: next.at}}
+		})
+		t.label(test)
+		take(core.NilTag, nil)
+	default:
+		t.abandon()
+	}
+}
