@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 )
 
@@ -31,14 +32,20 @@ type functionReport struct {
 	Effect   string `json:"effect"`
 	Entry    bool   `json:"entry"`
 	Memoised bool   `json:"memoised"`
+
+	// A function that is no entry has no verdict, and one that is uncertified has none of the rest.
+	Verdict *string `json:"verdict"`
+	Degree  *int    `json:"degree"`
+	Order   *string `json:"order"`
+	Bound   *string `json:"bound"`
 }
 
 func newCheckCommand(c *console) *cobra.Command {
 	k := &checkCommand{console: c}
 	command := &cobra.Command{
 		Use:   "check FILE",
-		Short: "List each function's type and effect, without running anything",
-		Long: `List each function's type and effect, without running anything.
+		Short: "List each function's type, effect and bound, without running anything",
+		Long: `List each function's type, effect and bound, without running anything.
 
 It fails if the program has an error, or if run would refuse main. Without a main, it
 fails if any function that a host could call would be refused.`,
@@ -112,19 +119,31 @@ func (k *checkCommand) refusals(result *compile.Result) diag.List {
 }
 
 func describeFunction(f compile.Function) functionReport {
-	return functionReport{Name: f.Name, Type: f.Type, Effect: f.Effect.String(), Entry: f.Entry, Memoised: f.Memoised}
+	report := functionReport{Name: f.Name, Type: f.Type, Effect: f.Effect.String(), Entry: f.Entry, Memoised: f.Memoised}
+	if c := f.Cost; c != nil {
+		if report.Verdict = new(c.Verdict.String()); c.Verdict != core.Uncertified {
+			report.Degree, report.Order, report.Bound = new(c.Degree()), new(c.Order()), new(c.Exact())
+		}
+	}
+	return report
 }
 
 func (k *checkCommand) list(functions []functionReport) error {
 	table := tabwriter.NewWriter(k.stdout, 0, 0, 1, ' ', 0)
 	for _, f := range functions {
 		fmt.Fprintf(table, "%s\t: %s  [%s]\n", f.Name, f.Type, strings.Join(f.remarks(), ", "))
+		if f.Bound != nil {
+			fmt.Fprintf(table, "\t  %s: at most %s steps\n", *f.Order, *f.Bound)
+		}
 	}
 	return table.Flush()
 }
 
 func (f functionReport) remarks() []string {
 	remarks := []string{f.Effect}
+	if f.Verdict != nil {
+		remarks = append(remarks, *f.Verdict)
+	}
 	if f.Memoised {
 		remarks = append(remarks, "memoised")
 	}

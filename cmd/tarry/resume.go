@@ -86,7 +86,14 @@ func (s *session) see(ctx context.Context, e *engine.Engine, id string) error {
 	case err != nil:
 		return err
 	case outcome.State == store.Done:
-		return s.succeed(outcome.Definition, outcome.Heap, outcome.Type, outcome.Value, outcome.Steps)
+		if err := s.succeed(outcome.Definition, outcome.Heap, outcome.Type, outcome.Value); err != nil || !s.stats {
+			return err
+		}
+		tally, err := e.Tally(ctx, outcome)
+		if err != nil {
+			return fmt.Errorf("reading the run's journal: %w", err)
+		}
+		return s.reportStats(outcome.Definition, outcome.Steps, tally)
 	case outcome.State.Active():
 		return s.see(ctx, e, id) // it was stuck, and another process has just resumed it
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tarry/tarry/internal/bound"
 	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/engine"
@@ -90,25 +91,32 @@ func (r *runCommand) run(ctx context.Context, path string, words []string) error
 	if r.terminal {
 		host.Stdout = r.prompt
 	}
-	return r.inMemory(ctx, host, entry.Func, args)
+	return r.inMemory(ctx, host, entry, args)
 }
 
-func (r *runCommand) inMemory(ctx context.Context, host *run.Host, entry *core.Func, args state.Supplier) error {
+func (r *runCommand) inMemory(ctx context.Context, host *run.Host, entry *core.Entry, args state.Supplier) error {
 	machine, err := r.newMachine(host.Program)
 	if err != nil {
 		return err
 	}
-	stop, err := machine.Start(ctx, entry, args)
+	watched := bound.Watch(machine, host.Program, entry)
+	if r.stats {
+		machine = watched
+	}
+	stop, err := machine.Start(ctx, entry.Func, args)
 	if err == nil {
 		stop, err = host.Finish(ctx, machine, stop)
 	}
 	switch {
-	case err == nil:
-		return r.succeed(entry.Span, machine.Heap(), entry.Result, stop.Result, machine.Steps())
-	case ctx.Err() != nil:
+	case err != nil && ctx.Err() != nil:
 		return errInterrupted
+	case err != nil:
+		return explain(err, entry.Func.Span)
 	}
-	return explain(err, entry.Span)
+	if err := r.succeed(entry.Func.Span, machine.Heap(), entry.Func.Result, stop.Result); err != nil || !r.stats {
+		return err
+	}
+	return r.reportStats(entry.Func.Span, machine.Steps(), watched.Tally)
 }
 
 func (r *runCommand) newMachine(p *core.Program) (state.Machine, error) {

@@ -18,6 +18,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"github.com/tarry/tarry/internal/bound"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/jsonmap"
@@ -45,7 +46,7 @@ func (s *session) register(flags *pflag.FlagSet) {
 	flags.Var((*stepsFlag)(&s.limits.Steps), "max-steps", "the most steps between two waits (default 1000000000)")
 	flags.Var((*bytesFlag)(&s.limits.Memory), "max-memory",
 		"the most heap and stack, in bytes or as 64MiB (default 256MiB)")
-	flags.BoolVar(&s.stats, "stats", false, "report the steps taken")
+	flags.BoolVar(&s.stats, "stats", false, "report the steps taken, and their bound")
 	flags.BoolVar(&s.trace, "trace", false, "run on the reference machine, and show each of its contexts")
 	flags.BoolVar(&s.debug, "debug", false, "show what Debug.log is given")
 	flags.BoolVar(&s.json, "json", false, "report errors as JSON")
@@ -96,7 +97,7 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 var errInterrupted = errors.New("the run was interrupted")
 
 // succeed prints a run's result as one line of JSON, or nothing for unit.
-func (s *session) succeed(entry diag.Span, h state.Heap, t *core.Type, result state.Word, steps int64) error {
+func (s *session) succeed(entry diag.Span, h state.Heap, t *core.Type, result state.Word) error {
 	if t != core.UnitType {
 		most := min(max(s.limitsOrDefaults().Memory, state.MaxMessage), math.MaxInt)
 		text, err := jsonmap.Append(nil, h, t, result, int(most))
@@ -108,10 +109,23 @@ func (s *session) succeed(entry diag.Span, h state.Heap, t *core.Type, result st
 			return fmt.Errorf("printing: %w", err)
 		}
 	}
-	if s.stats {
-		fmt.Fprintf(s.stderr, "steps: %d\n", steps)
-	}
 	return nil
+}
+
+// reportStats prints the steps that a run took, and its bound if it has a tally.
+func (s *session) reportStats(entry diag.Span, steps int64, tally *bound.Tally) error {
+	fmt.Fprintf(s.stderr, "steps: %d\n", steps)
+	if tally == nil {
+		return nil
+	}
+	fmt.Fprintf(s.stderr, "bound: %d\n", tally.Steps())
+	if steps <= tally.Steps() {
+		return nil
+	}
+	return annotated{
+		error: errors.New("the run took more steps than its certified bound"), code: "checker-bug", where: entry,
+		hint: "This is a bug in Tarry's cost checker, and not in the program. Please report it, with the program and its input.",
+	}
 }
 
 // explain annotates what stopped a run. The entry's definition stands in for a stack that has none of the user's calls.

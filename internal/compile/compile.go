@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tarry/tarry/internal/check/cost"
 	"github.com/tarry/tarry/internal/check/effect"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/core/simplify"
@@ -87,6 +88,9 @@ func (c *compilation) run() (*Result, error) {
 		return nil, misplaced
 	}
 	result := &Result{Program: program, Warnings: diagnostics}
+	if result.Refusals, err = cost.Certify(c.ctx, program, !c.options.Naive); err != nil {
+		return nil, err
+	}
 	if c.options.Survey {
 		result.Functions, err = c.survey(source, program)
 	}

@@ -59,6 +59,39 @@ type Quantity struct {
 	Sum  []Term // each with one factor, an earlier Size or Integer
 }
 
+// fits reports whether c can be shown, and evaluated on the arguments of f. It says nothing of whether c is true.
+func (c *Certificate) fits(f *Func) bool {
+	within := func(terms []Term, quantities []Quantity, fewest, most int) bool {
+		return !slices.ContainsFunc(terms, func(t Term) bool {
+			return len(t.Factors) < fewest || len(t.Factors) > most ||
+				slices.ContainsFunc(t.Factors, func(i int) bool { return i >= len(quantities) })
+		})
+	}
+	for i, q := range c.Quantities {
+		t := f.typeAt(q.Path)
+		if q.Kind == Size && t == nil || q.Kind == Integer && t != IntType || !within(q.Sum, c.Quantities[:i], 1, 1) ||
+			slices.ContainsFunc(q.Sum, func(t Term) bool { return c.Quantities[t.Factors[0]].Kind > Integer }) {
+			return false
+		}
+	}
+	return within(c.Terms, c.Quantities, 0, MaxDegree)
+}
+
+// typeAt returns the type at a quantity's path, or nil if there is no such place.
+func (f *Func) typeAt(path []int) *Type {
+	if len(path) == 0 || path[0] >= f.Arity {
+		return nil
+	}
+	t := f.Vars[path[0]].Type
+	for _, i := range path[1:] {
+		if i >= len(t.Fields) {
+			return nil
+		}
+		t = t.Fields[i].Type
+	}
+	return t
+}
+
 // Degree returns the degree of the bound, in which every quantity counts alike.
 func (c *Certificate) Degree() int {
 	if len(c.Terms) == 0 {

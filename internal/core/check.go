@@ -143,6 +143,7 @@ func (c *checker) entries() {
 		c.require(e != nil && c.hasFunc(e.Func), "an entry's function is not in the program")
 		c.where = "entry " + e.Name
 		c.require(!names[e.Name], "another has its name")
+		c.require(e.Cost == nil || e.Cost.fits(e.Func), "its certificate does not fit it")
 		names[e.Name] = true
 		if checked[e.Func] {
 			continue

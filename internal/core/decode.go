@@ -146,8 +146,21 @@ func (d *decoder) program() {
 }
 
 func (d *decoder) certificate() *Certificate {
-	return &Certificate{Verdict: Verdict(d.below(int(Uncertified) + 1))}
+	return &Certificate{
+		Verdict: Verdict(d.below(int(Uncertified) + 1)), Quantities: readList(d, d.quantity), Terms: readList(d, d.term),
+	}
 }
+
+func (d *decoder) quantity() Quantity {
+	q := Quantity{Kind: QuantityKind(d.below(int(LargestReply) + 1)), Name: d.text(), Path: readList(d, d.number)}
+	if q.Kind == Size {
+		q.Of = d.typeID()
+	}
+	q.Sum = readList(d, d.term)
+	return q
+}
+
+func (d *decoder) term() Term { return Term{Coefficient: d.signed(), Factors: readList(d, d.number)} }
 
 func (d *decoder) declaration() Type {
 	return Type{

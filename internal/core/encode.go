@@ -123,6 +123,21 @@ func (e *encoder) program(p *Program) {
 
 func (e *encoder) certificate(c *Certificate) {
 	e.number(int(c.Verdict))
+	writeList(e, c.Quantities, func(q Quantity) {
+		e.number(int(q.Kind))
+		e.text(q.Name)
+		writeList(e, q.Path, e.number)
+		if q.Kind == Size {
+			e.typeID(q.Of)
+		}
+		writeList(e, q.Sum, e.term)
+	})
+	writeList(e, c.Terms, e.term)
+}
+
+func (e *encoder) term(t Term) {
+	e.signed(t.Coefficient)
+	writeList(e, t.Factors, e.number)
 }
 
 func (e *encoder) declaration(t *Type) {

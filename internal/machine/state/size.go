@@ -11,6 +11,11 @@ import (
 // It takes time in proportion to the distinct nodes of v, however often they are shared. Remembering the size of
 // every node would cost far more than visiting it, so only one that took many visits is remembered.
 func TreeSize(h Heap, t *core.Type, v Word, limit int64) int64 {
+	return CountNodes(h, t, v, nil, limit)
+}
+
+// CountNodes is the part of TreeSize that is due to the values of one type, or with nil all of it.
+func CountNodes(h Heap, t *core.Type, v Word, of *core.Type, limit int64) int64 {
 	limit = min(limit, math.MaxInt64/2-1) // so that no sum overflows
 	var (
 		size, visits int64
@@ -18,10 +23,15 @@ func TreeSize(h Heap, t *core.Type, v Word, limit int64) int64 {
 		items        []Word
 	)
 	pending := make([]sizing, 0, 16)
+	count := func(t *core.Type, units int) {
+		if of == nil || of == t {
+			size += int64(units)
+		}
+	}
 	add := func(t *core.Type, v Word) {
 		visits++
 		if t.Kind == core.StringKind {
-			size += int64(len(h.Bytes(v)))
+			count(t, len(h.Bytes(v)))
 		} else if t.Kind > core.StringKind && t.Kind <= core.MapKind {
 			pending = append(pending, sizing{node: node{t, v}})
 		}
@@ -52,7 +62,7 @@ func TreeSize(h Heap, t *core.Type, v Word, limit int64) int64 {
 		switch t.Kind {
 		case core.ArrayKind:
 			length := h.Len(t, v)
-			size += int64(length)
+			count(t, length)
 			for i := 0; i < length && !t.Args[0].Scalar(); i++ {
 				add(t.Args[0], h.Element(t, v, i))
 			}
@@ -60,7 +70,7 @@ func TreeSize(h Heap, t *core.Type, v Word, limit int64) int64 {
 			var height int
 			height, items = h.MapNode(t, v, items[:0])
 			if height == 0 {
-				size += int64(len(items) / 2)
+				count(t, len(items)/2)
 			}
 			for i, item := range items {
 				add(mapItemType(t, height, i), item)
@@ -69,7 +79,7 @@ func TreeSize(h Heap, t *core.Type, v Word, limit int64) int64 {
 			fields := t.Fields
 			if t.Kind == core.VariantKind {
 				fields = t.Cases[h.Tag(t, v)].Fields
-				size += int64(min(len(fields), 1))
+				count(t, min(len(fields), 1))
 			}
 			for i := len(fields) - 1; i >= 0; i-- {
 				if !fields[i].Type.Scalar() {

@@ -1,0 +1,110 @@
+// Package bound evaluates a cost certificate: it says how many steps one call can take, given its arguments.
+package bound
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+// A Tally holds the quantities of one run of a certified entry. Those of its arguments are measured once, and the
+// rest grow as it goes.
+type Tally struct {
+	certificate *core.Certificate
+	quantities  []*big.Int
+
+	waits, largestReply int64
+}
+
+// Measure begins the tally of a call. It returns nil if the entry has no bound.
+func Measure(entry *core.Entry, h state.Heap, args []state.Word) *Tally {
+	c := entry.Cost
+	if c == nil || c.Verdict == core.Uncertified {
+		return nil
+	}
+	t := &Tally{certificate: c, quantities: make([]*big.Int, len(c.Quantities))}
+	for i, q := range c.Quantities {
+		switch q.Kind {
+		case core.Size:
+			typ, v := follow(q.Path, entry.Func, h, args)
+			t.quantities[i] = big.NewInt(saturated(state.CountNodes(h, typ, v, q.Of, largest)))
+		case core.Integer:
+			_, v := follow(q.Path, entry.Func, h, args)
+			t.quantities[i] = big.NewInt(int64(v))
+		case core.Gap:
+			if t.quantities[i] = t.sum(q.Sum); t.quantities[i].Sign() < 0 {
+				t.quantities[i].SetInt64(0)
+			}
+		}
+	}
+	return t
+}
+
+// A value that is larger than this as a tree counts as having no bound that fits.
+const largest = 1 << 61
+
+func saturated(size int64) int64 {
+	if size > largest {
+		return math.MaxInt64
+	}
+	return size
+}
+
+func follow(path []int, entry *core.Func, h state.Heap, args []state.Word) (*core.Type, state.Word) {
+	t, v := entry.Vars[path[0]].Type, args[path[0]]
+	for _, i := range path[1:] {
+		t, v = t.Fields[i].Type, h.Field(t, v, i)
+	}
+	return t, v
+}
+
+// Wait counts a task, a signal, a child run or a sleep.
+func (t *Tally) Wait() { t.waits++ }
+
+// Receive counts a reply, or an exception from the host, of that core.Tree size.
+func (t *Tally) Receive(size int64) { t.largestReply = max(t.largestReply, size) }
+
+// SizeOf returns the size of a reply or an exception.
+func SizeOf(h state.Heap, t *core.Type, v state.Word) int64 {
+	return saturated(state.TreeSize(h, t, v, largest))
+}
+
+// Final reports whether the bound depends on the arguments alone, and so is known before the run begins.
+func (t *Tally) Final() bool {
+	for _, q := range t.certificate.Quantities {
+		if q.Kind == core.WaitCount || q.Kind == core.LargestReply {
+			return false
+		}
+	}
+	return true
+}
+
+// Steps returns the most steps that the run can have taken so far, or math.MaxInt64 if that is more.
+func (t *Tally) Steps() int64 {
+	for i, q := range t.certificate.Quantities {
+		switch q.Kind {
+		case core.WaitCount:
+			t.quantities[i] = big.NewInt(t.waits)
+		case core.LargestReply:
+			t.quantities[i] = big.NewInt(t.largestReply)
+		}
+	}
+	if steps := t.sum(t.certificate.Terms); steps.IsInt64() {
+		return steps.Int64()
+	}
+	return math.MaxInt64
+}
+
+func (t *Tally) sum(terms []core.Term) *big.Int {
+	var total, product big.Int
+	for _, term := range terms {
+		product.SetInt64(term.Coefficient)
+		for _, factor := range term.Factors {
+			product.Mul(&product, t.quantities[factor])
+		}
+		total.Add(&total, &product)
+	}
+	return &total
+}

@@ -1,0 +1,71 @@
+package bound
+
+import (
+	"context"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+// A Watched machine keeps the tally of each run of one entry that it starts.
+type Watched struct {
+	state.Machine
+	Tally *Tally // nil until the arguments are supplied, and if the entry has no bound
+
+	entry   *core.Entry
+	exn     *core.Type
+	pending *core.External
+}
+
+// Watch wraps a machine that runs p.
+func Watch(m state.Machine, p *core.Program, entry *core.Entry) *Watched {
+	return &Watched{Machine: m, entry: entry, exn: p.Exn}
+}
+
+// Start implements state.Machine.
+func (w *Watched) Start(ctx context.Context, entry *core.Func, args state.Supplier) (state.Stop, error) {
+	w.Tally = nil
+	return w.stopped(w.Machine.Start(ctx, entry, state.SupplyFunc(func(h state.Heap, into []state.Word) (err error) {
+		if args != nil {
+			err = args.Supply(h, into)
+		}
+		if err == nil {
+			w.Tally = Measure(w.entry, h, into)
+		}
+		return err
+	})))
+}
+
+// Resume implements state.Machine.
+func (w *Watched) Resume(ctx context.Context, reply state.Supplier) (state.Stop, error) {
+	return w.stopped(w.Machine.Resume(ctx, w.measured(w.pending.Result, reply)))
+}
+
+// Throw implements state.Machine.
+func (w *Watched) Throw(ctx context.Context, exception state.Supplier) (state.Stop, error) {
+	return w.stopped(w.Machine.Throw(ctx, w.measured(w.exn, exception)))
+}
+
+// measured leaves out what the globals receive, since they are computed before the run begins.
+func (w *Watched) measured(t *core.Type, answer state.Supplier) state.Supplier {
+	tally := w.Tally
+	if answer == nil || tally == nil {
+		return answer
+	}
+	return state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+		err := answer.Supply(h, into)
+		if err == nil {
+			tally.Receive(SizeOf(h, t, into[0]))
+		}
+		return err
+	})
+}
+
+func (w *Watched) stopped(stop state.Stop, err error) (state.Stop, error) {
+	if err == nil && stop.Request != nil {
+		if w.pending = stop.Request; w.Tally != nil && stop.Request.Service.Waits() {
+			w.Tally.Wait()
+		}
+	}
+	return stop, err
+}
