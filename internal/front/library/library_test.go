@@ -48,6 +48,22 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
+func TestEveryLoopHasABound(t *testing.T) {
+	source := []byte(read(t, "testdata/bounds/loops.ml"))
+	for _, order := range []string{"compare a b", "compare b a"} {
+		modules := fstest.MapFS{"key.ml": {Data: []byte("type t = string let compare a b = " + order)}}
+		result, err := compile.Source(t.Context(), "loops.ml", source, compile.Options{FS: modules})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, entry := range result.Program.Entries {
+			if entry.Cost.Verdict == core.Uncertified {
+				t.Errorf("%s, with keys in the order %s: %v", entry.Name, order, result.Refusals[entry.Name].Message)
+			}
+		}
+	}
+}
+
 // definition matches a value of a module or of a functor, with the end of any doc comment just before it.
 var definition = regexp.MustCompile(`(?m)(\*\)\n)?^(  )?(?:let(?: rec)?|external) (?:\( (\S+) \)|(\w+))`)
 
