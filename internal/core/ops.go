@@ -71,6 +71,7 @@ const (
 	ArrayLength
 	ArrayGet // raises Invalid_argument "index out of bounds"
 	ArrayOfList
+	ArrayToList
 	ArrayMake // length, filler
 	ArraySub  // array, start, length
 	ArrayAppend
@@ -205,6 +206,7 @@ var ops = [opCount]OpInfo{
 	ArrayLength: {Name: "array_length", Signature: "array(a) -> int", Total: true},
 	ArrayGet:    {Name: "array_get", Signature: "array(a), int -> a", Raises: true},
 	ArrayOfList: {Name: "array_of_list", Signature: "list(a) -> array(a)", Charges: []Charge{{Length, 0}}, Total: true},
+	ArrayToList: {Name: "array_to_list", Signature: "array(a) -> list(a)", Charges: []Charge{{Length, 0}}, Total: true},
 	ArrayMake:   {Name: "array_make", Signature: "int, a -> array(a)", Charges: []Charge{{Magnitude, 0}}},
 	ArraySub:    {Name: "array_sub", Signature: "array(a), int, int -> array(a)", Charges: []Charge{{Magnitude, 2}}},
 	ArrayAppend: {Name: "array_append", Signature: "array(a), array(a) -> array(a)", Charges: []Charge{{Length, 0}, {Length, 1}}, Total: true},

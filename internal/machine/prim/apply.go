@@ -84,6 +84,8 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 		return 0, OutOfBounds
 	case core.ArrayOfList:
 		return env.arrayOfList(op.Type, types[0], args[0])
+	case core.ArrayToList:
+		return env.listOfArray(op.Type, types[0], args[0])
 	case core.ArrayMake:
 		return env.makeArray(op.Type, int64(args[0]), args[1])
 	case core.ArraySub:

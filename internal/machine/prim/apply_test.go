@@ -124,6 +124,7 @@ func TestResultsAndCharges(t *testing.T) {
 		{do(core.StringLower, str, text("@AZ[")), `"@az["`, 4},
 		{do(core.FormatInt, str, text("0d"), num(6), num(-1), num(-42)), `"-00042"`, 7},
 		{do(core.ArrayOfList, texts, of(textList, text("a"))), `[|"a"|]`, 1},
+		{do(core.ArrayToList, textList, abc), `["a"; "b"; "c"]`, 3},
 		{do(core.ArrayMake, texts, num(2), text("a")), `[|"a"; "a"|]`, 2},
 		{do(core.ArraySub, texts, abc, num(1), num(2)), `[|"b"; "c"|]`, 2},
 		{do(core.ArrayAppend, texts, of(texts, text("z")), abc), `[|"z"; "a"; "b"; "c"|]`, 4},

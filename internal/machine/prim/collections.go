@@ -17,6 +17,17 @@ func (e *Env) arrayOfList(t, listType *core.Type, list Word) (Word, error) {
 	return h.Construct(t, 0, elements), nil
 }
 
+func (e *Env) listOfArray(t, arrayType *core.Type, array Word) (Word, error) {
+	list := e.construct(t, core.NilTag)
+	for i := e.Heap.Len(arrayType, array) - 1; i >= 0; i-- {
+		if err := e.poll(i); err != nil {
+			return 0, err
+		}
+		list = e.construct(t, core.ConsTag, e.Heap.Element(arrayType, array, i), list)
+	}
+	return list, nil
+}
+
 func (e *Env) makeArray(t *core.Type, length int64, filler Word) (Word, error) {
 	if length < 0 {
 		return 0, Malformed
