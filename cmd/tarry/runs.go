@@ -40,7 +40,7 @@ func newRunsCommand(c *console) *cobra.Command {
 			}
 			var runs []store.Run
 			err := database.with(command.Context(), store.OpenExisting, func(db *store.Store) (err error) {
-				runs, err = db.Runs(command.Context(), database.namespace, int(limit))
+				runs, err = db.List(command.Context(), database.namespace, store.Filter{Limit: int(limit)})
 				return err
 			})
 			if err != nil && !errors.Is(err, store.ErrNoDatabase) {

@@ -16,16 +16,11 @@ import (
 // MaxTakeovers is how many processes may take a run over, and die in turn with no progress made, before it is stuck.
 const MaxTakeovers = 5
 
-// A policy says whether a worker lets go of a run that next has work at the given time, which is zero for now.
-type policy func(due time.Time) (leave bool)
-
-func stayToTheEnd(time.Time) bool { return false }
-
 // A driver has one claimed run on a machine. It is that run's run.Keeper.
 type driver struct {
 	engine *Engine
 	record *store.Record
-	leave  policy
+	turn   *turn
 
 	program *program
 	entry   *core.Entry
@@ -38,17 +33,11 @@ type driver struct {
 	output  heldOutput
 }
 
-// claimAndDrive works on a run, unless another worker has it, until it ends, is stuck, or is let go. An error is the
-// context's or the database's: what went wrong with the run itself is stored as its outcome.
-func (e *Engine) claimAndDrive(ctx context.Context, worker *store.Worker, id string, leave policy) error {
-	record, err := worker.Claim(e.key(id))
-	if err != nil || record == nil {
-		return err
-	}
-	if record.State == store.Waiting && leave(record.Ready) {
-		return worker.Release(record.Key)
-	}
-	d := &driver{engine: e, record: record, leave: leave}
+// take works on a claimed run until it ends, is stuck, or is let go. An error is the context's or the database's: what
+// went wrong with the run itself is stored as its outcome.
+func (e *Engine) take(ctx context.Context, t *turn) (err error) {
+	record := t.record
+	d := &driver{engine: e, record: record, turn: t}
 	if record.Takeovers > MaxTakeovers {
 		return d.stick(fmt.Errorf("it was taken over %d times, and each process died before it moved on", MaxTakeovers))
 	}

@@ -49,9 +49,9 @@ func (d *driver) event(kind string, w *run.Wait) store.Event {
 
 // checkpoint describes the run at w. If it is to be let go there, the task is left for whoever comes next to start.
 func (d *driver) checkpoint(w *run.Wait, payload []byte) *store.Checkpoint {
-	c := &store.Checkpoint{State: store.Waiting, Ready: w.Due, Release: d.leave(w.Due), Steps: d.record.Steps}
+	c := &store.Checkpoint{State: store.Waiting, Ready: w.Due, Release: !d.turn.lingers(w.Due), Steps: d.record.Steps}
 	if w.Due.IsZero() {
-		c.State, c.Ready = store.Running, time.Now()
+		c.State, c.Ready, c.Release = store.Running, time.Now(), d.turn.yielding()
 	}
 	c.Tasks = []store.Task{{
 		ID: w.ID(), Number: w.Number, External: d.request.ID,

@@ -189,14 +189,7 @@ func (s *Scheduler) launch(id string) {
 }
 
 func (s *Scheduler) drive(id string) {
-	var since time.Time // of the first checkpoint, so that every turn makes progress
-	leave := func(due time.Time) bool {
-		if since.IsZero() {
-			since = time.Now()
-		}
-		return s.draining.Err() != nil || time.Until(due) > linger || time.Since(since) > timeSlice && s.full()
-	}
-	err := s.engine.claimAndDrive(s.working, s.worker, id, leave)
+	err := s.engine.claimAndDrive(s.working, s.worker, id, s)
 	// The fate of a commit that failed is unknown, so the run is let go, and later read afresh.
 	for err != nil {
 		s.report("driving a run", err, "run", id)

@@ -32,8 +32,9 @@ const maxConnections = 5
 // A Store is a database of runs. It is safe for use by several goroutines, and its file by several processes.
 type Store struct {
 	db       *sql.DB
-	borrowed bool   // db is the caller's
-	file     string // as SQLite names it, with links followed
+	tx       *sql.Tx // of a view that Within made
+	borrowed bool    // db is the caller's
+	file     string  // as SQLite names it, with links followed
 
 	mu      sync.Mutex
 	queue   []*write

@@ -4,31 +4,42 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"math"
 	"time"
 )
 
 // ErrNoRun says that a namespace has no run of that ID.
 var ErrNoRun = errors.New("there is no such run")
 
+// orElse returns absent in place of the error that says that there was no row.
+func orElse(err, absent error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return absent
+	}
+	return err
+}
+
 func loadRun(q *session, key Key) (Run, error) {
 	r, err := scanRun(q.row(`SELECT `+runColumns+` FROM tarry_run WHERE namespace = $1 AND id = $2`,
 		key.Namespace, key.ID))
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrNoRun
-	}
-	return r, err
+	return r, orElse(err, ErrNoRun)
 }
 
 func loadRecord(q *session, key Key) (_ *Record, err error) {
 	var r Record
-	if r.Run, err = loadRun(q, key); err != nil {
-		return nil, err
+	err = q.row(`SELECT `+runColumns+`, snapshot, status, outcome FROM tarry_run WHERE namespace = $1 AND id = $2`,
+		key.Namespace, key.ID).Scan(append(r.columns(), &r.Snapshot, &r.Status, &r.Outcome)...)
+	if err != nil || r.State.Ended() {
+		return &r, orElse(err, ErrNoRun)
 	}
-	err = q.row(`SELECT outcome, snapshot FROM tarry_run WHERE namespace = $1 AND id = $2`, key.Namespace, key.ID).
-		Scan(&r.Outcome, &r.Snapshot)
-	if err != nil {
-		return nil, err
+	if r.segments > 0 {
+		r.Segments, err = collect(q, scanOne[[]byte],
+			`SELECT bytes FROM tarry_segment WHERE namespace = $1 AND run = $2 ORDER BY seq`, key.Namespace, key.ID)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if r.Snapshot == nil && len(r.Segments) > 0 {
+		r.Snapshot, r.Segments = r.Segments[0], r.Segments[1:]
 	}
 	r.Tasks, err = collect(q, scanTask,
 		`SELECT `+taskColumns+` FROM tarry_task WHERE namespace = $1 AND run = $2 ORDER BY number`, key.Namespace, key.ID)
@@ -36,8 +47,7 @@ func loadRecord(q *session, key Key) (_ *Record, err error) {
 		return nil, err
 	}
 	r.Inbox, err = collect(q, scanLetter,
-		`SELECT id, `+eventColumns+` FROM tarry_inbox WHERE namespace = $1 AND run = $2 ORDER BY id`,
-		key.Namespace, key.ID)
+		`SELECT id, held, event FROM tarry_inbox WHERE namespace = $1 AND run = $2 ORDER BY id`, key.Namespace, key.ID)
 	return &r, err
 }
 
@@ -59,43 +69,24 @@ func (s *Store) Record(ctx context.Context, key Key) (r *Record, err error) {
 	return r, err
 }
 
-// Runs returns the newest runs of a namespace, newest first. A limit of zero means all.
-func (s *Store) Runs(ctx context.Context, namespace string, limit int) (runs []Run, err error) {
-	err = s.read(ctx, func(q *session) (err error) {
-		runs, err = collect(q, scanRun,
-			`SELECT `+runColumns+` FROM tarry_run WHERE namespace = $1 ORDER BY created DESC LIMIT $2`,
-			namespace, orAll(limit))
-		return err
-	})
-	return runs, err
-}
-
-func orAll(limit int) int64 {
-	if limit == 0 {
-		return math.MaxInt64
-	}
-	return int64(limit)
-}
-
 // Journal returns the latest events of a run, in order, and how many came before them. A limit of zero means all.
 func (s *Store) Journal(ctx context.Context, key Key, limit int) (events []Event, earlier int, err error) {
-	scan := func(row scanner) (e Event, err error) {
-		err = row.Scan(e.columns()...)
-		return e, err
-	}
+	var total int
+	var commits [][]byte
 	err = s.read(ctx, func(q *session) error {
-		var total int64
-		err := q.row(`SELECT count(*) FROM tarry_journal WHERE namespace = $1 AND run = $2`, key.Namespace, key.ID).
-			Scan(&total)
-		if err != nil {
-			return err
+		err := q.row(`SELECT coalesce(sum(count), 0) FROM tarry_journal WHERE namespace = $1 AND run = $2`,
+			key.Namespace, key.ID).Scan(&total)
+		if err == nil {
+			commits, err = collect(q, scanOne[[]byte], `SELECT events FROM tarry_journal WHERE namespace = $1 AND run = $2
+				ORDER BY seq DESC LIMIT $3`, key.Namespace, key.ID, orAll(limit))
 		}
-		earlier = int(max(total-orAll(limit), 0))
-		events, err = collect(q, scan, `SELECT `+eventColumns+` FROM tarry_journal WHERE namespace = $1 AND run = $2
-			ORDER BY seq, part LIMIT $3 OFFSET $4`, key.Namespace, key.ID, total, earlier)
 		return err
 	})
-	return events, earlier, err
+	for i := len(commits) - 1; i >= 0 && err == nil; i-- {
+		events, err = unpackEvents(events, commits[i])
+	}
+	events = events[max(int64(len(events))-orAll(limit), 0):]
+	return events, total - len(events), err
 }
 
 // Program returns the stored form that has this digest, or nil.

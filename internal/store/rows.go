@@ -14,15 +14,25 @@ type State string
 
 // The states.
 const (
-	Running State = "running" // it has work to do now, whether or not a process is doing it
-	Waiting State = "waiting" // for a sleep or a back-off to end
-	Stuck   State = "stuck"   // it cannot go on by itself, and nothing is lost
-	Done    State = "done"
-	Failed  State = "failed"
+	Running   State = "running" // it has work to do now, whether or not a process is doing it
+	Waiting   State = "waiting" // for a time, a letter or a shared variable
+	Stuck     State = "stuck"   // it cannot go on by itself, and nothing is lost
+	Done      State = "done"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
 )
 
 // Active reports whether a run in this state goes on by itself.
 func (s State) Active() bool { return s == Running || s == Waiting }
+
+// Ended reports whether a run in this state will never move again.
+func (s State) Ended() bool { return s == Done || s == Failed || s == Cancelled }
+
+// The same two tests in SQL.
+const (
+	isActive = `state IN ('running', 'waiting')`
+	hasEnded = `state IN ('done', 'failed', 'cancelled')`
+)
 
 // A Run is a run's row, without its larger parts.
 type Run struct {
@@ -34,80 +44,72 @@ type Run struct {
 	Input       []byte // a digest
 	Grants      string
 
+	// A child's parent, the ID of the parent's wait for it, and its furthest ancestor. Empty for any other run.
+	Parent, ParentTask, Root string
+
 	State      State
 	Seq, Epoch int64
 	Takeovers  int
 	Steps      int64
-	Ready      time.Time // when it next has work; zero unless it is active
+	Ready      time.Time // when it next has work; zero if only a letter can give it any
 	Lease      string    // the worker that drives it, if any
 	Created    time.Time
 	Updated    time.Time
+
+	segments int64
 }
 
-const runColumns = `namespace, id, nonce, program, code, file, entry, input, grants,
-	state, seq, epoch, takeovers, steps, ready, coalesce(lease, ''), created, updated`
+const runColumns = `namespace, id, nonce, program, code, file, entry, input, grants, parent, parent_task, root,
+	state, seq, epoch, takeovers, steps, segments, ready, coalesce(lease, ''), created, updated`
+
+func (r *Run) columns() []any {
+	return []any{
+		&r.Namespace, &r.ID, &r.Nonce, &r.Program, &r.Code, &r.File, &r.Entry, &r.Input, &r.Grants,
+		&r.Parent, &r.ParentTask, &r.Root, (*string)(&r.State), &r.Seq, &r.Epoch, &r.Takeovers, &r.Steps, &r.segments,
+		(*instant)(&r.Ready), &r.Lease, (*instant)(&r.Created), (*instant)(&r.Updated),
+	}
+}
 
 func scanRun(row scanner) (r Run, err error) {
-	err = row.Scan(&r.Namespace, &r.ID, &r.Nonce, &r.Program, &r.Code, &r.File, &r.Entry, &r.Input, &r.Grants,
-		&r.State, &r.Seq, &r.Epoch, &r.Takeovers, &r.Steps, (*instant)(&r.Ready), &r.Lease,
-		(*instant)(&r.Created), (*instant)(&r.Updated))
+	err = row.Scan(r.columns()...)
 	return r, err
 }
 
 // A Record is all that is stored of a run but its journal.
 type Record struct {
 	Run
-	Snapshot []byte // nil before the first wait, and after the end
-	Outcome  []byte // nil while it is active
-	Tasks    []Task
-	Inbox    []Letter
+	Snapshot []byte   // nil before the first wait, and after the end
+	Segments [][]byte // the changes since, in order
+	Status   []byte   // nil if the program has given none
+	Outcome  []byte   // nil while it is active
+	Tasks    []Task   // by Number
+	Inbox    []Letter // in order of arrival, held ones included
 }
 
-// A Task is a task or a timer that a run waits for.
+// A Task is something that a run waits for: a task, a timer, a signal or a child.
 type Task struct {
-	ID       string
-	Number   int64
-	External int
-	Running  bool // as against pending
-	Attempt  int
-	Due      time.Time
-	Progress []byte
-	Payload  []byte // written with the row, and never changed
+	ID              string
+	Number          int64
+	External        int
+	Running         bool // as against pending
+	Attempt         int
+	Due             time.Time
+	CancelRequested bool
+	Progress        []byte // written with the row, and then by Heartbeat alone
+	Payload         []byte // written with the row, and never changed
 }
 
-const taskColumns = `id, number, external, state = 'running', attempt, due, progress, payload`
+const taskColumns = `id, number, external, running, attempt, due, cancel_requested, progress, payload`
 
 func scanTask(row scanner) (t Task, err error) {
-	err = row.Scan(&t.ID, &t.Number, &t.External, &t.Running, &t.Attempt, (*instant)(&t.Due), &t.Progress, &t.Payload)
+	err = row.Scan(&t.ID, &t.Number, &t.External, &t.Running, &t.Attempt, (*instant)(&t.Due), &t.CancelRequested,
+		&t.Progress, &t.Payload)
 	return t, err
 }
 
-// An Event is a line of a run's journal.
-type Event struct {
-	At       time.Time
-	Kind     string
-	Task     string // the ID of the task or timer that it is about, if any; so too External and Attempt
-	External int
-	Attempt  int
-	Message  string
-	Data     []byte
-}
-
-const eventColumns = `at, kind, task, external, attempt, message, data`
-
-func (e *Event) columns() []any {
-	return []any{(*instant)(&e.At), &e.Kind, &e.Task, &e.External, &e.Attempt, &e.Message, &e.Data}
-}
-
-// A Letter is an event that a run has yet to apply.
-type Letter struct {
-	ID int64
-	Event
-}
-
-func scanLetter(row scanner) (l Letter, err error) {
-	err = row.Scan(append([]any{&l.ID}, l.columns()...)...)
-	return l, err
+func scanOne[T any](row scanner) (value T, err error) {
+	err = row.Scan(&value)
+	return value, err
 }
 
 // An instant is a time as it is stored: in microseconds, and null for the zero time.
@@ -127,4 +129,12 @@ func (t *instant) Scan(stored any) error {
 		*t = instant(time.UnixMicro(micros.Int64))
 	}
 	return err
+}
+
+// orNull spells out what drivers differ on: whether a nil slice is null or empty.
+func orNull(data []byte) any {
+	if data == nil {
+		return nil
+	}
+	return data
 }

@@ -17,6 +17,7 @@ const patience = time.Minute
 // Its statements take no context. One that was interrupted would leave a commit's fate unknown, and each is short.
 type session struct {
 	conn       *sql.Conn
+	tx         *sql.Tx // in place of conn, if the transaction is the caller's
 	statements map[string]*sql.Stmt
 }
 
@@ -40,6 +41,9 @@ func (q *session) close() (err error) {
 	for _, statement := range q.statements {
 		err = errors.Join(err, statement.Close())
 	}
+	if q.tx != nil {
+		return err
+	}
 	return errors.Join(err, q.conn.Close())
 }
 
@@ -52,7 +56,11 @@ func (q *session) prepare(query string) (*sql.Stmt, error) {
 	if statement := q.statements[query]; statement != nil {
 		return statement, nil
 	}
-	statement, err := q.conn.PrepareContext(context.Background(), query)
+	prepare := q.conn.PrepareContext
+	if q.tx != nil {
+		prepare = q.tx.PrepareContext
+	}
+	statement, err := prepare(context.Background(), query)
 	if err == nil {
 		q.statements[query] = statement
 	}
@@ -93,26 +101,43 @@ func (q *session) row(query string, args ...any) scanner {
 	return statement.QueryRow(args...)
 }
 
-// collect returns every row of a query.
-func collect[T any](q *session, scan func(scanner) (T, error), query string, args ...any) (_ []T, err error) {
+func (q *session) each(visit func(scanner) error, query string, args ...any) (err error) {
 	statement, err := q.prepare(query)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rows, err := statement.Query(args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
-	var all []T
 	for rows.Next() {
-		item, err := scan(rows)
-		if err != nil {
-			return nil, err
+		if err := visit(rows); err != nil {
+			return err
 		}
-		all = append(all, item)
 	}
-	return all, rows.Err()
+	return rows.Err()
+}
+
+// collect returns every row of a query.
+func collect[T any](q *session, scan func(scanner) (T, error), query string, args ...any) (all []T, err error) {
+	err = q.each(func(row scanner) error {
+		item, err := scan(row)
+		all = append(all, item)
+		return err
+	}, query, args...)
+	return all, err
+}
+
+// Within returns a view of the store whose reads and writes are part of the caller's transaction, which must be on the
+// same database. It is for Create, Declare, Post, Cancel, Update and reading, and is not to be closed.
+func (s *Store) Within(tx *sql.Tx) *Store { return &Store{tx: tx, file: s.file} }
+
+func (s *Store) join(do func(*session) error) error {
+	q := &session{tx: s.tx, statements: map[string]*sql.Stmt{}}
+	w := &write{do: do}
+	err := w.isolate(q)
+	return errors.Join(w.err, err, q.close())
 }
 
 // whileBusy repeats do for as long as another connection is in its way. SQLite's own waiting is not enough: it is
@@ -131,6 +156,9 @@ func whileBusy(ctx context.Context, do func() error) error {
 
 // read calls do, perhaps again, on one consistent view of the database.
 func (s *Store) read(ctx context.Context, do func(*session) error) error {
+	if s.tx != nil {
+		return s.join(do)
+	}
 	q, err := s.connect(ctx)
 	if err != nil {
 		return err
@@ -163,6 +191,9 @@ type write struct {
 // write calls do in a transaction, and returns once that is on the disk. If do fails, none of its changes are made,
 // and the others in the transaction are none the worse.
 func (s *Store) write(do func(*session) error) error {
+	if s.tx != nil {
+		return s.join(do)
+	}
 	w := &write{do: do, done: make(chan struct{})}
 	s.mu.Lock()
 	s.queue = append(s.queue, w)

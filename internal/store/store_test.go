@@ -47,7 +47,7 @@ func eachStore(t *testing.T, test func(*testing.T, *Store)) {
 	})
 }
 
-func create(s *Store, key Key) Run {
+func begin(s *Store, key Key) Run {
 	return must(s.Create(Run{Key: key, Nonce: "first", Program: []byte("d"), Code: []byte("c"), Input: []byte("i")},
 		[]byte("core"), Event{At: time.Now(), Kind: "started", Data: []byte("input")}))
 }
@@ -65,7 +65,7 @@ func running(events ...Event) *Checkpoint {
 func TestLifeOfARun(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		ctx, key := t.Context(), Key{"n", "'; DROP TABLE tarry_run; --"}
-		create(s, key)
+		begin(s, key)
 		again := must(s.Create(Run{Key: key, Nonce: "second", Program: []byte("e"), Code: []byte("e"), Input: []byte("e")},
 			nil, Event{At: time.Now()}))
 		if again.Nonce != "first" || string(must(s.Program(ctx, "n", again.Program))) != "core" {
@@ -108,7 +108,7 @@ func TestLifeOfARun(t *testing.T) {
 		if err != nil || earlier != 1 || len(events) != 2 || events[0].Kind != "called" || events[1].Kind != "done" {
 			t.Fatalf("the journal ends %+v after %d, %v", events, earlier, err)
 		}
-		if _, err := s.Run(ctx, Key{"other", key.ID}); !errors.Is(err, ErrNoRun) || len(must(s.Runs(ctx, "other", 0))) != 0 {
+		if _, err := s.Run(ctx, Key{"other", key.ID}); !errors.Is(err, ErrNoRun) || len(must(s.List(ctx, "other", Filter{}))) != 0 {
 			t.Fatalf("another namespace sees the run: %v", err)
 		}
 	})
@@ -116,7 +116,7 @@ func TestLifeOfARun(t *testing.T) {
 
 func TestOnlyADeadWorkerLosesItsRunsAndItsWritesAreFenced(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
-		busy, asleep := create(s, Key{ID: "busy"}).Key, create(s, Key{ID: "asleep"}).Key
+		busy, asleep := begin(s, Key{ID: "busy"}).Key, begin(s, Key{ID: "asleep"}).Key
 		first, second := worker(t, s), worker(t, s)
 		old := must(first.Claim(busy))
 		c := running()
@@ -196,7 +196,7 @@ func TestManyOpenANewFileAtOnce(t *testing.T) {
 		all.Go(func() {
 			s := must(Open(t.Context(), path))
 			for j := range 5 {
-				create(s, Key{ID: fmt.Sprint(i, "/", j)})
+				begin(s, Key{ID: fmt.Sprint(i, "/", j)})
 			}
 			if err := s.Close(); err != nil {
 				t.Error(err)
@@ -204,7 +204,7 @@ func TestManyOpenANewFileAtOnce(t *testing.T) {
 		})
 	}
 	all.Wait()
-	if runs := must(open(t, path).Runs(t.Context(), "", 0)); len(runs) != 40 {
+	if runs := must(open(t, path).List(t.Context(), "", Filter{})); len(runs) != 40 {
 		t.Errorf("%d runs, want 40", len(runs))
 	}
 }
@@ -216,7 +216,7 @@ func TestFilesArePrivateAndNamedAsGiven(t *testing.T) {
 	for _, name := range []string{"a?mode=memory", "100%41 #1&.db", ":memory:", "file:x", "é\n\\'\"", strings.Repeat("n", 240)} {
 		t.Chdir(t.TempDir())
 		s := open(t, name)
-		create(s, Key{ID: "a"})
+		begin(s, Key{ID: "a"})
 		worker(t, s)
 		for _, file := range must(os.ReadDir(".")) {
 			info := must(file.Info())

@@ -134,7 +134,7 @@ func (w *Worker) Claim(key Key) (r *Record, err error) {
 	err = w.store.write(func(q *session) error {
 		claimed, err := q.change(`UPDATE tarry_run SET lease = $1, epoch = epoch + 1,
 				state = CASE WHEN ready <= $2 THEN 'running' ELSE state END
-			WHERE namespace = $3 AND id = $4 AND ready IS NOT NULL AND (lease IS NULL OR lease = $1)`,
+			WHERE namespace = $3 AND id = $4 AND `+isActive+` AND (lease IS NULL OR lease = $1)`,
 			w.id, instant(time.Now()), key.Namespace, key.ID)
 		if claimed {
 			r, err = loadRecord(q, key)

@@ -1,4 +1,5 @@
 -- Times are microseconds since 1970 in UTC. Every key begins with the namespace.
+-- Whatever a program can choose is BYTEA, since PostgreSQL's TEXT holds neither a zero byte nor broken UTF-8.
 
 CREATE TABLE tarry_program (
     namespace TEXT  NOT NULL,
@@ -9,37 +10,41 @@ CREATE TABLE tarry_program (
 
 -- The processes that may hold leases.
 CREATE TABLE tarry_worker (
-    id TEXT NOT NULL PRIMARY KEY
+    id      TEXT NOT NULL PRIMARY KEY,
+    expires BIGINT -- by the server's clock; null in SQLite, where a file lock tells
 );
 
 CREATE TABLE tarry_run (
-    namespace TEXT   NOT NULL,
-    id        TEXT   NOT NULL,
-    nonce     TEXT   NOT NULL,
-    program   BYTEA  NOT NULL, -- its digest
-    code      BYTEA  NOT NULL, -- the program's hash, which leaves out comments and layout
-    file      TEXT   NOT NULL,
-    entry     TEXT   NOT NULL,
-    input     BYTEA  NOT NULL, -- a digest; the input itself is the journal's first event
-    grants    TEXT   NOT NULL, -- JSON: the limits
-    parent    TEXT,
-    state     TEXT   NOT NULL,
-    status    TEXT,            -- JSON: what the program says of its progress
-    seq       BIGINT NOT NULL, -- counts commits
-    epoch     BIGINT NOT NULL, -- counts claims
-    takeovers BIGINT NOT NULL, -- since the run last made progress
-    steps     BIGINT NOT NULL,
-    ready     BIGINT,          -- when it next has work; null if it never will by itself
-    lease     TEXT,            -- the worker that drives it
-    created   BIGINT NOT NULL,
-    updated   BIGINT NOT NULL,
-    outcome   BYTEA,           -- the result, or why there is none
-    snapshot  BYTEA,
+    namespace   TEXT   NOT NULL,
+    id          TEXT   NOT NULL,
+    nonce       TEXT   NOT NULL,
+    program     BYTEA  NOT NULL, -- its digest
+    code        BYTEA  NOT NULL, -- the program's hash, which leaves out comments and layout
+    file        TEXT   NOT NULL,
+    entry       TEXT   NOT NULL,
+    input       BYTEA  NOT NULL, -- a digest; the input itself is the journal's first event
+    grants      TEXT   NOT NULL, -- JSON: the limits
+    parent      TEXT   NOT NULL, -- empty unless it is a child
+    parent_task TEXT   NOT NULL,
+    root        TEXT   NOT NULL, -- its furthest ancestor; empty unless it is a child
+    state       TEXT   NOT NULL,
+    seq         BIGINT NOT NULL, -- counts commits
+    epoch       BIGINT NOT NULL, -- counts claims
+    takeovers   BIGINT NOT NULL, -- since the run last made progress
+    steps       BIGINT NOT NULL,
+    segments    BIGINT NOT NULL, -- its rows in tarry_segment
+    ready       BIGINT,          -- when it next has work; null if it never will by itself
+    lease       TEXT,            -- the worker that drives it
+    created     BIGINT NOT NULL,
+    updated     BIGINT NOT NULL,
+    snapshot    BYTEA,           -- if it is small; a large one is the first segment
+    status      BYTEA,           -- JSON: what the program says of its progress
+    outcome     BYTEA,           -- the result, or why there is none
     PRIMARY KEY (namespace, id)
 );
 CREATE INDEX tarry_run_ready ON tarry_run (namespace, ready, id) WHERE lease IS NULL AND ready IS NOT NULL;
 CREATE INDEX tarry_run_lease ON tarry_run (lease) WHERE lease IS NOT NULL;
-CREATE INDEX tarry_run_created ON tarry_run (namespace, created);
+CREATE INDEX tarry_run_created ON tarry_run (namespace, created, id);
 
 -- Changes since the snapshot.
 CREATE TABLE tarry_segment (
@@ -54,43 +59,41 @@ CREATE TABLE tarry_journal (
     namespace TEXT   NOT NULL,
     run       TEXT   NOT NULL,
     seq       BIGINT NOT NULL, -- the commit
-    part      BIGINT NOT NULL, -- the order within it
-    at        BIGINT NOT NULL,
-    kind      TEXT   NOT NULL,
-    task      TEXT   NOT NULL,
-    external  BIGINT NOT NULL,
-    attempt   BIGINT NOT NULL,
-    message   TEXT   NOT NULL,
-    data      BYTEA,
-    PRIMARY KEY (namespace, run, seq, part)
+    count     BIGINT NOT NULL,
+    events    BYTEA  NOT NULL,
+    PRIMARY KEY (namespace, run, seq)
 ) WITHOUT ROWID;
 
 -- Events that a run has yet to apply.
 CREATE TABLE tarry_inbox (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
-    namespace TEXT   NOT NULL,
-    run       TEXT   NOT NULL,
-    at        BIGINT NOT NULL,
-    kind      TEXT   NOT NULL,
-    task      TEXT   NOT NULL,
-    external  BIGINT NOT NULL,
-    attempt   BIGINT NOT NULL,
-    message   TEXT   NOT NULL,
-    data      BYTEA
+    namespace TEXT    NOT NULL,
+    run       TEXT    NOT NULL,
+    held      BOOLEAN NOT NULL, -- the run has no use for it yet, and is not to be woken for it
+    event     BYTEA   NOT NULL
 );
-CREATE INDEX tarry_inbox_run ON tarry_inbox (namespace, run);
+CREATE INDEX tarry_inbox_run ON tarry_inbox (namespace, run, held);
+CREATE INDEX tarry_inbox_new ON tarry_inbox (namespace, id) WHERE NOT held;
 
--- The tasks and timers that runs are waiting for. One that has ended is in the journal alone.
+-- The keys by which senders' repeats are told.
+CREATE TABLE tarry_once (
+    namespace TEXT  NOT NULL,
+    run       TEXT  NOT NULL,
+    key       BYTEA NOT NULL, -- its SHA-256
+    PRIMARY KEY (namespace, run, key)
+) WITHOUT ROWID;
+
+-- What runs are waiting for. A wait that has ended is in the journal alone.
 CREATE TABLE tarry_task (
     namespace        TEXT    NOT NULL,
     run              TEXT    NOT NULL,
     id               TEXT    NOT NULL, -- the fiber's path and number
     number           BIGINT  NOT NULL,
     external         BIGINT  NOT NULL,
-    state            TEXT    NOT NULL, -- pending or running
+    running          BOOLEAN NOT NULL, -- as against pending
     attempt          BIGINT  NOT NULL,
     due              BIGINT,
-    cancel_requested BOOLEAN NOT NULL DEFAULT FALSE,
+    cancel_requested BOOLEAN NOT NULL,
     progress         BYTEA,
     payload          BYTEA,
     PRIMARY KEY (namespace, run, id)
@@ -99,27 +102,28 @@ CREATE TABLE tarry_task (
 -- Shared variables. A missing tarry_var row means version 0 and the family's default.
 CREATE TABLE tarry_family (
     namespace     TEXT  NOT NULL,
-    name          TEXT  NOT NULL,
+    name          BYTEA NOT NULL,
     type_hash     BYTEA NOT NULL,
     type_text     TEXT  NOT NULL,
     default_value BYTEA NOT NULL,
+    program       BYTEA NOT NULL, -- the digest of the first program to declare it
     PRIMARY KEY (namespace, name)
 );
 
 CREATE TABLE tarry_var (
     namespace TEXT   NOT NULL,
-    name      TEXT   NOT NULL,
+    slot      BYTEA  NOT NULL, -- the family's name and the key, cut to a length that an index can hold
     key       BYTEA  NOT NULL,
     version   BIGINT NOT NULL,
     value     BYTEA,
-    PRIMARY KEY (namespace, name, key)
+    PRIMARY KEY (namespace, slot)
 );
 
 CREATE TABLE tarry_wait (
     namespace TEXT   NOT NULL,
-    name      TEXT   NOT NULL,
-    key       BYTEA  NOT NULL,
+    slot      BYTEA  NOT NULL,
     run       TEXT   NOT NULL,
     version   BIGINT NOT NULL,
-    PRIMARY KEY (namespace, name, key, run)
-);
+    PRIMARY KEY (namespace, slot, run)
+) WITHOUT ROWID;
+CREATE INDEX tarry_wait_run ON tarry_wait (namespace, run);

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+)
+
+// ErrEnded says that a run has ended, and takes no more letters.
+var ErrEnded = errors.New("the run has ended")
+
+// A Letter is an event that a run has yet to apply. It wakes the run until a checkpoint consumes it or holds it.
+type Letter struct {
+	ID   int64
+	Held bool
+	Event
+}
+
+func scanLetter(row scanner) (l Letter, err error) {
+	var packed []byte
+	if err := row.Scan(&l.ID, &l.Held, &packed); err != nil {
+		return l, err
+	}
+	// A letter that cannot be read has no Kind. It is for the run to be stuck on, and must not fail the claim.
+	if events, err := unpackEvents(nil, packed); err == nil && len(events) == 1 {
+		l.Event = events[0]
+	}
+	return l, nil
+}
+
+// A Post is an event on its way to a run's inbox.
+type Post struct {
+	To string // the run's ID
+	Event
+}
+
+func post(q *session, key Key, held bool, e Event) error {
+	return q.exec(`INSERT INTO tarry_inbox (namespace, run, held, event) VALUES ($1, $2, $3, $4)`,
+		key.Namespace, key.ID, held, packEvents(e))
+}
+
+// Post adds a letter to a run's inbox, or else returns ErrNoRun or ErrEnded. If once is not empty and the run has had
+// a letter under it, Post does nothing and reports false, even though the run has since ended.
+func (s *Store) Post(key Key, e Event, once string) (posted bool, err error) {
+	err = s.write(func(q *session) error {
+		r, err := loadRun(q, key)
+		if posted = err == nil; posted && once != "" {
+			digest := sha256.Sum256([]byte(once))
+			posted, err = q.change(`INSERT INTO tarry_once (namespace, run, key) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+				key.Namespace, key.ID, digest[:])
+		}
+		switch {
+		case !posted:
+			return err
+		case r.State.Ended():
+			return ErrEnded
+		}
+		return post(q, key, false, e)
+	})
+	return posted && err == nil, err
+}
+
+// Cancel is like Post, but also makes a stuck run ready again, so that it can apply the letter.
+func (s *Store) Cancel(key Key, e Event) error {
+	return s.write(func(q *session) error {
+		r, err := loadRun(q, key)
+		if err != nil {
+			return err
+		} else if r.State.Ended() {
+			return ErrEnded
+		}
+		if _, err := revive(q, key, r.Grants, e.At); err != nil {
+			return err
+		}
+		return post(q, key, false, e)
+	})
+}
+
+// Letters returns a run's letters that are not held, in order of arrival. One that was consumed since the last
+// checkpoint is still among them, and a later call may bring one with a lower ID than an earlier call did.
+func (s *Store) Letters(ctx context.Context, key Key) (letters []Letter, err error) {
+	err = s.read(ctx, func(q *session) (err error) {
+		letters, err = collect(q, scanLetter,
+			`SELECT id, held, event FROM tarry_inbox WHERE namespace = $1 AND run = $2 AND held = FALSE ORDER BY id`,
+			key.Namespace, key.ID)
+		return err
+	})
+	return letters, err
+}

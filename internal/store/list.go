@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+)
+
+// A Filter chooses among the runs of a namespace. A field that is zero chooses all.
+type Filter struct {
+	States        []State
+	Entry, Parent string
+	File          string    // the whole name, or its last elements
+	Prefix        string    // of the ID
+	Since, Before time.Time // when it was created
+	Idle          time.Time // it has not changed since
+
+	After *Run // the last of the page before; only Created and ID are read
+	Limit int
+}
+
+// A condition is a WHERE clause with its arguments.
+type condition struct {
+	text strings.Builder
+	args []any
+}
+
+// and adds a test, in which %[1]s and so on stand for the arguments.
+func (c *condition) and(wanted bool, test string, args ...any) {
+	if !wanted {
+		return
+	}
+	marks := make([]any, len(args))
+	for i, arg := range args {
+		marks[i] = c.mark(arg)
+	}
+	fmt.Fprintf(&c.text, " AND "+test, marks...)
+}
+
+func (c *condition) mark(arg any) string {
+	c.args = append(c.args, arg)
+	return fmt.Sprint("$", len(c.args))
+}
+
+// query selects columns of the chosen runs, newest first.
+func (f Filter) query(columns, namespace string) (string, []any) {
+	c := condition{args: []any{namespace}}
+	states := make([]any, len(f.States))
+	for i, state := range f.States {
+		states[i] = string(state)
+	}
+	c.and(len(states) > 0, `state IN (`+strings.TrimSuffix(strings.Repeat("%s,", len(states)), ",")+`)`, states...)
+	c.and(f.Entry != "", `entry = %s`, f.Entry)
+	c.and(f.Parent != "", `parent = %s`, f.Parent)
+	c.and(f.File != "", `(file = %[1]s OR substr(file, length(file) - length(%[1]s)) IN ('/' || %[1]s, '\' || %[1]s))`, f.File)
+	c.and(f.Prefix != "", `substr(id, 1, length(%[1]s)) = %[1]s`, f.Prefix)
+	c.and(!f.Since.IsZero(), `created >= %s`, instant(f.Since))
+	c.and(!f.Before.IsZero(), `created < %s`, instant(f.Before))
+	c.and(!f.Idle.IsZero(), `updated <= %s`, instant(f.Idle))
+	if f.After != nil {
+		c.and(true, `(created, id) < (%s, %s)`, instant(f.After.Created), f.After.ID)
+	}
+	limit := c.mark(orAll(f.Limit))
+	return `SELECT ` + columns + ` FROM tarry_run WHERE namespace = $1` + c.text.String() +
+		` ORDER BY created DESC, id DESC LIMIT ` + limit, c.args
+}
+
+func orAll(limit int) int64 {
+	if limit == 0 {
+		return math.MaxInt64
+	}
+	return int64(limit)
+}
+
+// List returns the runs of a namespace that a filter chooses, newest first.
+func (s *Store) List(ctx context.Context, namespace string, f Filter) (runs []Run, err error) {
+	query, args := f.query(runColumns, namespace)
+	err = s.read(ctx, func(q *session) (err error) {
+		runs, err = collect(q, scanRun, query, args...)
+		return err
+	})
+	return runs, err
+}
+
+// prunePage is how many runs go in one transaction, so that pruning never holds up the others for long.
+const prunePage = 200
+
+// Prune deletes the runs that a filter chooses and that have ended, with all that is stored of them, and then the
+// programs that nothing refers to. It returns how many runs went, even with an error. The filter's Limit is not read.
+func (s *Store) Prune(ctx context.Context, namespace string, f Filter) (pruned int, err error) {
+	if len(f.States) == 0 {
+		f.States = []State{Done, Failed, Cancelled}
+	}
+	for f.Limit = prunePage; ; {
+		page, err := s.List(ctx, namespace, f)
+		if err != nil {
+			return pruned, err
+		}
+		if len(page) == 0 {
+			return pruned, s.write(func(q *session) error { return prunePrograms(q, namespace) })
+		}
+		var gone int
+		if err := s.write(func(q *session) (err error) { gone, err = pruneRuns(q, page); return err }); err != nil {
+			return pruned, err
+		}
+		pruned, f.After = pruned+gone, &page[len(page)-1]
+	}
+}
+
+func pruneRuns(q *session, runs []Run) (pruned int, err error) {
+	for _, r := range runs {
+		gone, err := q.change(`DELETE FROM tarry_run WHERE namespace = $1 AND id = $2 AND nonce = $3 AND `+hasEnded,
+			r.Namespace, r.ID, r.Nonce)
+		if err != nil {
+			return 0, err
+		} else if !gone {
+			continue
+		}
+		pruned++
+		for _, table := range []string{"tarry_journal", "tarry_task", "tarry_inbox", "tarry_once", "tarry_wait"} {
+			if err := dropRows(q, table, r.Key); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return pruned, nil
+}
+
+func prunePrograms(q *session, namespace string) error {
+	return q.exec(`DELETE FROM tarry_program WHERE namespace = $1 AND digest NOT IN
+		(SELECT program FROM tarry_run WHERE namespace = $1 UNION SELECT program FROM tarry_family WHERE namespace = $1)`,
+		namespace)
+}
