@@ -22,6 +22,7 @@ import (
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/loaded"
 	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
 )
 
 // Options say how to compile a program and what it may do. The zero value grants nothing and sets the default limits.
@@ -87,9 +88,9 @@ func newProgram(compiled *compile.Result, options Options) (*Program, error) {
 		},
 		Unbounded: options.Unbounded || options.Naive,
 		Tasks:     bridge.Finder(maps.Clone(options.Tasks)),
-		Stdout:    inTurn(writing, options.Stdout),
-		Stderr:    inTurn(writing, options.Stderr),
-		Log:       inTurn(writing, options.Log),
+		Stdout:    run.InTurn(writing, options.Stdout),
+		Stderr:    run.InTurn(writing, options.Stderr),
+		Log:       run.InTurn(writing, options.Log),
 	}, explain)), nil
 }
 
@@ -101,22 +102,3 @@ func (p *Program) MarshalBinary() ([]byte, error) { return p.inner().Core().Mars
 
 // Warnings returns what the compiler found suspicious. A loaded program has none.
 func (p *Program) Warnings() Diagnostics { return diagnostics(p.inner().Warnings()) }
-
-// inTurn makes a writer that concurrent calls can share.
-func inTurn(mu *sync.Mutex, w io.Writer) io.Writer {
-	if w == nil {
-		return nil
-	}
-	return lockedWriter{mu, w}
-}
-
-type lockedWriter struct {
-	mu *sync.Mutex
-	to io.Writer
-}
-
-func (w lockedWriter) Write(text []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.to.Write(text)
-}

@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/binary"
 	"fmt"
+	"sync"
 
 	"github.com/tarry/tarry/internal/core"
 )
@@ -39,11 +40,23 @@ func (d *decoder) fail(problem string) {
 	d.at = len(d.data)
 }
 
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+func newDecoder(h Heap, data []byte) *decoder {
+	d := decoders.Get().(*decoder)
+	*d = decoder{heap: h, data: data, objects: d.objects[:0], maps: d.maps[:0], items: d.items}
+	return d
+}
+
+// finish returns the first error, and ends the use of d.
 func (d *decoder) finish() error {
 	if d.left() > 0 {
 		d.fail("bytes follow its end")
 	}
-	return d.err
+	err := d.err
+	d.heap, d.data = nil, nil
+	decoders.Put(d)
+	return err
 }
 
 func (d *decoder) left() int { return len(d.data) - d.at }

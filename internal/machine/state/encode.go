@@ -3,7 +3,9 @@ package state
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"math"
 	"math/bits"
+	"sync"
 
 	"github.com/tarry/tarry/internal/core"
 )
@@ -12,7 +14,6 @@ import (
 type encoder struct {
 	heap    Heap
 	out     []byte
-	start   int // of this stored form, in out
 	written numbering
 
 	// items holds the roots, and then the items of each open object. An item begins as a Word. Once resolved it is
@@ -28,12 +29,22 @@ type openObject struct {
 	head       int // its tag or its height
 }
 
-func newEncoder(dst []byte, magic string, h Heap) *encoder {
-	return &encoder{heap: h, start: len(dst), out: append(append(dst, magic...), formatVersion)}
+// A run that is saved once is usually saved again, at about the same size, so the working memory is kept.
+var encoders = sync.Pool{New: func() any { return new(encoder) }}
+
+func newEncoder(magic string, h Heap) *encoder {
+	e := encoders.Get().(*encoder)
+	e.heap, e.out, e.items = h, append(append(e.out[:0], magic...), formatVersion), e.items[:0]
+	e.written.reset()
+	return e
 }
 
-func (e *encoder) finish() []byte {
-	return binary.LittleEndian.AppendUint32(e.out, crc32.ChecksumIEEE(e.out[e.start:]))
+// finish appends the stored form to dst, and ends the use of e.
+func (e *encoder) finish(dst []byte) []byte {
+	e.out = binary.LittleEndian.AppendUint32(e.out, crc32.ChecksumIEEE(e.out))
+	dst, e.heap = append(dst, e.out...), nil
+	encoders.Put(e)
+	return dst
 }
 
 func (e *encoder) writeNumber(n int) { e.out = binary.AppendUvarint(e.out, uint64(n)) }
@@ -138,42 +149,49 @@ func (e *encoder) writeItem(s *shape, resolved uint64) {
 // take most of the time of saving.
 type numbering struct {
 	slots []numbered // a power of two, at most half of them used
-	count int32
+	count uint32
+	stale uint32 // a slot whose stamp is no greater is free, so that emptying the table takes no time
 }
 
 type numbered struct {
-	value         Word
-	shape, number int32
+	value Word
+	shape int32
+	stamp uint32 // stale plus the object's number
+}
+
+func (n *numbering) reset() {
+	if n.stale, n.count = n.stale+n.count, 0; n.slots == nil || n.stale > math.MaxInt32 {
+		n.slots, n.stale = make([]numbered, 64), 0
+	}
 }
 
 // find returns an object's number, or zero.
-func (n *numbering) find(shape int32, v Word) int32 {
-	if n.count == 0 {
-		return 0
-	}
-	return n.slot(shape, v).number
+func (n *numbering) find(shape int32, v Word) uint32 {
+	return max(n.slot(shape, v).stamp, n.stale) - n.stale
 }
 
-func (n *numbering) add(shape int32, v Word) int32 {
+func (n *numbering) add(shape int32, v Word) uint32 {
 	if 2*int(n.count) >= len(n.slots) {
 		old := n.slots
-		n.slots = make([]numbered, max(4*len(old), 32))
+		n.slots = make([]numbered, 4*len(old))
 		for _, entry := range old {
-			if entry.number > 0 {
+			if entry.stamp > n.stale {
 				*n.slot(entry.shape, entry.value) = entry
 			}
 		}
 	}
 	n.count++
-	*n.slot(shape, v) = numbered{v, shape, n.count}
+	*n.slot(shape, v) = numbered{v, shape, n.stale + n.count}
 	return n.count
 }
 
+// slot keeps Words that are close together in slots that are, since a value's parts tend to be neighbours on any heap.
 func (n *numbering) slot(shape int32, v Word) *numbered {
-	const goldenRatio = 0x9e3779b97f4a7c15
+	const near, goldenRatio = 64, 0x9e3779b97f4a7c15
 	mask := uint64(len(n.slots) - 1)
-	for i := (v + uint64(shape)<<40) * goldenRatio >> bits.LeadingZeros64(mask); ; i++ {
-		if entry := &n.slots[i&mask]; entry.number == 0 || entry.value == v && entry.shape == shape {
+	home := (v/near+uint64(shape)<<40)*goldenRatio>>bits.LeadingZeros64(mask) + v%near/2
+	for i := home; ; i++ {
+		if entry := &n.slots[i&mask]; entry.stamp <= n.stale || entry.value == v && entry.shape == shape {
 			return entry
 		}
 	}

@@ -46,7 +46,7 @@ var (
 
 // AppendValues appends the stored form of values, which are of these types. It names no program.
 func AppendValues(dst []byte, h Heap, types []*core.Type, values []Word) []byte {
-	e, shapes := newEncoder(dst, valuesMagic, h), shapesOf(types)
+	e, shapes := newEncoder(valuesMagic, h), shapesOf(types)
 	for i, v := range values {
 		e.addRoot(shapes.byType[types[i]], v)
 	}
@@ -54,7 +54,7 @@ func AppendValues(dst []byte, h Heap, types []*core.Type, values []Word) []byte 
 	for i, t := range types {
 		e.writeItem(shapes.byType[t], e.items[i])
 	}
-	return e.finish()
+	return e.finish(dst)
 }
 
 // ReadValues builds what AppendValues stored for the same types, and sets each element of into.
@@ -64,7 +64,7 @@ func ReadValues(h Heap, types []*core.Type, data []byte, into []Word) error {
 		return err
 	}
 	shapes := shapesOf(types)
-	d := decoder{heap: h, data: body}
+	d := newDecoder(h, body)
 	d.readObjects(shapes.list)
 	for i, t := range types {
 		into[i] = d.readItem(shapes.byType[t])

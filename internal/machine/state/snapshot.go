@@ -47,7 +47,7 @@ func (c *Codec) Pending(s Snapshot) *core.External {
 
 // AppendSnapshot appends the stored form of s, whose values are on h. It names the program by its hash.
 func (c *Codec) AppendSnapshot(dst []byte, h Heap, s Snapshot) []byte {
-	e := newEncoder(dst, snapshotMagic, h)
+	e := newEncoder(snapshotMagic, h)
 	e.out = append(e.out, c.hash[:]...)
 	for _, frame := range s.Frames {
 		for i, v := range c.sitesOf(frame.Func)[frame.Site].Live {
@@ -67,7 +67,7 @@ func (c *Codec) AppendSnapshot(dst []byte, h Heap, s Snapshot) []byte {
 			roots = roots[1:]
 		}
 	}
-	return e.finish()
+	return e.finish(dst)
 }
 
 func (c *Codec) shapeOf(f *core.Func, v core.Var) *shape { return c.shapes[f.Vars[v].Type.ID] }
@@ -83,7 +83,7 @@ func (c *Codec) ReadSnapshot(h Heap, data []byte) (Snapshot, error) {
 	if !ours {
 		return Snapshot{}, ErrOtherProgram
 	}
-	d := &decoder{heap: h, data: body}
+	d := newDecoder(h, body)
 	d.readObjects(c.shapes)
 	s := Snapshot{Entry: c.readFunc(d), Steps: int64(d.readVarint())}
 	if !slices.ContainsFunc(c.program.Entries, func(e *core.Entry) bool { return e.Func == s.Entry }) {
