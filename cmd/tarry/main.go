@@ -38,6 +38,7 @@ func newRootCommand(c *console) *cobra.Command {
 		newShowCommand(c),
 		newRunsCommand(c),
 		newFaustCommand(c),
+		newTheoryCommand(c),
 	)
 	return root
 }

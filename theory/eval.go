@@ -1,0 +1,296 @@
+package theory
+
+// The evaluator is normalisation by evaluation, on terms that need not be well typed. A construction is evaluated at
+// a type, and goes only if that type has a rule for it. An elimination computes only if its target is going, at the
+// types that the target's own type dictates. Wherever a computation meets a type it is cast (cast.go), so a value
+// never has more power than the place that holds it. Types are well-founded trees, level by level, and every call
+// goes down the syntax, down a type or down a value. So it halts.
+//
+// Everything is delayed until it is needed, and then remembered. Speed comes from making equal types the same
+// pointer, for then a cast is nothing and needs no thunk.
+
+// chk evaluates t at typ.
+func (m *machine) chk(t *term, e env, typ *value) *value {
+	if t.computation() {
+		return m.cast(m.syn(t, e), typ)
+	}
+	return m.construct(t.expand(), e, m.force(typ))
+}
+
+func (m *machine) construct(t *term, e env, typ *value) *value {
+	switch t.shape {
+	case universe:
+		if m.within(int32(t.index), typ) {
+			return &value{form: sort, level: int32(t.index), typ: typ}
+		}
+	case literal:
+		if typ.form == going && typ.rule.primitive && typ.rule == t.tag.former {
+			return &value{form: going, typ: typ, term: t}
+		}
+	default:
+		if r := checkRule(typ, t.tag); r.fits(t.args) {
+			if r.shared != nil {
+				return r.shared
+			}
+			return m.fill(m.node(going, typ, r, len(t.args)), t.args, e)
+		}
+	}
+	return m.powerless(stopped, t, e, typ)
+}
+
+// checkRule returns the rule by which typ accepts tag, or nil.
+func checkRule(typ *value, tag *symbol) *rule {
+	switch typ.form {
+	case sort:
+		return tag.former
+	case going:
+		return among(tag.constructors, typ.rule)
+	}
+	return nil
+}
+
+// elimRule returns the rule for that eliminator of typ, or nil.
+func (m *machine) elimRule(typ *value, tag *symbol) *rule {
+	if typ.form != going {
+		return nil
+	}
+	r := among(tag.eliminators, typ.rule)
+	if r != nil && r.nested && !m.matches(r.pattern, typ) {
+		return nil
+	}
+	return r
+}
+
+func (m *machine) matches(p *pattern, typ *value) bool {
+	if p.former == nil {
+		return true
+	}
+	if typ = m.force(typ); typ.form != going || typ.rule != p.former {
+		return false
+	}
+	for i, arg := range p.args {
+		if !m.matches(arg, typ.fields[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// fill gives v the arguments as its fields, each at the type that v's rule gives it.
+func (m *machine) fill(v *value, args []*term, e env) *value {
+	for i, f := range v.rule.fields {
+		v.fields[i] = m.argument(v, i, f, args[i], e)
+	}
+	return v
+}
+
+func (m *machine) argument(owner *value, i int, f *field, arg *term, e env) *value {
+	if len(f.binders) == 0 {
+		return m.delay(arg, e, m.fieldType(owner, f, nil))
+	}
+	// A recursor hands its own arguments on at every turn. Wrapping them each time would take quadratic time, and
+	// is not needed: no value holds them, and a closure casts its inputs itself.
+	if passed := arg.forwarded(); passed != nil && owner.rule.kind == eliminator {
+		return m.lookUp(passed, e)
+	}
+	m.step()
+	return &value{form: closure, head: owner, level: int32(i), term: arg, env: e}
+}
+
+// powerless returns t with its arguments evaluated at the unknown type.
+func (m *machine) powerless(f form, t *term, e env, typ *value) *value {
+	inert := &rule{kind: constructor, tag: t.tag}
+	for _, arg := range t.args {
+		binders := make([]*term, len(arg.names))
+		for i := range binders {
+			binders[i] = unknown.term
+		}
+		inert.fields = append(inert.fields, &field{binders: binders, typ: unknown.term})
+	}
+	v := m.fill(m.node(f, typ, inert, len(t.args)), t.args, e)
+	v.term = t
+	return v
+}
+
+// fieldType returns the type of one of owner's fields, given values for its binders.
+func (m *machine) fieldType(owner *value, f *field, bound *binding) *value {
+	switch {
+	case f.recursive, f.typ == nil && owner.rule.kind == former:
+		return owner.typ
+	case f.typ == nil:
+		return top
+	}
+	return m.delay(f.typ, env{owner, bound}, top)
+}
+
+// syn evaluates a computation.
+func (m *machine) syn(t *term, e env) *value {
+	m.descend()
+	var v *value
+	switch t.shape {
+	case elimination:
+		v = m.eliminate(m.syn(t.head, e), t, e)
+	case radical:
+		v = m.chk(t.head, e, m.delay(t.args[0], e, top))
+	case reference, variable, name:
+		if v = m.lookUp(t, e); v.form == closure {
+			v = m.instantiate(v, t.args, e)
+		}
+		v = m.force(v)
+	default:
+		v = m.chk(t, e, unknown)
+	}
+	m.depth--
+	return v
+}
+
+func (m *machine) eliminate(subject *value, t *term, e env) *value {
+	r := m.elimRule(m.force(subject.typ), t.tag)
+	if !r.fits(t.args) {
+		v := m.powerless(stuck, t, e, unknown)
+		v.head = subject
+		return v
+	}
+	v := m.node(stuck, nil, r, len(t.args))
+	v.head, v.term = subject, t
+	v.typ = m.delay(r.result, env{frame: m.fill(v, t.args, e)}, top)
+	switch {
+	case subject.form != going:
+	case r.compute != nil:
+		return m.compute(v)
+	case r.reducts != nil:
+		return m.chk(r.reducts[subject.rule.index], env{frame: v}, v.typ)
+	}
+	return v
+}
+
+// lookUp returns what a variable, a name or a reference stands for, without forcing it.
+func (m *machine) lookUp(t *term, e env) *value {
+	switch t.shape {
+	case name:
+		return t.tag.definition.value
+	case variable:
+		b := e.bound
+		for range t.index {
+			b = b.outer
+		}
+		return b.value
+	}
+	v := e.frame
+	switch t.source {
+	case ownField:
+		return v.fields[t.path[0]]
+	case targetField:
+		return v.head.fields[t.path[0]]
+	case target:
+		return v.head
+	case targetParameter:
+		v = v.head
+	}
+	v = v.typ
+	for _, i := range t.path {
+		v = m.force(v).fields[i]
+	}
+	return v
+}
+
+// delay returns t at typ, to be evaluated when it is needed. It does at once what is quicker than putting it off.
+func (m *machine) delay(t *term, e env, typ *value) *value {
+	switch t.shape {
+	case variable, name, reference:
+		v := m.lookUp(t, e)
+		if v.form != closure {
+			return m.delayCast(v, typ)
+		}
+		if v.term != nil && v.spec().typ == nil {
+			return m.delayCast(m.instantiate(v, t.args, e), typ)
+		}
+	case canonical, universe:
+		if typ = typ.settled(); typ.form == sort && len(t.args) == 0 {
+			return m.construct(t, e, typ)
+		}
+	}
+	m.step()
+	return &value{form: delayed, typ: typ, term: t, env: e}
+}
+
+func (m *machine) force(v *value) *value {
+	if v.form < delayed {
+		return v
+	}
+	return m.run(v)
+}
+
+func (m *machine) run(v *value) *value {
+	if v.form == delayed {
+		m.descend()
+		if v.term != nil {
+			v.head = m.chk(v.term, v.env, v.typ)
+		} else {
+			v.head = m.cast(m.force(v.head), v.typ)
+		}
+		v.form, v.env = forced, env{}
+		m.depth--
+	}
+	return v.head
+}
+
+// binderType returns the type of a closure's next variable, when bound holds the i before it.
+func (m *machine) binderType(c *value, i int, bound *binding) *value {
+	return m.delay(c.spec().binders[i], env{c.head, bound}, top)
+}
+
+// instantiate gives a closure terms for its variables. If it is a type family, the result may be delayed, and is the
+// same pointer as last time if its argument is, or if it ignores its arguments.
+func (m *machine) instantiate(c *value, args []*term, e env) *value {
+	family := c.term != nil && c.spec().typ == nil
+	if family && c.term.constant && c.room[0] != nil {
+		return c.room[0]
+	}
+	m.descend()
+	bound := c.env.bound
+	for i, arg := range args {
+		bound = &binding{m.delay(arg, e, m.binderType(c, i, bound)), bound}
+	}
+	var v *value
+	switch {
+	case !family:
+		v = m.enter(c, bound)
+	case len(args) == 1 && c.link == bound.value:
+		v = c.room[0]
+	default:
+		v = m.delay(c.term.head, env{c.env.frame, bound}, m.fieldType(c.head, c.spec(), bound))
+		c.link, c.room[0] = bound.value, v
+	}
+	m.depth--
+	return v
+}
+
+// apply gives a closure values for its variables.
+func (m *machine) apply(c *value, args []*value) *value {
+	m.descend()
+	bound := c.env.bound
+	for i, arg := range args {
+		bound = &binding{m.delayCast(arg, m.binderType(c, i, bound)), bound}
+	}
+	v := m.enter(c, bound)
+	m.depth--
+	return v
+}
+
+// enter runs a closure whose variables are the innermost of bound.
+func (m *machine) enter(c *value, bound *binding) *value {
+	f := c.spec()
+	typ := m.fieldType(c.head, f, bound)
+	if c.term != nil {
+		return m.chk(c.term.head, env{c.env.frame, bound}, typ)
+	}
+	args := make([]*value, len(f.binders))
+	for i := len(args) - 1; i >= 0; i-- {
+		args[i], bound = bound.value, bound.outer
+	}
+	if c.link != nil {
+		return m.cast(m.apply(c.link, args), typ)
+	}
+	return &value{form: stuck, typ: typ, head: c, fields: args}
+}
