@@ -1,5 +1,7 @@
 package bytecode
 
+import "slices"
+
 // A label is a place further on in the code.
 type label struct {
 	jumps []int
@@ -13,6 +15,9 @@ func (c *compiler) emit(in Instruction) int {
 			c.Points[last] = c.point
 		}
 		return last
+	}
+	if n := len(c.Code); n == cap(c.Code) { // append alone would grow a long slice by too little at a time
+		c.Code, c.Points = slices.Grow(c.Code, n+16), slices.Grow(c.Points, n+16)
 	}
 	c.Code, c.Points = append(c.Code, in), append(c.Points, c.point)
 	return len(c.Code) - 1

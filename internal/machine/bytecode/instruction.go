@@ -115,6 +115,7 @@ const (
 	ShiftLogical    // a = b lsr c
 	ShiftLogicalK   // a = b lsr K
 	Compare         // a = compare b c, as integers
+	FloatCompare    // a = compare b c, as floats
 	FloatAdd        // a = b +. c
 	FloatSubtract   // a = b -. c
 	FloatMultiply   // a = b *. c
@@ -250,6 +251,7 @@ var ops = [firstPair]opInfo{
 	ShiftLogical:    {"shift_logical", "abc", false},
 	ShiftLogicalK:   {"shift_logical", "abK", false},
 	Compare:         {"compare", "abc", false},
+	FloatCompare:    {"float_compare", "abc", false},
 	FloatAdd:        {"float_add", "abc", false},
 	FloatSubtract:   {"float_subtract", "abc", false},
 	FloatMultiply:   {"float_multiply", "abc", false},

@@ -76,8 +76,12 @@ func (c *compiler) special(e *core.Primitive) (Instruction, bool) {
 	case core.MapSize:
 		return withK(Length, heap.MaxEntries)
 	case core.Compare:
-		if c.fn.Source.TypeOf(e.Args[0]).Kind < core.FloatKind {
-			return Instruction{Op: Compare, B: c.read(e.Args[0]), C: c.read(e.Args[1])}, true
+		if t := c.fn.Source.TypeOf(e.Args[0]); t.Scalar() {
+			in := Instruction{Op: Compare, B: c.read(e.Args[0]), C: c.read(e.Args[1])}
+			if t == core.FloatType {
+				in.Op = FloatCompare
+			}
+			return in, true
 		}
 	case core.IntDiv, core.IntMod:
 		if constant && 2 <= k && k <= math.MaxUint32 {

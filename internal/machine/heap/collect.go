@@ -1,14 +1,11 @@
 package heap
 
-import (
-	"context"
-	"errors"
-)
+import "errors"
 
 // Roots are the pointers that a machine holds.
 type Roots interface {
 	// Trace replaces each pointer by what Forward returns for it. Unless all is set, it may pass over those that it
-	// has replaced before.
+	// has replaced before. It may give up once the collection's context has ended.
 	Trace(all bool)
 }
 
@@ -24,25 +21,24 @@ const (
 
 // Collect frees what roots do not reach, and leaves room for need words in the nursery. The error is ErrFull or the
 // context's; after the latter only Reset may follow.
-func (h *Heap) Collect(ctx context.Context, roots Roots, need int) error {
+func (h *Heap) Collect(roots Roots, need int) error {
 	if h.old-h.static > max(h.fullAt, 8*h.nursery) {
-		return h.CollectAll(ctx, roots, need)
+		return h.CollectAll(roots, need)
 	}
 	allocated := h.Top - h.old
-	if err := h.evacuate(ctx, roots, false); err != nil {
+	if err := h.evacuate(roots, false); err != nil {
 		return err
 	}
 	h.adaptNursery(allocated, len(h.copier.to))
 	if h.Room() < max(need, h.limit/tightShare) {
-		return h.CollectAll(ctx, roots, need)
+		return h.CollectAll(roots, need)
 	}
-	h.openNursery(need)
-	return nil
+	return h.openNursery(need)
 }
 
 // CollectAll is Collect, with the old values taken in.
-func (h *Heap) CollectAll(ctx context.Context, roots Roots, need int) error {
-	if err := h.evacuate(ctx, roots, true); err != nil {
+func (h *Heap) CollectAll(roots Roots, need int) error {
+	if err := h.evacuate(roots, true); err != nil {
 		return err
 	}
 	// Tracing costs as much as is live, the stack included, so that much may gather before the next time.
@@ -50,8 +46,7 @@ func (h *Heap) CollectAll(ctx context.Context, roots Roots, need int) error {
 	if h.Room() < max(need, h.limit/spareShare) {
 		return ErrFull
 	}
-	h.openNursery(need)
-	return nil
+	return h.openNursery(need)
 }
 
 func (h *Heap) adaptNursery(allocated, survived int) {
@@ -73,27 +68,31 @@ type copier struct {
 	moved   []uint64 // a bit for each word above from: the value there is replaced by its new pointer
 	to      []Word
 	pending []Word // new pointers to values whose fields are not yet forwarded
+	pollAt  int    // the length of to at which to look at the context
 }
 
 // pollEvery is the words copied between two looks at the context.
 const pollEvery = 1 << 15
 
+// abandoned is a copier's from once its context has ended. No value lies so high, so no more are copied.
+const abandoned = maxWords
+
 //go:norace
-func (h *Heap) evacuate(ctx context.Context, roots Roots, all bool) error {
+func (h *Heap) evacuate(roots Roots, all bool) error {
 	c := &h.copier
 	if c.from = h.old; all {
 		c.from = h.static
 	}
 	size := h.Top - c.from
 	if size > cap(c.to) {
-		room := min(size+size/8, max(size, h.limit))
+		room := Capacity(size, h.limit)
 		c.to, c.moved = make([]Word, 0, room), make([]uint64, room/64+1)
 	}
-	c.to, c.pending = c.to[:0], c.pending[:0]
+	c.to, c.pending, c.pollAt = c.to[:0], c.pending[:0], pollEvery
 	clear(c.moved[:(size+63)/64])
 
 	roots.Trace(all)
-	for polled := 0; len(c.pending) > 0; {
+	for len(c.pending) > 0 && c.from != abandoned {
 		v := c.pending[len(c.pending)-1]
 		c.pending = c.pending[:len(c.pending)-1]
 		fields := c.to[Index(v)-c.from:]
@@ -113,21 +112,18 @@ func (h *Heap) evacuate(ctx context.Context, roots Roots, all bool) error {
 		default:
 			h.forwardEach(fields[:Length(v)], 1)
 		}
-		if len(c.to)-polled > pollEvery {
-			if polled = len(c.to); ctx.Err() != nil {
-				return ctx.Err()
-			}
-		}
 	}
-	h.Top = c.from + copy(h.Words[c.from:], c.to)
-	h.old = h.Top
-	return nil
+	if err := h.Context.Err(); err != nil {
+		return err
+	}
+	h.Top, h.old = c.from+len(c.to), c.from+len(c.to)
+	return Copy(h.Context, h.Words[c.from:], c.to)
 }
 
 //go:norace
 func (h *Heap) forwardEach(pointers []Word, stride int) {
-	for i, from := 0, h.copier.from; i < len(pointers); i += stride {
-		if Index(pointers[i]) >= from {
+	for i := 0; i < len(pointers); i += stride {
+		if Index(pointers[i]) >= h.copier.from {
 			pointers[i] = h.move(pointers[i])
 		}
 	}
@@ -173,6 +169,11 @@ func (h *Heap) move(v Word) Word {
 	words[0] = v
 	if hasPointers {
 		c.pending = append(c.pending, v)
+	}
+	if at > c.pollAt {
+		if c.pollAt = at + pollEvery; h.Context.Err() != nil {
+			c.from = abandoned
+		}
 	}
 	return v
 }

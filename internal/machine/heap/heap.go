@@ -3,6 +3,7 @@ package heap
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"slices"
 	"unsafe"
@@ -15,6 +16,8 @@ type Heap struct {
 	// Words ends where the nursery does, and is free from Top on. The dispatch loop allocates there by itself.
 	Words []Word
 	Top   int
+
+	Context context.Context // is looked at while collecting or growing
 
 	layout      *Layout
 	static, old int // where those parts end
@@ -43,7 +46,7 @@ const (
 
 // New returns a heap that holds the layout's strings, and at most limit bytes in all.
 func New(layout *Layout, limit int64) *Heap {
-	h := &Heap{layout: layout, limit: int(min(limit/8, maxWords)), nursery: firstNursery}
+	h := &Heap{Context: context.Background(), layout: layout, limit: int(min(limit/8, maxWords)), nursery: firstNursery}
 	h.SetStatics(layout.statics)
 	return h
 }
@@ -51,7 +54,7 @@ func New(layout *Layout, limit int64) *Heap {
 // PinNursery makes a collection due after every so many words. A few words suit a test of the collector.
 func (h *Heap) PinNursery(words int) {
 	h.nursery, h.pinned = words, true
-	h.openNursery(0)
+	h.Words = h.Words[:min(len(h.Words), h.Top+words)]
 }
 
 // Statics returns a copy of the static values, for SetStatics on another heap of the same layout.
@@ -67,7 +70,7 @@ func (h *Heap) SetStatics(statics []Word) {
 // Reset drops every value that is not static.
 func (h *Heap) Reset() {
 	h.Top, h.old, h.fullAt = h.static, h.static, 0
-	h.openNursery(0)
+	h.Words, h.overdue = h.Words[:min(cap(h.Words), h.Top+max(min(h.nursery, h.Room()), 0))], false
 }
 
 // Freeze makes every value static. It follows a call of CollectAll.
@@ -77,6 +80,9 @@ func (h *Heap) Freeze() { h.static = h.Top }
 func (h *Heap) Footprint() int {
 	return 8 * (cap(h.Words) - h.static + cap(h.copier.to) + cap(h.copier.pending))
 }
+
+// Limit returns the most words that may be allocated and claimed.
+func (h *Heap) Limit() int { return h.limit }
 
 // Room returns the words that may still be allocated or claimed without a collection.
 func (h *Heap) Room() int { return h.limit - h.claimed - h.Top }
@@ -97,19 +103,44 @@ func (h *Heap) Release(words int) { h.claimed -= words }
 // Overdue reports whether building has filled the nursery, so that the machine should collect when it next can.
 func (h *Heap) Overdue() bool { return h.overdue }
 
-// openNursery places the nursery's end, leaving room for at least need words if the limit allows.
-func (h *Heap) openNursery(need int) {
-	h.overdue = false
+// openNursery places the nursery's end, leaving room for at least need words if the limit allows. It fails only if
+// the context ends.
+func (h *Heap) openNursery(need int) error {
 	end := h.Top + max(min(max(need, h.nursery), h.Room()), 0)
 	if end > cap(h.Words) {
-		h.grow(end)
+		words := make([]Word, end, h.static+Capacity(end-h.static, h.limit-h.static))
+		if err := Copy(h.Context, words, h.Words[:h.Top]); err != nil {
+			return err
+		}
+		h.Words = words
 	}
-	h.Words = h.Words[:end]
+	h.Words, h.overdue = h.Words[:end], false
+	return nil
 }
 
-func (h *Heap) grow(end int) {
-	capacity := h.static + 2*(cap(h.Words)-h.static)
-	h.Words = append(make([]Word, 0, max(end+(end-h.static)/8, min(capacity, h.limit))), h.Words[:h.Top]...)
+// Capacity returns the words to make for a slice that must hold need, and will never hold more than limit. Large
+// slices grow fourfold and end exactly at the limit, so all the outgrown ones together are a third of it. The part of
+// a new slice that is never used is seldom given any memory.
+func Capacity(need, limit int) int {
+	if need <= 2*usualNursery {
+		return need + need/4
+	}
+	for limit/4 >= need {
+		limit /= 4
+	}
+	return max(need, limit)
+}
+
+// Copy is copy, except that it gives up soon after the context ends.
+func Copy(ctx context.Context, to, from []Word) error {
+	for ; len(from) > pollEvery; to, from = to[pollEvery:], from[pollEvery:] {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		copy(to, from[:pollEvery])
+	}
+	copy(to, from)
+	return nil
 }
 
 // allocate returns the index of n new words, whose contents are left over from earlier values. It may replace Words.
@@ -124,10 +155,9 @@ func (h *Heap) allocate(n int) int {
 
 // overrun moves the nursery's end, since building may not collect.
 func (h *Heap) overrun(n int) {
-	if n > h.Room() {
-		panic(Exhausted{})
+	if n > h.Room() || h.openNursery(n) != nil {
+		panic(Exhausted{}) // if the context has ended, the collection will say so
 	}
-	h.openNursery(n)
 	h.overdue = true
 }
 

@@ -41,7 +41,7 @@ func TestCollectionKeepsSharingAndFreesTheRest(t *testing.T) {
 	pair := h.Construct(pairType, 0, []heap.Word{heap.Word(before), state.NewText(h, "nine byte")})
 	r := &roots{h, []heap.Word{h.Construct(arrayType, 0, []heap.Word{pair, pair}), pair}}
 	for range 2 {
-		if err := h.CollectAll(t.Context(), r, 0); err != nil {
+		if err := h.CollectAll(r, 0); err != nil {
 			t.Fatal(err)
 		}
 		array, pair := r.values[0], r.values[1]
@@ -58,7 +58,7 @@ func TestNearlyFullIsFull(t *testing.T) {
 	for size, want := range map[int]error{85_000: nil, 98_000: heap.ErrFull} {
 		h := newHeap(100_000)
 		text, _ := h.NewString(size)
-		if err := h.Collect(t.Context(), &roots{h, []heap.Word{text}}, 1); !errors.Is(err, want) {
+		if err := h.Collect(&roots{h, []heap.Word{text}}, 1); !errors.Is(err, want) {
 			t.Errorf("%d bytes: %v", size, err)
 		}
 	}
@@ -113,7 +113,7 @@ func TestMapsAgainstAModel(t *testing.T) {
 			}
 			if turn%1000 == 0 {
 				versions.values, models = append(versions.values, m), append(models, maps.Clone(model))
-				if err := h.Collect(t.Context(), versions, 0); err != nil {
+				if err := h.Collect(versions, 0); err != nil {
 					t.Fatal(err)
 				}
 				m = versions.values[len(models)-1]

@@ -362,6 +362,8 @@ func (m *Machine) dispatch() {
 		case b.Compare:
 			*integer(fp, in.A) = int64(cmp.Compare(*integer(fp, in.B), *integer(fp, in.C)))
 
+		case b.FloatCompare:
+			*integer(fp, in.A) = int64(cmp.Compare(*float(fp, in.B), *float(fp, in.C)))
 		case b.FloatAdd:
 			*float(fp, in.A) = *float(fp, in.B) + *float(fp, in.C)
 		case b.FloatSubtract:

@@ -74,17 +74,16 @@ func (m *Machine) Heap() state.Heap { return m.heap }
 func (m *Machine) Steps() int64 { return m.settled + (m.limits.Steps - m.stepsLeft()) }
 
 // Start implements state.Machine. If a global makes a request, args is kept until the globals are known.
-func (m *Machine) Start(ctx context.Context, entry *core.Func, args state.Supplier) (state.Stop, error) {
-	m.env.Context, m.entry = ctx, entry
+func (m *Machine) Start(ctx context.Context, entry *core.Func, args state.Supplier) (stop state.Stop, err error) {
+	m.heap.Context, m.entry = ctx, entry
 	if m.computingGlobals() {
 		m.adoptGlobals()
 		m.input = args
 	}
-	err := m.begin(args)
-	if err == nil {
-		err = m.run()
+	if err = m.begin(args); err == nil {
+		err = m.run(&stop)
 	}
-	return m.stop(err)
+	return stop, err
 }
 
 // reset drops the run.
@@ -138,48 +137,34 @@ func supplyUnit(t *core.Type, into *Word) error {
 }
 
 // Resume implements state.Machine.
-func (m *Machine) Resume(ctx context.Context, reply state.Supplier) (state.Stop, error) {
+func (m *Machine) Resume(ctx context.Context, reply state.Supplier) (stop state.Stop, err error) {
 	if m.pending == nil {
 		return state.Stop{}, errNotWaiting
 	}
-	err := m.receive(ctx, reply, m.pending.Result)
-	if err == nil {
+	if err = m.receive(ctx, reply, m.pending.Result); err == nil {
 		m.yield(m.answer[0])
-		err = m.run()
+		err = m.run(&stop)
 	}
-	return m.stop(err)
+	return stop, err
 }
 
 // Throw implements state.Machine.
-func (m *Machine) Throw(ctx context.Context, exception state.Supplier) (state.Stop, error) {
+func (m *Machine) Throw(ctx context.Context, exception state.Supplier) (stop state.Stop, err error) {
 	if m.pending == nil {
 		return state.Stop{}, errNotWaiting
 	}
-	err := m.receive(ctx, exception, m.program.Core.Exn)
-	if err == nil {
+	if err = m.receive(ctx, exception, m.program.Core.Exn); err == nil {
 		err = m.raise(m.answer[0], false)
 	}
 	if err == nil {
-		err = m.run()
-	}
-	return m.stop(err)
-}
-
-// stop says why run returned. A Stop is made here alone, since each copy of one costs a short call dearly.
-func (m *Machine) stop(err error) (stop state.Stop, _ error) {
-	switch {
-	case err != nil:
-	case m.pending != nil:
-		stop.Request, stop.Args = m.pending, m.args
-	default:
-		stop.Result = m.stack[0]
+		err = m.run(&stop)
 	}
 	return stop, err
 }
 
 // receive has the host build its answer to the pending request, which is then pending no more.
 func (m *Machine) receive(ctx context.Context, from state.Supplier, t *core.Type) (err error) {
-	m.env.Context = ctx
+	m.heap.Context = ctx
 	if from == nil {
 		err = supplyUnit(t, &m.answer[0])
 	} else {
@@ -201,18 +186,19 @@ func (m *Machine) yield(result Word) {
 	m.pc++
 }
 
-// run goes on until the host is needed, or the entry has ended.
-func (m *Machine) run() error {
-	err := m.env.Context.Err()
+// run goes on until the host is needed, or the entry has ended. It fills in stop, which is dear to copy.
+func (m *Machine) run(stop *state.Stop) error {
+	err := m.heap.Context.Err()
 	for err == nil {
 		m.dispatch()
 		switch in := &m.program.Code[m.pc]; {
 		case in.Op == bytecode.Request:
-			return m.request(&m.program.Operations[in.K])
+			return m.request(&m.program.Operations[in.K], stop)
 		case in.Op != bytecode.Halt:
 			err = m.assist(in)
 		case !m.computingGlobals():
-			return m.handOver(m.entry.Result, m.stack[0])
+			stop.Result = m.stack[0]
+			return m.handOver(m.entry.Result, stop.Result)
 		default:
 			if err = m.keepGlobal(m.stack[0]); err == nil {
 				err = m.begin(m.input)
@@ -222,7 +208,7 @@ func (m *Machine) run() error {
 	return err
 }
 
-func (m *Machine) request(o *bytecode.Operation) error {
+func (m *Machine) request(o *bytecode.Operation, stop *state.Stop) error {
 	if err := m.catchUp(); err != nil {
 		return err
 	}
@@ -232,7 +218,7 @@ func (m *Machine) request(o *bytecode.Operation) error {
 			return err
 		}
 	}
-	m.pending = o.External
+	m.pending, stop.Request, stop.Args = o.External, o.External, args
 	return nil
 }
 
@@ -288,7 +274,7 @@ func (m *Machine) spend(steps int64) error {
 		return m.fault(state.StepLimit)
 	}
 	m.refuel(m.stepsLeft() - steps)
-	return m.env.Context.Err()
+	return m.heap.Context.Err()
 }
 
 // fault ends the run at the current instruction.

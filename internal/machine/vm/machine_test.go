@@ -229,6 +229,19 @@ func TestMemoryLimit(t *testing.T) {
 	}
 }
 
+// However small the limit, a run ends properly: with its answer or with that fault.
+func TestTinyMemoryLimits(t *testing.T) {
+	p := build(t, `external ask : int -> int = "ask"
+		let names = List.init 9 string_of_int
+		let main n = String.concat "" (List.map (fun name -> name ^ string_of_int (ask n)) names)`)
+	for limit := int64(1); limit < 3000; limit += 13 {
+		got, _ := play(t, p, words(2), vm.New(p, state.Limits{Steps: generous.Steps, Memory: limit}))
+		if got != `"041424344454647484"` && (limit > 2500 || !strings.HasPrefix(got, "the memory limit was reached")) {
+			t.Errorf("with %d bytes: %s", limit, got)
+		}
+	}
+}
+
 // With a collection at every other call, scanning the whole stack each time would take hours.
 func TestDeepRecursion(t *testing.T) {
 	p := build(t, `let rec upto i n = if i > n then [] else i :: upto (i + 1) n

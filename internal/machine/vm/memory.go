@@ -24,14 +24,16 @@ func (m *Machine) growStack(end int) error {
 			return err
 		}
 	}
-	end += min(stackMargin+end/8, (m.heap.Room()-(end-m.granted))/2)
-	m.heap.Claim(end - m.granted)
+	end += min(stackMargin+end/4, (m.heap.Room()-(end-m.granted))/2)
 	// A frame of no registers begins at the very end, which must still be an address within the slice.
 	if end >= len(m.stack) {
-		stack := make([]Word, max(end+1, int(min(2*int64(len(m.stack)), m.limits.Memory/8))))
-		copy(stack, m.stack)
+		stack := make([]Word, 1+heap.Capacity(end, m.heap.Limit()))
+		if err := heap.Copy(m.heap.Context, stack, m.stack); err != nil {
+			return err
+		}
 		m.stack = stack
 	}
+	m.heap.Claim(end - m.granted)
 	m.grant(end)
 	return nil
 }
@@ -49,7 +51,7 @@ func (m *Machine) trimStack() {
 // collect frees memory, and leaves room for so many words.
 func (m *Machine) collect(need int) error {
 	m.trimStack()
-	return m.collected(m.heap.Collect(m.env.Context, (*roots)(m), need))
+	return m.collected(m.heap.Collect((*roots)(m), need))
 }
 
 // collected turns the error of a collection into the end of the run.
@@ -78,7 +80,7 @@ func (m *Machine) build(work func() error) error {
 		return err
 	}
 	m.trimStack()
-	if err := m.heap.CollectAll(m.env.Context, (*roots)(m), 0); err != nil {
+	if err := m.heap.CollectAll((*roots)(m), 0); err != nil {
 		return m.collected(err)
 	}
 	if fitted, err = attempt(work); !fitted {
@@ -108,6 +110,9 @@ func (m *Machine) frames() iter.Seq2[int, int] {
 	}
 }
 
+// framesPerPoll is the frames traced between two looks at the context.
+const framesPerPoll = 1 << 12
+
 // roots is a machine as the collector sees it.
 type roots Machine
 
@@ -119,7 +124,11 @@ func (r *roots) Trace(all bool) {
 	for _, t := range m.memo.used {
 		t.trace(m.heap, all)
 	}
+	visits := 0
 	for pc, fp := range m.frames() {
+		if visits++; visits%framesPerPoll == 0 && m.heap.Context.Err() != nil {
+			return
+		}
 		point, frame := &m.program.Points[pc], m.stack[fp:]
 		point.Live.Each(func(v core.Var) {
 			if home := point.Func.Homes[v]; home.Pointer {

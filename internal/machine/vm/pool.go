@@ -45,7 +45,7 @@ func (p *Pool) Get() *Machine {
 // Put takes back a machine that Get returned, in whatever state. Its values may not be used afterwards.
 func (p *Pool) Put(m *Machine) {
 	if m.heap.Footprint()+8*len(m.stack) <= maxIdleBytes && m.memo.open == 0 {
-		m.env.Context, m.input, m.pending = nil, nil, nil
+		m.heap.Context, m.env.Context, m.input, m.pending = nil, nil, nil, nil
 		p.idle.Put(m)
 	}
 }
@@ -66,7 +66,7 @@ func (m *Machine) keepGlobal(v Word) error {
 	if !m.program.Core.Globals[len(m.globals)].Init.Result.Scalar() {
 		root := &onlyRoot{m.heap, v}
 		m.trimStack()
-		if err := m.heap.CollectAll(m.env.Context, root, 0); err != nil {
+		if err := m.heap.CollectAll(root, 0); err != nil {
 			return m.collected(err)
 		}
 		m.heap.Freeze()

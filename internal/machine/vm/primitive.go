@@ -15,8 +15,7 @@ func (m *Machine) operands(o *b.Operation) []Word {
 	if len(o.Args) > cap(m.args) {
 		m.args = make([]Word, max(len(o.Args), 4))
 	}
-	m.args = m.args[:len(o.Args)]
-	args := m.args
+	args := m.args[:len(o.Args)]
 	for i, arg := range o.Args {
 		switch arg.From {
 		case b.InRegister:
@@ -41,7 +40,7 @@ func (m *Machine) primitive(o *b.Operation) error {
 	}
 	var failure error
 	err := m.build(func() error {
-		m.env.Steps = m.stepsLeft()
+		m.env.Context, m.env.Steps = m.heap.Context, m.stepsLeft()
 		result, failure = m.apply(o, m.operands(o))
 		return nil
 	})

@@ -29,7 +29,7 @@ func (m *Machine) Save() state.Snapshot {
 
 // Restore implements state.Machine.
 func (m *Machine) Restore(ctx context.Context, load func(state.Heap) (state.Snapshot, error)) error {
-	m.env.Context = ctx
+	m.heap.Context = ctx
 	if err := m.computeGlobalsAlone(ctx); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (m *Machine) computeGlobalsAlone(ctx context.Context) error {
 	if !m.computingGlobals() {
 		return nil
 	}
-	stop, err := m.Start(ctx, m.program.Core.Entries[0].Func, noArguments{})
+	stop, err := m.Start(ctx, new(core.Func), noArguments{})
 	for ; err == nil; stop, err = m.Resume(ctx, nil) {
 		if stop.Request.Service != core.Log {
 			m.reset()
