@@ -65,7 +65,7 @@ func (c *compilation) budget() *diag.Budget {
 	return diag.NewBudget(c.ctx, baseWork+workPerByte*int64(c.size))
 }
 
-func (c *compilation) run() (*Result, error) {
+func (c *compilation) typeCheck() (source *typed.Program, warnings diag.List, err error) {
 	budget := c.budget()
 	source, diagnostics := types.Check(budget, c.main, func(module string) (*diag.File, error) {
 		file, err := c.find(module)
@@ -75,9 +75,14 @@ func (c *compilation) run() (*Result, error) {
 		return file, err
 	})
 	if diagnostics.Failed() {
-		return nil, diagnostics
+		return nil, nil, diagnostics
 	}
-	if err := c.ctx.Err(); err != nil {
+	return source, diagnostics, c.ctx.Err()
+}
+
+func (c *compilation) run() (*Result, error) {
+	source, diagnostics, err := c.typeCheck()
+	if err != nil {
 		return nil, err
 	}
 	program, err := c.lower(source)
@@ -102,11 +107,15 @@ func (c *compilation) lower(source *typed.Program) (*core.Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	return program, c.simplify(program)
+}
+
+func (c *compilation) simplify(program *core.Program) error {
 	finished, err := diag.Guard(func() { simplify.Program(c.budget(), program) })
 	if err == nil && !finished {
 		err = diag.List{flatten.TooLarge(diag.Span{File: c.main})}
 	}
-	return program, err
+	return err
 }
 
 // find returns the file of a module: pricing.ml for Pricing, or else Pricing.ml.

@@ -15,11 +15,12 @@ type builtin struct {
 	emit   func(b *builder, args []value, at *core.Place) value
 }
 
-// A builtinKey is an external at some types, or else a derived function.
+// A builtinKey is an external at some types, a derived function, or a function that a law quantifies over.
 type builtinKey struct {
 	external *typed.Var
 	scope    *scope
 	derived  derivation
+	unknown  *core.External
 }
 
 func (f *flattener) builtinValue(key builtinKey, define func() *builtin) value {

@@ -57,6 +57,9 @@ func (b *builder) copyFor(c *closure, leaves []core.Atom) *core.Func {
 		fn.Span = code.fun.Span
 	}
 	b.copies[string(key)] = fn
+	if b.shapes != nil {
+		b.shapes[fn] = c
+	}
 	b.unwritten = append(b.unwritten, b.writer(fn, c.scope, func(b *builder) core.Expr {
 		if code.library {
 			b.library = &core.Place{Func: code.name}

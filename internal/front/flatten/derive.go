@@ -93,7 +93,7 @@ func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
 	case t.Kind <= core.StringKind && j == totalOrder:
 		return b.primitive(core.Compare, core.IntType, at, x, y)
 	}
-	if j == equality {
+	if j == equality && b.shapes == nil { // the prover makes more of an equation than of a match
 		if tag, ok := b.constantTag(y); ok {
 			return b.hasTag(x, tag)
 		}

@@ -20,7 +20,7 @@ func (f *flattener) chooseEntries(options Options) []typed.Export {
 			continue
 		}
 		f.blame = v.Span
-		if !asked && !options.Survey && !f.overPlainData(v.Type) {
+		if !asked && !options.Survey && (marked(v) || !f.overPlainData(v.Type)) {
 			continue
 		}
 		f.openAsJSON(v, v.Type, map[*typed.Type]bool{})

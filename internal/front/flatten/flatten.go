@@ -32,11 +32,19 @@ type Options struct {
 
 // Program returns the core of source, sealed. The error is a diag.List, or the budget's context's.
 func Program(budget *diag.Budget, source *typed.Program, options Options) (*core.Program, error) {
+	return build(budget, source, options.File, func(f *flattener) {
+		exports := f.chooseEntries(options)
+		f.addEntries(exports, f.evaluateItems(), options)
+	})
+}
+
+// build returns the program that has the entries which addRoots gives it. It may call that more than once.
+func build(budget *diag.Budget, source *typed.Program, file *diag.File, addRoots func(*flattener)) (*core.Program, error) {
 	carried := map[*typed.Var]bool{}
 	for {
 		f := newFlattener(budget, source, maps.Clone(carried))
-		f.blame = diag.Span{File: options.File}
-		finished, err := diag.Guard(func() { f.run(options) })
+		f.blame = diag.Span{File: file}
+		finished, err := diag.Guard(func() { f.run(addRoots) })
 		if err != nil {
 			return nil, err
 		}
@@ -85,6 +93,8 @@ type flattener struct {
 	derived   map[derivation]*core.Func
 	lastly    []func() // bodies that must wait until every exception is known
 	closures  closureTable
+
+	shapes map[*core.Func]*closure // what each copy was made for; nil unless laws are to be proved
 }
 
 func newFlattener(budget *diag.Budget, source *typed.Program, carried map[*typed.Var]bool) *flattener {
@@ -104,11 +114,9 @@ func newFlattener(budget *diag.Budget, source *typed.Program, carried map[*typed
 	}
 }
 
-func (f *flattener) run(options Options) {
+func (f *flattener) run(addRoots func(*flattener)) {
 	f.program.Exn.ID = f.nextSerial()
-	exports := f.chooseEntries(options)
-	phrases := f.evaluateItems()
-	f.addEntries(exports, phrases, options)
+	addRoots(f)
 
 	flow := newFlow(f)
 	for len(f.unwritten) > 0 || len(f.lastly) > 0 {

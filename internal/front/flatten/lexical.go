@@ -39,6 +39,7 @@ type lexical struct {
 	level       map[*typed.Var]int // of a local variable: the codes open where it is bound
 	recursive   map[*typed.Use]bool
 	read        map[*typed.Group]bool
+	generic     map[*typed.Group][]*typed.Use // the uses of generic values in each generic top-level group of the user's
 }
 
 func newLexical() lexical {
@@ -48,6 +49,7 @@ func newLexical() lexical {
 		level:       map[*typed.Var]int{},
 		recursive:   map[*typed.Use]bool{},
 		read:        map[*typed.Group]bool{},
+		generic:     map[*typed.Group][]*typed.Use{},
 	}
 }
 
@@ -113,7 +115,7 @@ func (f *flattener) definition(v *typed.Var) *definition {
 func (f *flattener) readTopLevel(g *typed.Group, library bool) {
 	if !f.read[g] {
 		f.read[g] = true
-		r := reader{flattener: f, library: library, name: topLevelName, mentioned: map[mention]bool{}}
+		r := reader{flattener: f, library: library, name: topLevelName, mentioned: map[mention]bool{}, top: g}
 		r.group(g, true)
 	}
 }
@@ -164,6 +166,7 @@ type reader struct {
 	around    []*typed.Type
 	defining  []*typed.Group // the open recursive groups
 	mentioned map[mention]bool
+	top       *typed.Group
 }
 
 type mention struct {
@@ -229,6 +232,9 @@ func (r *reader) code(e typed.Expr) *code {
 
 func (r *reader) use(e *typed.Use) {
 	v := e.Var
+	if len(e.TypeArgs) > 0 && len(r.top.Generic) > 0 && !r.library {
+		r.generic[r.top] = append(r.generic[r.top], e)
+	}
 	if v.External != nil {
 		return
 	}

@@ -64,6 +64,15 @@ type Binding struct {
 	Pattern    Pattern
 	Value      Expr
 	Attributes []Attribute
+	Hints      []Hint // of a law
+}
+
+// A Hint is one piece of advice to the prover, from [@@by ...].
+type Hint struct {
+	Verb    string // induct, use or cases
+	Span    diag.Span
+	Name    string // of the parameter or the law
+	Subject Expr   // of cases: a Fun of the law's parameters
 }
 
 // An Attribute is a mark such as [@test], with its payload if that is a string or a name.

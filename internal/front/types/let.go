@@ -18,6 +18,9 @@ func (c *checker) let(e *syntax.Let) ([]*typed.Group, [][]*typed.Var) {
 			bindings[i], bound[i] = c.binding(b)
 		}
 	}
+	for i, b := range e.Bindings {
+		bindings[i].Hints = c.hints(b, typeOf(bindings[i].Value))
+	}
 	c.level--
 	if len(bound) > 1 {
 		names := distinct{}

@@ -1,0 +1,46 @@
+package compile
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/tarry/tarry/internal/check/effect"
+	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/front/flatten"
+)
+
+// Claims are a file's laws, compiled twice, and in the same order. Laws need no cost certificate.
+type Claims struct {
+	Testing  *flatten.Laws // can run
+	Proving  *flatten.Laws // keeps the shape of the source, with nothing inlined
+	Warnings diag.List
+}
+
+// Laws compiles the laws in the file of that name, whose other modules are in folder. The error is as Source's.
+func Laws(ctx context.Context, name string, src []byte, folder fs.FS) (*Claims, error) {
+	c := compilation{ctx: ctx, options: Options{FS: folder}, main: diag.NewFile(name, string(src)), size: len(src)}
+	claims, err := c.laws()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return claims, err
+}
+
+func (c *compilation) laws() (*Claims, error) {
+	source, warnings, err := c.typeCheck()
+	if err != nil {
+		return nil, err
+	}
+	claims := &Claims{Warnings: warnings}
+	if claims.Testing, err = flatten.ProgramLaws(c.budget(), source, c.main, flatten.Testing); err != nil {
+		return nil, err
+	}
+	if err := c.simplify(claims.Testing.Program); err != nil {
+		return nil, err
+	}
+	if misplaced := effect.Infer(claims.Testing.Program); misplaced.Failed() {
+		return nil, misplaced
+	}
+	claims.Proving, err = flatten.ProgramLaws(c.budget(), source, c.main, flatten.Proving)
+	return claims, err
+}

@@ -1,0 +1,123 @@
+package flatten
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/front/typed"
+)
+
+// maxInstances is the most other types at which one law is stated.
+const maxInstances = 8
+
+// instantiate states a generic law again wherever the functions that it mentions have been copied at other types.
+func (r *lawRoots) instantiate(law *Law, v *typed.Var, own []*core.Type) {
+	var scopes []*scope
+	for _, s := range r.scopes {
+		scopes = append(scopes, s)
+	}
+	slices.SortFunc(scopes, func(a, b *scope) int { return cmp.Compare(a.id, b.id) })
+
+	stated := map[string]bool{keyOf(own): true}
+	for _, use := range r.generic[v.Group] {
+		if use.Var.Group == nil {
+			continue
+		}
+		r.budget.Spend(len(scopes) / 8)
+		for _, s := range scopes {
+			if &s.generic[0] != &use.Var.Group.Generic[0] || len(stated) > maxInstances {
+				continue
+			}
+			args := slices.Clone(own)
+			for i, t := range use.TypeArgs {
+				r.solve(t, s.args[i], v.Group.Generic, args)
+			}
+			if !stated[keyOf(args)] && !slices.ContainsFunc(args, r.holdsFunctions) {
+				stated[keyOf(args)] = true
+				instance := &Law{Name: law.Name, Span: law.Span}
+				law.Instances = append(law.Instances, instance)
+				r.state(instance, v, args)
+			}
+		}
+	}
+}
+
+// solve guesses args for generic that make pattern stand for t. A wrong guess only states a law that is not needed.
+func (r *lawRoots) solve(pattern *typed.Type, t *core.Type, generic []*typed.Type, args []*core.Type) {
+	r.budget.Spend(1)
+	pattern = pattern.Resolve()
+	if i := slices.Index(generic, pattern); i >= 0 {
+		args[i] = t
+	}
+	parts := t.Args
+	if pattern.Shape == typed.Product {
+		parts = nil
+		t.Parts(func(part *core.Type) { parts = append(parts, part) })
+	}
+	if len(parts) == len(pattern.Args) {
+		for i, arg := range pattern.Args {
+			r.solve(arg, parts[i], generic, args)
+		}
+	}
+}
+
+// A Notation writes a call of one copy of a function as source: its arguments go between the pieces.
+type Notation []string
+
+func (r *lawRoots) describe(laws *Laws) {
+	laws.Equalities, laws.Orders = map[*core.Func]*core.Type{}, map[*core.Func]*core.Type{}
+	for d, fn := range r.derived {
+		if d.job == equality {
+			laws.Equalities[fn] = d.of
+		} else if d.job == totalOrder && d.of.Kind == core.OpaqueKind {
+			laws.Orders[fn] = d.of
+		}
+	}
+	for v, d := range r.definitions {
+		r.names[d.code] = cmp.Or(v.Path, v.Name)
+	}
+	for key, c := range r.builtins {
+		if key.external != nil {
+			r.names[c] = key.external.Path
+		}
+	}
+	laws.Notations = map[*core.Func]Notation{}
+	for fn, c := range r.shapes {
+		laws.Notations[fn] = strings.Split(r.spell(c), gap)
+	}
+}
+
+// gap stands for a leaf while a closure is spelt. No source holds it outside a string or a comment.
+const gap = "\x00"
+
+func (r *lawRoots) spell(c *closure) string {
+	parts := make([]string, len(c.parts))
+	for i, part := range c.parts {
+		if parts[i] = gap; part.fn != nil {
+			if parts[i] = r.spell(part.fn); strings.Contains(parts[i], " ") && part.fn.given > 0 {
+				parts[i] = "(" + parts[i] + ")"
+			}
+		}
+	}
+	captured := len(parts) - c.given
+	head := r.names[c.code]
+	switch {
+	case head == "" && c.code.fun != nil && !c.code.library:
+		text := strings.Join(strings.Fields(strings.ReplaceAll(c.code.fun.Span.Text(), gap, " ")), " ")
+		var bindings []string
+		for i, v := range c.code.captured {
+			bindings = append(bindings, v.Name+" = "+parts[i])
+		}
+		if head = "(" + text + ")"; captured > 0 {
+			head = "(let " + strings.Join(bindings, " and ") + " in " + text + ")"
+		}
+		parts = parts[captured:]
+	case head == "":
+		head = cmp.Or(c.code.name, "compare")
+	case strings.ContainsAny(head[:1], "!$%&*+-/:<=>?@^|~"):
+		head = "( " + head + " )"
+	}
+	return strings.Join(append([]string{head}, parts...), " ")
+}
