@@ -160,7 +160,8 @@ func TestHostFailures(t *testing.T) {
 		f := bind[string, int](t, `external host : string -> int = "host" `+c.attribute+` let main s = host s`,
 			tarry.Options{Tasks: tarry.Tasks{"host": host}})
 		// A pure function may be asked twice.
-		if _, err := f.Call(t.Context(), c.in); calls > 1+strings.Count(c.attribute, "pure") || !strings.Contains(fmt.Sprint(err), c.want) {
+		allowed := 1 + strings.Count(c.attribute, "pure")
+		if _, err := f.Call(t.Context(), c.in); calls > allowed || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %v after %d calls, want %s", c.in, err, calls, c.want)
 		}
 	}
@@ -208,5 +209,37 @@ func TestLoad(t *testing.T) {
 	data[len(data)/2]++
 	if _, err := tarry.Load(data, tarry.Options{}); !errors.Is(err, tarry.ErrDamaged) {
 		t.Errorf("after damage: %v", err)
+	}
+}
+
+func TestUncertifiedEntriesNeedPermission(t *testing.T) {
+	allowed := compile(t, hungry, tarry.Options{Unbounded: true})
+	process, err := allowed.Start(t.Context(), "main", "a")
+	must(t, err)
+	code, err := allowed.MarshalBinary()
+	must(t, err)
+	loaded, err := tarry.Load(code, tarry.Options{})
+	must(t, err)
+	for _, program := range []*tarry.Program{compile(t, hungry, tarry.Options{}), loaded} {
+		_, binding := tarry.Bind[string, int](program, "main")
+		_, starting := program.Start(t.Context(), "main", "a")
+		_, restoring := program.Restore(save(t, process))
+		for _, err := range []error{binding, starting, restoring} {
+			if d := diagnostic(t, err); d.Position.Line == 0 || d.Hint == "" {
+				t.Errorf("got %+v", d)
+			}
+		}
+	}
+	if steps, ok := bind[string, int](t, hungry, tarry.Options{Naive: true}).Bound("a"); ok {
+		t.Errorf("an uncertified entry has the bound %d", steps)
+	}
+}
+
+func TestBoundIsEnoughForTheCall(t *testing.T) {
+	const source = declarations + `let main b = List.sort compare (List.map (fun i -> i.sku ^ "!") b.items)`
+	in := basket{slices.Repeat([]item{{SKU: "b"}, {SKU: "abc"}}, 50)}
+	steps, ok := bind[basket, []string](t, source, tarry.Options{}).Bound(in)
+	if _, err := bind[basket, []string](t, source, tarry.Options{MaxSteps: steps}).Call(t.Context(), in); !ok || err != nil {
+		t.Errorf("within the bound of %d, %v: %v", steps, ok, err)
 	}
 }

@@ -61,7 +61,8 @@ func Bind[In, Out any](program *Program, entry string) (_ *Func[In, Out], err er
 }
 
 // Call runs the entry to its end, in memory. Tasks are retried and timed out as they are declared, and sleeps take
-// real time. Of in, only the fields that the program can read are copied.
+// real time. Only what the program can read of in is copied or checked, and an entry that builds nothing copies
+// none of it.
 //
 // The error is an [*Exception], a [*Fault], a [*ValueError] or the context's.
 func (f *Func[In, Out]) Call(ctx context.Context, in In) (Out, error) {

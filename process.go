@@ -89,8 +89,7 @@ func (p *Process) advance(ctx context.Context, stop state.Stop) (err error) {
 		h, x := p.machine.Heap(), stop.Request
 		if x == nil {
 			p.values = state.AppendValues(nil, h, []*core.Type{p.entry.Func.Result}, []state.Word{stop.Result})
-			p.end(nil)
-			break
+			return p.end(nil)
 		}
 		p.request, p.values = x, state.AppendValues(nil, h, x.Params, stop.Args)
 		p.wait = run.Wait{Number: p.wait.Number + 1}

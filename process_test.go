@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -184,6 +185,26 @@ func TestRestoreRefusals(t *testing.T) {
 	saved[4]++
 	if _, err := program.Restore(saved); !errors.Is(err, tarry.ErrVersion) {
 		t.Errorf("a later version: %v", err)
+	}
+}
+
+// These files hold a program and one of its processes in version 1 of their formats. They are never rewritten.
+func TestVersion1StillResumes(t *testing.T) {
+	code, err := os.ReadFile("testdata/booking.v1.program")
+	must(t, err)
+	saved, err := os.ReadFile("testdata/booking.v1.process")
+	must(t, err)
+	program, err := tarry.Load(code, tarry.Options{Tasks: bookingOptions.Tasks, Unbounded: true})
+	must(t, err)
+	p, err := program.Restore(saved)
+	must(t, err)
+	for _, reply := range []any{13, nil, 1, 4} {
+		must(t, p.Resume(t.Context(), p.Pending()[0].ID, reply))
+	}
+	var result []int
+	must(t, p.Result(&result))
+	if want := []int{12, 13, 1, 2, 25}; !slices.Equal(result, want) {
+		t.Errorf("got %v, want %v", result, want)
 	}
 }
 

@@ -20,6 +20,8 @@ type Handler bridge.Task
 //
 // An error or a panic is a failed attempt. When no attempt is left, the program gets the exception Task_failed, with
 // the error's text.
+//
+// A [@@pure] function is taken at its word: it may be asked the same question twice in one call.
 func Task[In, Out any](f func(context.Context, In) (Out, error)) Handler {
 	return Handler(bridge.NewTask(f))
 }

@@ -7,6 +7,8 @@
 // An entry's arguments are matched with a record of which fields its code can read. The others get a blank value that
 // costs next to nothing, however much the Go value holds there.
 //
+// An entry that only inspects its argument needs no copy at all: see Direct.
+//
 // Whatever has no fixed shape in Go (an interface, a type with its own marshalling) crosses as JSON.
 package bridge
 

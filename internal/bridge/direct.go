@@ -175,7 +175,8 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 	}
 	var bases pointers
 	bases[frameBase], bases[inBase], bases[outBase] = frame, argument, result
-	bases[numbersBase], bases[textsBase] = unsafe.Pointer(unsafe.SliceData(d.numbers)), unsafe.Pointer(unsafe.SliceData(d.texts))
+	bases[numbersBase] = unsafe.Pointer(unsafe.SliceData(d.numbers))
+	bases[textsBase] = unsafe.Pointer(unsafe.SliceData(d.texts))
 	var meter stepMeter // a composite literal would be built elsewhere and copied, which stalls the processor
 	meter.ctx, meter.left, meter.nextPoll = ctx, d.allowance-d.weight, d.allowance
 	for in := d.start; ; {
@@ -258,7 +259,8 @@ func (in *instruction) rare(ctx context.Context, bases *pointers) (bytes int, ho
 	switch holds = true; in.opcode {
 	case scalarOp:
 		var err error
-		result, err = prim.Scalar(in.op, in.operands, []state.Word{*at[state.Word](bases, in.a), *at[state.Word](bases, in.b)})
+		a, b := *at[state.Word](bases, in.a), *at[state.Word](bases, in.b)
+		result, err = prim.Scalar(in.op, in.operands, []state.Word{a, b})
 		holds = err == nil
 	case compareTexts:
 		a, b := *at[string](bases, in.a), *at[string](bases, in.b)

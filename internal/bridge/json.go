@@ -47,7 +47,10 @@ var jsonOptions = sync.OnceValue(func() json.Options {
 		json.WithMarshalers(json.MarshalToFunc(func(out *jsontext.Encoder, d time.Duration) error {
 			return out.WriteToken(jsontext.String(d.Truncate(time.Microsecond).String()))
 		})),
-		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(readNumber), json.UnmarshalFromFunc(readDuration))),
+		json.WithUnmarshalers(json.JoinUnmarshalers(
+			json.UnmarshalFromFunc(readNumber),
+			json.UnmarshalFromFunc(readDuration),
+		)),
 	)
 })
 

@@ -272,11 +272,13 @@ func (m *matcher) inOrder(fields []core.Field, goType reflect.Type) ([]part, err
 		places = visibleFields(goType).fields
 	case goType.Kind() == reflect.Array && goType.Len() == len(fields):
 		for i := range fields {
-			places = append(places, goField{name: fmt.Sprint(i), goType: goType.Elem(), offset: uintptr(i) * goType.Elem().Size()})
+			element := goType.Elem()
+			places = append(places, goField{name: fmt.Sprint(i), goType: element, offset: uintptr(i) * element.Size()})
 		}
 	}
 	if len(places) != len(fields) || goType.Kind() != reflect.Struct && goType.Kind() != reflect.Array {
-		return nil, jsonmap.Errorf("the program has %d values here, which need a struct of %[1]d exported fields in Go, not %s",
+		return nil, jsonmap.Errorf(
+			"the program has %d values here, which need a struct of %[1]d exported fields in Go, not %s",
 			len(fields), goType)
 	}
 	parts := make([]part, len(fields))

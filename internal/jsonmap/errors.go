@@ -81,7 +81,9 @@ func shorten(text []byte) string {
 }
 
 // TooDeep returns the error for a value that passes MaxDepth.
-func TooDeep() error { return Errorf("the value is nested too deeply: the limit is %d levels", MaxDepth) }
+func TooDeep() error {
+	return Errorf("the value is nested too deeply: the limit is %d levels", MaxDepth)
+}
 
 func repeatedKey(key []byte) error { return Errorf("duplicate key: %s appears twice", quote(key)) }
 

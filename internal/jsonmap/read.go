@@ -316,7 +316,8 @@ func (r *reader) mapping(t *core.Type) (state.Word, error) {
 	case repeat >= 0 && isObject(t):
 		return 0, repeatedKey(r.heap.Bytes(entries[2*repeat]))
 	case repeat >= 0 && t.Role != core.SetRole:
-		return 0, AtIndex(Errorf("duplicate key: %s appears twice", state.Show(r.heap, key, entries[2*repeat], maxQuoted)), repeat)
+		shown := state.Show(r.heap, key, entries[2*repeat], maxQuoted)
+		return 0, AtIndex(Errorf("duplicate key: %s appears twice", shown), repeat)
 	case t.Natural:
 		entries = sorted
 	}

@@ -82,7 +82,7 @@ func (p *Program) Entry(name string) (*core.Entry, error) {
 	if entry == nil {
 		return nil, diag.List{p.noSuchEntry(name)}
 	}
-	if p.grants.Unbounded || entry.Cost == nil || entry.Cost.Verdict != core.Uncertified {
+	if p.grants.Unbounded || entry.Cost != nil && entry.Cost.Verdict != core.Uncertified {
 		return entry, nil
 	}
 	if why := p.compiled.Refusals[name]; why != nil {

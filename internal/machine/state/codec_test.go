@@ -159,7 +159,8 @@ func startWaiting(t testing.TB) waitingRun {
 
 // finish restores data and answers its request.
 func (r waitingRun) finish(t *testing.T, data []byte) (string, error) {
-	if err := r.Restore(t.Context(), func(h state.Heap) (state.Snapshot, error) { return r.codec.ReadSnapshot(h, data) }); err != nil {
+	load := func(h state.Heap) (state.Snapshot, error) { return r.codec.ReadSnapshot(h, data) }
+	if err := r.Restore(t.Context(), load); err != nil {
 		return "", err
 	}
 	stop, err := r.Resume(t.Context(), state.SupplyFunc(func(_ state.Heap, into []state.Word) error {
