@@ -23,6 +23,7 @@ type suite struct {
 
 var suites = []suite{
 	{"machine", machineSuite},
+	{"embedding", embeddingSuite},
 }
 
 type settings struct {

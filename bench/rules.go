@@ -1,0 +1,130 @@
+package main
+
+// An order is what every rule is given.
+type order struct {
+	Amount  int    `expr:"amount" cel:"amount"`
+	Country string `expr:"country" cel:"country"`
+	VIP     bool   `expr:"vip" cel:"vip"`
+	Age     int    `expr:"age" cel:"age"`
+	Items   []item `expr:"items" cel:"items"`
+}
+
+type item struct {
+	SKU      string `expr:"sku" cel:"sku"`
+	Cents    int    `expr:"cents" cel:"cents"`
+	Quantity int    `expr:"quantity" cel:"quantity"`
+}
+
+type price struct {
+	Total    int
+	Discount int
+}
+
+func sampleOrder() *order {
+	o := &order{Amount: 12_500, Country: "DE", Age: 34, Items: make([]item, 1000)}
+	for i := range o.Items {
+		o.Items[i] = item{SKU: "part-0042", Cents: 100 + i, Quantity: 1 + i%3}
+	}
+	return o
+}
+
+// vatRate is the host function.
+func vatRate(country string) int {
+	if country == "DE" {
+		return 19
+	}
+	return 20
+}
+
+// A rule is one decision, written in each language. It answers true for the sample, or else wantPrice.
+type rule struct {
+	name             string
+	tarry, expr, cel string
+	priced           bool
+}
+
+var wantPrice = price{Total: 11_875, Discount: 625}
+
+// Every rule declares the whole order, whether or not it reads the items.
+const ruleTypes = `type item = { sku : string; cents : int; quantity : int }
+type order = { amount : int; country : string; vip : bool; age : int; items : item list }
+`
+
+var fourFields = rule{
+	name:  "four fields",
+	tarry: `let main o = o.amount > 10_000 && o.country = "DE" && (o.vip || o.age >= 21)`,
+	expr:  `amount > 10000 && country == "DE" && (vip || age >= 21)`,
+	cel:   `amount > 10000 && country == "DE" && (vip || age >= 21)`,
+}
+
+var rules = []rule{
+	fourFields,
+	{
+		name:  "all of 1,000 items",
+		tarry: `let main o = List.for_all (fun i -> i.cents * i.quantity < 5000) o.items`,
+		expr:  `all(items, .cents * .quantity < 5000)`,
+		cel:   `items.all(i, i.cents * i.quantity < 5000)`,
+	},
+	{
+		name:  "the first of 1,000 items",
+		tarry: `let main o = match o.items with i :: _ -> i.cents < 5000 | [] -> false`,
+		expr:  `len(items) > 0 && items[0].cents < 5000`,
+		cel:   `size(items) > 0 && items[0].cents < 5000`,
+	},
+	{
+		name:  "a search that ends at the 10th of 1,000",
+		tarry: `let main o = List.exists (fun i -> i.cents = 109) o.items`,
+		expr:  `any(items, .cents == 109)`,
+		cel:   `items.exists(i, i.cents == 109)`,
+	},
+	{
+		name: "returning a struct",
+		tarry: `type price = { total : int; discount : int }
+let main o = let discount = if o.vip then 2000 else 625 in { total = o.amount - discount; discount }`,
+		expr:   `let discount = vip ? 2000 : 625; {total: amount - discount, discount: discount}`,
+		cel:    `{"total": amount - (vip ? 2000 : 625), "discount": vip ? 2000 : 625}`,
+		priced: true,
+	},
+	{
+		name: "calling a host function",
+		tarry: `external vat_rate : string -> int = "vat_rate" [@@pure]
+let main o = o.amount * vat_rate o.country > 200_000`,
+		expr: `amount * vat_rate(country) > 200000`,
+		cel:  `amount * vat_rate(country) > 200000`,
+	},
+	{
+		name:  "building a string",
+		tarry: `let main o = o.country ^ "-" ^ string_of_int o.age = "DE-34"`,
+		expr:  `country + "-" + string(age) == "DE-34"`,
+		cel:   `country + "-" + string(age) == "DE-34"`,
+	},
+	{
+		name:  "building a list from 1,000 items",
+		tarry: `let main o = List.hd (List.map (fun i -> i.cents * 2) o.items) = 200`,
+		expr:  `let doubled = map(items, .cents * 2); doubled[0] == 200`,
+		cel:   `items.map(i, i.cents * 2)[0] == 200`,
+	},
+}
+
+// tenLines is the rule whose compilation is timed.
+var tenLines = rule{
+	name: "ten lines",
+	tarry: `let main o =
+  let shipping = if o.country = "DE" then 490 else if o.country = "FR" then 690 else 1490 in
+  let discount =
+    if o.vip then o.amount / 10
+    else if o.age < 25 then o.amount / 20
+    else 0 in
+  let bulky = List.exists (fun i -> i.quantity > 10) o.items in
+  let dear = List.exists (fun i -> i.cents > 100_000) o.items in
+  if dear && not o.vip then false
+  else o.amount - discount + shipping + (if bulky then 900 else 0) < 50_000`,
+	expr: `let shipping = country == "DE" ? 490 : country == "FR" ? 690 : 1490;
+let discount = vip ? int(amount / 10) : age < 25 ? int(amount / 20) : 0;
+let bulky = any(items, .quantity > 10);
+let dear = any(items, .cents > 100000);
+dear && !vip ? false : amount - discount + shipping + (bulky ? 900 : 0) < 50000`,
+	cel: `items.exists(i, i.cents > 100000) && !vip ? false :
+amount - (vip ? amount / 10 : age < 25 ? amount / 20 : 0) + (country == "DE" ? 490 : country == "FR" ? 690 : 1490) +
+(items.exists(i, i.quantity > 10) ? 900 : 0) < 50000`,
+}
