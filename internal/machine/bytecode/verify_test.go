@@ -2,6 +2,7 @@ package bytecode
 
 import (
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +48,12 @@ func TestVerifierRefusesWhatTheLoopDoesNotCheck(t *testing.T) {
 		if err := verify(code); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
+	}
+}
+
+func TestInstructionSize(t *testing.T) {
+	if size := reflect.TypeFor[Instruction]().Size(); size != Size {
+		t.Errorf("an instruction has %d bytes, and the dispatch loop steps by %d", size, Size)
 	}
 }
 

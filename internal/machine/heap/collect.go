@@ -22,7 +22,8 @@ const (
 // Collect frees what roots do not reach, and leaves room for need words in the nursery. The error is ErrFull or the
 // context's; after the latter only Reset may follow.
 func (h *Heap) Collect(roots Roots, need int) error {
-	if h.old-h.static > max(h.fullAt, 8*h.nursery) {
+	// Tracing everything costs as much as is live, the stack included, so more than that must have gathered.
+	if h.old-h.static > max(h.fullAt, 8*h.nursery)+h.claimed {
 		return h.CollectAll(roots, need)
 	}
 	allocated := h.Top - h.old
@@ -41,8 +42,7 @@ func (h *Heap) CollectAll(roots Roots, need int) error {
 	if err := h.evacuate(roots, true); err != nil {
 		return err
 	}
-	// Tracing costs as much as is live, the stack included, so that much may gather before the next time.
-	h.fullAt = 3*(h.old-h.static) + h.claimed
+	h.fullAt = 3 * (h.old - h.static)
 	if h.Room() < max(need, h.limit/spareShare) {
 		return ErrFull
 	}

@@ -119,14 +119,13 @@ func (h *Heap) openNursery(need int) error {
 }
 
 // Capacity returns the words to make for a slice that must hold need, and will never hold more than limit. Large
-// slices grow fourfold and end exactly at the limit, so all the outgrown ones together are a third of it. The part of
-// a new slice that is never used is seldom given any memory.
+// slices double up to a quarter of the limit and then take it all, so the outgrown ones together are half of it.
 func Capacity(need, limit int) int {
 	if need <= 2*usualNursery {
 		return need + need/4
 	}
-	for limit/4 >= need {
-		limit /= 4
+	for share := limit / 4; share >= need; share /= 2 {
+		limit = share
 	}
 	return max(need, limit)
 }
@@ -227,7 +226,7 @@ func copyWords(to, from []Word) {
 		copy(to, from)
 		return
 	}
-	for i, w := range from {
+	for i, w := range from { //nolint:staticcheck // the loop is the point
 		to[i] = w
 	}
 }

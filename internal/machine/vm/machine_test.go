@@ -25,7 +25,8 @@ var generous = state.Limits{Steps: state.DefaultSteps, Memory: state.DefaultMemo
 // build compiles source, and memoises just the functions that are named.
 func build(t testing.TB, source string, memoised ...string) *bytecode.Program {
 	t.Helper()
-	result, err := compile.Source(t.Context(), "test.ml", []byte(source), compile.Options{Entries: []string{"main"}, Naive: true})
+	options := compile.Options{Entries: []string{"main"}, Naive: true}
+	result, err := compile.Source(t.Context(), "test.ml", []byte(source), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,8 +65,8 @@ func answer(ctx context.Context, p *bytecode.Program, m state.Machine, stop stat
 	}))
 }
 
-// play runs main, and describes how it ended. At each wait it moves the run, as bytes, to the next of the machines.
-func play(t *testing.T, p *bytecode.Program, args state.Supplier, machines ...state.Machine) (outcome string, steps int64) {
+// play runs main, and returns how it ended and its steps. At each wait it moves the run to the next of the machines.
+func play(t *testing.T, p *bytecode.Program, args state.Supplier, machines ...state.Machine) (string, int64) {
 	t.Helper()
 	ctx, m, codec := t.Context(), machines[0], state.NewCodec(p.Core)
 	stop, err := m.Start(ctx, mainOf(p), args)
@@ -73,7 +74,8 @@ func play(t *testing.T, p *bytecode.Program, args state.Supplier, machines ...st
 		if stop.Request.Service.Waits() && len(machines) > 1 {
 			saved := codec.AppendSnapshot(nil, m.Heap(), m.Save())
 			m, waits = machines[waits%len(machines)], waits+1
-			if err := m.Restore(ctx, func(h state.Heap) (state.Snapshot, error) { return codec.ReadSnapshot(h, saved) }); err != nil {
+			load := func(h state.Heap) (state.Snapshot, error) { return codec.ReadSnapshot(h, saved) }
+			if err := m.Restore(ctx, load); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -86,7 +88,7 @@ func play(t *testing.T, p *bytecode.Program, args state.Supplier, machines ...st
 	} else if err == nil {
 		return state.Show(m.Heap(), mainOf(p).Result, stop.Result, 1000), m.Steps()
 	}
-	outcome = err.Error()
+	outcome := err.Error()
 	for _, call := range stack.Calls() {
 		outcome += fmt.Sprintf(", in %s at line %d", call.Func, call.Span.Position().Line)
 	}
@@ -204,12 +206,14 @@ func TestMemoryLimit(t *testing.T) {
 		source       string
 		fits, passes int64
 	}{
-		"list":     {`let main n = List.length (List.init n succ)`, 20_000, 70_000},
-		"stack":    {`let rec main n = if n = 0 then 0 else 1 + main (n - 1)`, 50_000, 140_000},
-		"string":   {`let main n = String.length (String.make n 'x')`, 900_000, 1 << 20},
-		"doubling": {`let rec grow s n = if n = 0 then String.length s else grow (s ^ s) (n - 1) let main n = grow "x" n`, 19, 21},
-		"memo":     {`let rec memo n = if n < 2 then 1 else 1 + memo (n / 2) + memo (n - 1) mod 7 let main n = memo n`, 9_000, 50_000},
-		"global":   {`let table = Array.make 100_000 0 let main n = Array.length (Array.make n table)`, 9_000, 40_000},
+		"list":   {`let main n = List.length (List.init n succ)`, 20_000, 70_000},
+		"stack":  {`let rec main n = if n = 0 then 0 else 1 + main (n - 1)`, 50_000, 140_000},
+		"string": {`let main n = String.length (String.make n 'x')`, 900_000, 1 << 20},
+		"doubling": {`let rec grow s n = if n = 0 then String.length s else grow (s ^ s) (n - 1)
+			let main n = grow "x" n`, 19, 21},
+		"memo": {`let rec memo n = if n < 2 then 1 else 1 + memo (n / 2) + memo (n - 1) mod 7
+			let main n = memo n`, 9_000, 50_000},
+		"global": {`let table = Array.make 100_000 0 let main n = Array.length (Array.make n table)`, 9_000, 40_000},
 		"garbage": {`let rec spin k n = if k = 0 then 0 else spin (k - min 1 (List.length (List.init n succ))) n
 			let main n = spin 50 n`, 15_000, 70_000},
 		"dead stack": {`let rec deep n = if n = 0 then 0 else 1 + deep (n - 1)
@@ -291,7 +295,8 @@ func TestFailedSupplierLeavesTheRequest(t *testing.T) {
 	if _, err := m.Start(t.Context(), mainOf(p), words(5)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := m.Resume(t.Context(), state.SupplyFunc(func(state.Heap, []state.Word) error { return refusal })); !errors.Is(err, refusal) {
+	refuse := state.SupplyFunc(func(state.Heap, []state.Word) error { return refusal })
+	if _, err := m.Resume(t.Context(), refuse); !errors.Is(err, refusal) {
 		t.Fatal(err)
 	}
 	if stop, err := m.Resume(t.Context(), words(10)); err != nil || stop.Result != 15 {
@@ -299,6 +304,52 @@ func TestFailedSupplierLeavesTheRequest(t *testing.T) {
 	}
 	if _, err := m.Resume(t.Context(), words(10)); err == nil {
 		t.Error("a run that had ended took an answer")
+	}
+}
+
+func TestRestore(t *testing.T) {
+	const rest = `
+		external ask : int -> int = "ask"
+		let rec sum n = if n = 0 then ask 0 else n + sum (n - 1)
+		let main n = let total = sum n in total + List.length table`
+	restore := func(p *bytecode.Program, damage func(*state.Snapshot)) (*vm.Machine, error) {
+		m := vm.New(p, generous)
+		stop, err := m.Start(t.Context(), mainOf(p), words(3))
+		for err == nil && !stop.Request.Service.Waits() {
+			stop, err = answer(t.Context(), p, m, stop)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		saved, fresh := m.Save(), vm.New(p, generous)
+		damage(&saved)
+		return fresh, fresh.Restore(t.Context(), func(state.Heap) (state.Snapshot, error) { return saved, nil })
+	}
+	logging := build(t, `let table = Debug.log "making the table"; List.init 4 succ`+rest)
+	m, err := restore(logging, func(*state.Snapshot) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if stop, err := m.Resume(t.Context(), words(100)); err != nil || stop.Result != 110 {
+		t.Error(stop, err)
+	}
+
+	for name, damage := range map[string]func(*state.Snapshot){
+		"no frames":     func(s *state.Snapshot) { s.Frames = nil },
+		"no wait":       func(s *state.Snapshot) { s.Frames = s.Frames[:2] },
+		"past the wait": func(s *state.Snapshot) { s.Frames = append(s.Frames, s.Frames...) },
+		"no such site":  func(s *state.Snapshot) { s.Frames[1].Site = 9 },
+		"few values":    func(s *state.Snapshot) { s.Frames[1].Values = nil },
+	} {
+		_, err := restore(logging, damage)
+		if fault, ok := errors.AsType[*state.Fault](err); !ok || fault.Cause != state.Malformed {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+
+	asking := build(t, `external size : int -> int = "size" [@@pure] let table = List.init (size 2) succ`+rest)
+	if _, err := restore(asking, func(*state.Snapshot) {}); err == nil || !strings.Contains(err.Error(), "from size") {
+		t.Errorf("with a global that needs the host: %v", err)
 	}
 }
 

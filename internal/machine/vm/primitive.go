@@ -33,15 +33,20 @@ func (m *Machine) primitive(o *b.Operation) error {
 	if err := m.catchUp(); err != nil {
 		return err
 	}
-	result, done := m.shortcut(o, m.operands(o))
+	args := m.operands(o)
+	result, done := m.shortcut(o, args)
 	if done {
 		m.yield(result)
 		return nil
 	}
 	var failure error
+	var tried bool
 	err := m.build(func() error {
-		m.env.Context, m.env.Steps = m.heap.Context, m.stepsLeft()
-		result, failure = m.apply(o, m.operands(o))
+		if tried { // and the collection since then has moved the operands
+			args = m.operands(o)
+		}
+		m.env.Context, m.env.Steps, tried = m.heap.Context, m.stepsLeft(), true
+		result, failure = m.apply(o, args)
 		return nil
 	})
 	if err == nil {
