@@ -48,15 +48,23 @@ const (
 	Gap                       // the larger of zero and Sum
 	WaitCount                 // the waits that the run has made
 	LargestReply              // the Tree size of the largest reply or exception that the run has received
+	Magnitudes                // the sum of the absolute values of the int at Path, or of those in Fields anywhere within it
 )
 
 // A Quantity is a number that a bound depends on.
 type Quantity struct {
-	Kind QuantityKind
-	Name string // in the user's terms; a Gap has none
-	Path []int  // the index of an argument, and then of a field in each tuple on the way
-	Of   *Type
-	Sum  []Term // each with one factor, an earlier Size or Integer
+	Kind   QuantityKind
+	Name   string // in the user's terms; a Gap has none
+	Path   []int  // the index of an argument, and then of a field in each tuple on the way
+	Of     *Type
+	Sum    []Term // each with one factor, an earlier Size or Integer
+	Fields []FieldOf
+}
+
+// A FieldOf is a field of a tuple or of a case. In an array or a map, Index is that of one of the type's Args.
+type FieldOf struct {
+	Holder     *Type
+	Tag, Index int
 }
 
 // fits reports whether c can be shown, and evaluated on the arguments of f. It says nothing of whether c is true.
@@ -69,7 +77,7 @@ func (c *Certificate) fits(f *Func) bool {
 	}
 	for i, q := range c.Quantities {
 		t := f.typeAt(q.Path)
-		if q.Kind == Size && t == nil || q.Kind == Integer && t != IntType || !within(q.Sum, c.Quantities[:i], 1, 1) ||
+		if (q.Kind == Size || q.Kind == Magnitudes) && t == nil || q.Kind == Integer && t != IntType || !within(q.Sum, c.Quantities[:i], 1, 1) ||
 			slices.ContainsFunc(q.Sum, func(t Term) bool { return c.Quantities[t.Factors[0]].Kind > Integer }) {
 			return false
 		}

@@ -80,18 +80,33 @@ func (c *checker) external(id int, x *External) {
 	c.where = fmt.Sprintf("external %d", id)
 	c.require(x != nil && x.ID == id, "it is misnumbered")
 	c.where += fmt.Sprintf(" (%.80s)", x.Name)
-	c.require(x.Service <= Log, "its service is unknown")
+	c.require(x.Service < serviceCount, "its service is unknown")
 	c.require(x.Retry >= 0 && x.Backoff >= 0 && x.Timeout >= 0, "its policy is negative")
 	for _, t := range append([]*Type{x.Result}, x.Params...) {
-		c.require(c.hasPlain(t), "it carries more than plain data")
+		c.require(c.hasPlain(t) || x.Service == Cancel && c.hasType(t), "it carries more than plain data")
 	}
-	if x.Service >= Sleep {
-		param := StringType
-		if x.Service == Sleep {
-			param = IntType
-		}
-		c.require(slices.Equal(x.Params, []*Type{param}) && x.Result == UnitType, "its type does not suit its service")
+	c.require(x.suitsService(), "its type does not suit its service")
+}
+
+func (x *External) suitsService() bool {
+	is := func(param, result *Type) bool { return slices.Equal(x.Params, []*Type{param}) && x.Result == result }
+	switch x.Service {
+	case Print, PrintError, Log:
+		return is(StringType, UnitType)
+	case Sleep, SleepUntil:
+		return is(IntType, UnitType)
+	case Now:
+		return is(UnitType, IntType)
+	case Random:
+		return is(IntType, IntType)
+	case RunID:
+		return is(UnitType, StringType)
+	case Status, Restart:
+		return len(x.Params) == 1 && x.Result == UnitType
+	case Cancel:
+		return len(x.Params) == 1 && x.Params[0].Kind == FiberKind && x.Result == UnitType
 	}
+	return true
 }
 
 // signature checks all that a caller of f relies on.

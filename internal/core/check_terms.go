@@ -1,6 +1,9 @@
 package core
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // A bodyChecker checks each expression against the type that its context wants, which is always known.
 type bodyChecker struct {
@@ -226,8 +229,8 @@ func (c *bodyChecker) control(e *Control) {
 		c.same("the body of a control form", result, e.Type)
 	case Fork:
 		c.require(e.Type.Kind == FiberKind && e.Type.Args[0] == result, "a fork does not give a fiber of its result")
-	case OnUndo:
-		c.same("on_undo", e.Type, UnitType)
+	case OnUndo, Finally:
+		c.same("an undo entry", e.Type, UnitType)
 	default:
 		c.failf("a control form is unknown")
 	}
@@ -246,6 +249,10 @@ func (c *bodyChecker) primitive(e *Primitive) {
 	case FloatMath1, FloatMath2:
 		_, literal := e.Args[0].(String)
 		c.require(literal, "a function of floats is not named by a literal")
+	case VarTable:
+		family, ok := e.family()
+		c.require(ok && slices.Contains(c.Families, family), "a family lacks a literal name, or a default of its own")
+		c.require(c.hasPlain(types[1]), "a shared variable holds more than plain data")
 	case JSONWrite:
 		c.require(c.hasPlain(types[0]), "what is written as JSON is not plain data")
 	case JSONRead:

@@ -152,11 +152,12 @@ func (d *decoder) certificate() *Certificate {
 }
 
 func (d *decoder) quantity() Quantity {
-	q := Quantity{Kind: QuantityKind(d.below(int(LargestReply) + 1)), Name: d.text(), Path: readList(d, d.number)}
+	q := Quantity{Kind: QuantityKind(d.below(int(Magnitudes) + 1)), Name: d.text(), Path: readList(d, d.number)}
 	if q.Kind == Size {
 		q.Of = d.typeID()
 	}
 	q.Sum = readList(d, d.term)
+	q.Fields = readList(d, func() FieldOf { return FieldOf{Holder: d.typeID(), Tag: d.number(), Index: d.number()} })
 	return q
 }
 

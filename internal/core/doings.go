@@ -8,6 +8,7 @@ const (
 	DoesStm Doings = 1 << iota
 	DoesFlow
 	DoesWait
+	DoesMake // makes a variable, which both a transaction and a fiber may do
 )
 
 // Effect returns the effect of a function that does d.
@@ -15,7 +16,7 @@ func (d Doings) Effect() Effect {
 	switch {
 	case d&DoesFlow != 0:
 		return Flow
-	case d&DoesStm != 0:
+	case d&(DoesStm|DoesMake) != 0:
 		return Stm
 	}
 	return Pure
@@ -26,8 +27,10 @@ func DoingsOf(e Expr, callee func(*Func) Doings) Doings {
 	switch e := e.(type) {
 	case *Call:
 		return callee(e.Func)
+	case *Primitive:
+		return e.Op.Info().Does
 	case *Request:
-		if service := e.External.Service; service.Waits() {
+		if service := e.External.Service; service.Suspends() {
 			return DoesFlow | DoesWait
 		} else if service.Effect() == Flow {
 			return DoesFlow
@@ -42,9 +45,26 @@ func DoingsOf(e Expr, callee func(*Func) Doings) Doings {
 	return 0
 }
 
-// marked returns what f's Effect and Waits say that it does.
+// Doings returns what each function of a sealed program does, by its ID. This is the least solution: the functions
+// of a recursive group reach one another, and so share all that any of them does.
+func (p *Program) Doings() []Doings {
+	all := make([]Doings, len(p.Funcs))
+	callee := func(f *Func) Doings { return all[f.ID] }
+	for _, group := range Groups(p.Funcs) {
+		var does Doings
+		for _, f := range group {
+			f.Body.Walk(func(e Expr) { does |= DoingsOf(e, callee) })
+		}
+		for _, f := range group {
+			all[f.ID] = does
+		}
+	}
+	return all
+}
+
+// marked returns the most that f's Effect and Waits admit.
 func (f *Func) marked() Doings {
-	does := [...]Doings{Pure: 0, Stm: DoesStm, Flow: DoesFlow}[f.Effect]
+	does := [...]Doings{Pure: 0, Stm: DoesStm | DoesMake, Flow: DoesFlow | DoesMake}[f.Effect]
 	if f.Waits {
 		does |= DoesWait
 	}

@@ -131,6 +131,11 @@ func (e *encoder) certificate(c *Certificate) {
 			e.typeID(q.Of)
 		}
 		writeList(e, q.Sum, e.term)
+		writeList(e, q.Fields, func(f FieldOf) {
+			e.typeID(f.Holder)
+			e.number(f.Tag)
+			e.number(f.Index)
+		})
 	})
 	writeList(e, c.Terms, e.term)
 }

@@ -101,7 +101,23 @@ const (
 
 	ExnText // as Printexc.to_string
 
+	// A table is the shared variable of the empty key, so the two have one type.
+	VarTable // a family's name, which is a literal, and its default, which is a Global
+	VarAt    // table, key; a key over MaxKey is a fault
+	VarMake  // a value over MaxVariable is a fault, as it is for VarSet
+	VarGet
+	VarSet
+	Retry        // ends the attempt, and so fits any type
+	Await        // retries while the fiber runs; raises Was_cancelled
+	CompareCells // two variables or two fibers, by identity: shared ones by family and key, the rest by age
+
 	opCount
+)
+
+// The limits on variables.
+const (
+	MaxKey      = 1 << 10 // the bytes in the key of a shared one
+	MaxVariable = 1 << 20 // the Tree measure of what one holds
 )
 
 // Measure is a quantity that a primitive is charged for, at one step a unit.
@@ -136,12 +152,13 @@ type OpInfo struct {
 	Name string
 
 	// Signature gives the types of the arguments and the result. A letter stands for any type, the same each time,
-	// except that s stands for a scalar or a string. "..." repeats the argument before it.
+	// except that s stands for a scalar or a string, and c for a variable or a fiber. "..." repeats the argument before it.
 	Signature string
 
 	// Charges are taken before the work is done, beyond the one step that the caller's weight includes.
 	Charges []Charge
 
+	Does   Doings
 	Raises bool
 	Total  bool // it neither raises nor faults, limits aside, so it may be dropped if its result is unused
 }
@@ -232,7 +249,19 @@ var ops = [opCount]OpInfo{
 	JSONRead:  {Name: "json_read", Signature: "string -> result(a, string)", Charges: []Charge{{Bytes, 0}}, Total: true},
 
 	ExnText: {Name: "exn_text", Signature: "exn -> string", Charges: []Charge{{Tree, 0}}, Total: true},
+
+	VarTable:     {Name: "var_table", Signature: "string, a -> var(a)", Total: true},
+	VarAt:        {Name: "var_at", Signature: "var(a), string -> var(a)"},
+	VarMake:      {Name: "var_make", Signature: "a -> var(a)", Charges: []Charge{{Tree, 0}}, Does: DoesMake},
+	VarGet:       {Name: "var_get", Signature: "var(a) -> a", Does: DoesStm},
+	VarSet:       {Name: "var_set", Signature: "var(a), a -> unit", Charges: []Charge{{Tree, 1}}, Does: DoesStm},
+	Retry:        {Name: "retry", Signature: "unit -> a", Does: DoesStm},
+	Await:        {Name: "await", Signature: "fiber(a) -> a", Does: DoesStm, Raises: true},
+	CompareCells: {Name: "compare_cells", Signature: "c, c -> int", Total: true},
 }
+
+// OnCells reports whether op works on variables or fibers, for which each machine has code of its own.
+func (op Op) OnCells() bool { return VarTable <= op && op <= CompareCells }
 
 // Info describes op.
 func (op Op) Info() *OpInfo { return &ops[op] }

@@ -6,6 +6,7 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tarry/tarry/internal/diag"
@@ -21,6 +22,21 @@ type Program struct {
 	Types     []*Type
 	Funcs     []*Func
 	Externals []*External
+	Families  []Family
+}
+
+// A Family is the shared variables of one name, one for each key. They hold plain data.
+type Family struct {
+	Name    string
+	Default *Global // the value of a variable that was never written
+}
+
+// Type returns the type of what the variables hold.
+func (f Family) Type() *Type { return f.Default.Init.Result }
+
+// FamilyNamed returns an index into p.Families, or else -1.
+func (p *Program) FamilyNamed(name string) int {
+	return slices.IndexFunc(p.Families, func(f Family) bool { return f.Name == name })
 }
 
 // An Entry is a function that the host may call. Its parameters and result are plain data.
@@ -76,7 +92,7 @@ type Func struct {
 
 	Weight int64 // the steps that a call costs; see Seal
 	Effect Effect
-	Waits  bool // it may reach a task, a signal, a child run or a sleep
+	Waits  bool // its fiber may be suspended within it; see Sites
 
 	// Memo says that a call looks for its result in a table first, keyed by the function and its arguments: scalars,
 	// constant constructors and the empty string by value, other strings and nodes by identity. Each evaluated
@@ -134,10 +150,25 @@ const (
 	Print              // a string, on standard output
 	PrintError         // a string, on standard error
 	Log                // a string, for debugging; counts as pure
+	SleepUntil         // an int of microseconds since 1970
+	Now                // gives such an int
+	Random             // gives an int from zero up to, and not including, a positive one
+	RunID              // gives the key that the run was started under
+	Status             // any plain data, for whoever looks at the run
+	Restart            // begins the entry again with this argument, and so is never answered
+	Cancel             // a fiber; the scheduler serves this itself
+
+	serviceCount
 )
 
-// Waits reports whether a run is saved when it asks for s, and begins counting towards its step limit anew.
-func (s Service) Waits() bool { return s <= Child || s == Sleep }
+// Waits reports whether the answer to s comes later, after which a run begins counting towards its step limit anew.
+func (s Service) Waits() bool { return s <= Child || s.Sleeps() }
+
+// Sleeps reports whether s is answered by a timer.
+func (s Service) Sleeps() bool { return s == Sleep || s == SleepUntil }
+
+// Suspends reports whether other fibers may run, and the run be saved, before a request for s is answered.
+func (s Service) Suspends() bool { return s.Effect() == Flow && s != Print && s != PrintError }
 
 // Effect returns the effect of asking for s.
 func (s Service) Effect() Effect {
@@ -147,7 +178,7 @@ func (s Service) Effect() Effect {
 	return Flow
 }
 
-// An External is something that the host does. Its parameters and result are plain data.
+// An External is something that the host does. Its parameters and result are plain data, except for Cancel's fiber.
 type External struct {
 	ID      int // its index in Program.Externals
 	Service Service

@@ -1,10 +1,10 @@
 package core
 
-// Seal lists and numbers the functions, types and externals that p's entries and globals reach, and weighs each
-// function. A pass that changes a program seals it again.
+// Seal lists and numbers the functions, types, externals and families that p's entries and globals reach, and
+// weighs each function. A pass that changes a program seals it again.
 func (p *Program) Seal() {
 	s := sealer{Program: p, funcs: map[*Func]bool{}, types: map[*Type]bool{}, externals: map[*External]bool{}}
-	p.Types, p.Funcs, p.Externals = append([]*Type(nil), BasicTypes[:]...), nil, nil
+	p.Types, p.Funcs, p.Externals, p.Families = append([]*Type(nil), BasicTypes[:]...), nil, nil, nil
 	s.addType(p.Exn)
 	for i, g := range p.Globals {
 		g.ID = i
@@ -70,6 +70,9 @@ func (s *sealer) readFunc(f *Func) {
 			s.addType(e.Type)
 		case *Primitive:
 			s.addType(e.Type)
+			if family, ok := e.family(); ok && s.FamilyNamed(family.Name) < 0 {
+				s.Families = append(s.Families, family)
+			}
 		case *Control:
 			s.addType(e.Type)
 		case *Request:
@@ -80,6 +83,16 @@ func (s *sealer) readFunc(f *Func) {
 	if f.Body != nil {
 		f.Weight += f.Body.longestPath()
 	}
+}
+
+// family returns the one that e names, if it is a well-formed VarTable.
+func (e *Primitive) family() (Family, bool) {
+	if e.Op != VarTable || len(e.Args) != 2 {
+		return Family{}, false
+	}
+	name, literal := e.Args[0].(String)
+	initial, global := e.Args[1].(*Global)
+	return Family{string(name), initial}, literal && global
 }
 
 // longestPath counts the operations on the longest way through b. An array written out counts its elements too,

@@ -51,6 +51,8 @@ func (seen instance) matches(pattern string, t *Type) bool {
 		switch pattern {
 		case "s":
 			return t.Kind <= StringKind
+		case "c":
+			return t.IsCell()
 		case "exn":
 			return t.Role == ExnRole
 		}
@@ -67,6 +69,10 @@ func (seen instance) matches(pattern string, t *Type) bool {
 		fits = t.Role == ResultRole
 	case "array":
 		fits = t.Kind == ArrayKind
+	case "var":
+		fits = t.Kind == VarKind
+	case "fiber":
+		fits = t.Kind == FiberKind
 	case "map":
 		fits = t.Kind == MapKind && (t.Natural || patterns[0] != "s")
 	case "pair":

@@ -11,8 +11,9 @@ type Site struct {
 	Live []Var // free in the code that may run after Expr in its function, less its own result; ascending
 }
 
-// Sites returns, in the order of Block.Walk, every Request that waits, every call of a function that waits unless it
-// is in tail position, and every Control. Saved runs depend on this order and on Live, so neither may change.
+// Sites returns, in the order of Block.Walk, every Request that suspends, every call of a function that waits unless
+// it is in tail position, and every Control but OrElse. An Atomic may begin again, so its operands count as live
+// after it. Saved runs depend on this order and on Live, so neither may change.
 //
 // It works them out afresh, in one pass from the end of f to its start.
 func (f *Func) Sites() []Site {
@@ -63,25 +64,28 @@ func (l *liveness) expr(e Expr, after *varSet, tail bool) *varSet {
 		returned := l.without(l.block(e.Then, after, tail), e.Value)
 		live = l.block(e.Body, returned.union(caught), false)
 	}
-	if isSite(e, tail) {
-		l.sites = append(l.sites, Site{e, after.appendTo(nil, l.height, 0)})
-	}
 	Operands(e, func(a Atom) {
 		if v, ok := a.(Var); ok {
 			live = live.set(l.height, v, true)
 		}
 	})
+	if control, ok := e.(*Control); ok && control.Form == Atomic {
+		after = live
+	}
+	if isSite(e, tail) {
+		l.sites = append(l.sites, Site{e, after.appendTo(nil, l.height, 0)})
+	}
 	return live
 }
 
 func isSite(e Expr, tail bool) bool {
 	switch e := e.(type) {
 	case *Request:
-		return e.External.Service.Waits()
+		return e.External.Service.Suspends()
 	case *Call:
 		return e.Func.Waits && !tail
 	case *Control:
-		return true
+		return e.Form != OrElse
 	}
 	return false
 }

@@ -81,19 +81,19 @@ func Load(data []byte) (*Program, error) {
 // checkMarks checks that no function does more than its marks admit, which is what sites and memo tables rely on.
 func checkMarks(p *Program) (err error) {
 	defer catch(&err)
-	c := checker{Program: p}
+	c, does := checker{Program: p}, p.Doings()
 	for _, f := range p.Funcs {
 		c.enter(f)
 		c.require(f.Effect == Flow || !f.Waits, "it waits, and is not flow")
 		c.require(f.Effect == Pure || !f.Memo, "it is memoised, and is not pure")
+		c.require(does[f.ID]&^f.marked() == 0, "it does more than its effect admits")
 		f.Body.Walk(func(e Expr) {
-			c.require(DoingsOf(e, (*Func).marked)&^f.marked() == 0, "it does more than its effect admits")
 			if control, ok := e.(*Control); ok {
-				banned := Stm
+				banned := DoesStm
 				if control.Form == Atomic || control.Form == OrElse {
-					banned = Flow
+					banned = DoesFlow
 				}
-				Calls(e, func(call *Call) { c.require(call.Func.Effect != banned, "it mixes stm with flow") })
+				Calls(e, func(call *Call) { c.require(does[call.Func.ID]&banned == 0, "it mixes stm with flow") })
 			}
 		})
 	}
@@ -102,7 +102,7 @@ func checkMarks(p *Program) (err error) {
 		c.require(g.Init.Effect == Pure, "a global is not pure")
 	}
 	for _, e := range p.Entries {
-		c.require(e.Func.Effect != Stm, "an entry is stm")
+		c.require(does[e.Func.ID]&DoesStm == 0, "an entry is stm")
 	}
 	return nil
 }

@@ -144,7 +144,8 @@ type Arm struct {
 // Form is a kind of Control.
 type Form uint8
 
-// The forms. Fork gives a fiber of Body's result and OnUndo gives unit; the others give Body's result.
+// The forms. Fork gives a fiber of Body's result, OnUndo and Finally give unit, and the others give Body's result.
+// Their numbers are stored, so new ones go last.
 const (
 	Atomic Form = iota
 	OrElse
@@ -152,6 +153,7 @@ const (
 	Fork
 	OnUndo
 	Commit
+	Finally // Body runs when the enclosing scope closes, whatever its outcome
 )
 
 // A Place is where an expression came from. It never bears on what a program does, and may be nil.

@@ -125,6 +125,9 @@ func NewExn() *Type {
 // Scalar reports whether a value of t is one word that points at nothing.
 func (t *Type) Scalar() bool { return t.Kind < StringKind }
 
+// IsCell reports whether t is a variable or a fiber: a value with an identity, whose content may change.
+func (t *Type) IsCell() bool { return t.Kind == VarKind || t.Kind == FiberKind }
+
 // Record reports whether t is a tuple with named fields.
 func (t *Type) Record() bool {
 	return t.Kind == TupleKind && len(t.Fields) > 0 && t.Fields[0].Name != ""

@@ -23,7 +23,7 @@ func at(place *core.Place, name string) link {
 	return link{name: name}
 }
 
-// search returns the fewest calls that lead from root to a request or a control form that does any of wanted,
+// search returns the fewest calls that lead from root to an expression that itself does any of wanted,
 // followed by that culprit. There must be one.
 func (c *checker) search(root *core.Func, wanted core.Doings) []core.Expr {
 	type arrival struct {
@@ -55,23 +55,31 @@ func (c *checker) search(root *core.Func, wanted core.Doings) []core.Expr {
 	}
 }
 
-// deed says what a request or a control form does.
+// deed says what a request, a control form or an operation on a variable does.
 func deed(culprit core.Expr) string {
-	request, ok := culprit.(*core.Request)
-	if !ok {
-		return fmt.Sprintf("uses `%s`", culprit.(*core.Control).Form)
+	switch culprit := culprit.(type) {
+	case *core.Control:
+		return fmt.Sprintf("uses `%s`", culprit.Form)
+	case *core.Primitive:
+		return [...]string{
+			core.VarMake: "makes a variable", core.VarGet: "reads a variable", core.VarSet: "writes a variable",
+			core.Retry: "retries", core.Await: "awaits a fiber",
+		}[culprit.Op]
 	}
-	switch x := request.External; x.Service {
+	x := culprit.(*core.Request).External
+	switch x.Service {
 	case core.Task:
 		return fmt.Sprintf("runs the task `%s`", x.Name)
 	case core.Signal:
 		return fmt.Sprintf("waits for the signal `%s`", x.Name)
 	case core.Child:
 		return fmt.Sprintf("starts a run of `%s`", x.Name)
-	case core.Sleep:
+	case core.Sleep, core.SleepUntil:
 		return "sleeps"
+	case core.Print, core.PrintError:
+		return "prints"
 	}
-	return "prints"
+	return fmt.Sprintf("uses `Flow.%s`", x.Name)
 }
 
 // maxNotes is the most links of a chain that are shown: the first ones, and the last.

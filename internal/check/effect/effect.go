@@ -1,9 +1,8 @@
 // Package effect works out what each function may do besides compute, and refuses programs that do it in the wrong
 // place.
 //
-// Types say nothing of effects. Core is first-order, so a function's effect is that of the requests and control forms
-// that it can reach, and one pass over the call graph, callees first, finds the least solution: the functions of a
-// recursive group reach one another, and so share all that any of them does.
+// Types say nothing of effects. Core is first-order, so a function's effect is that of the requests, control forms and
+// operations on variables that it can reach, which one pass over the call graph finds.
 //
 // Nothing is recorded about why a function has its effect. To explain an error, a breadth-first search finds a
 // shortest chain of calls down to an operation that has it.
@@ -20,16 +19,9 @@ import (
 
 // Infer sets Effect and Waits on every function of a sealed program, and reports each effect that is out of place.
 func Infer(p *core.Program) diag.List {
-	c := checker{does: make([]core.Doings, len(p.Funcs)), reported: map[diag.Span]bool{}}
-	for _, group := range core.Groups(p.Funcs) {
-		var does core.Doings
-		for _, f := range group {
-			f.Body.Walk(func(e core.Expr) { does |= c.of(e) })
-		}
-		for _, f := range group {
-			c.does[f.ID] = does
-			f.Effect, f.Waits = does.Effect(), does&core.DoesWait != 0
-		}
+	c := checker{does: p.Doings(), reported: map[diag.Span]bool{}}
+	for _, f := range p.Funcs {
+		f.Effect, f.Waits = c.does[f.ID].Effect(), c.does[f.ID]&core.DoesWait != 0
 	}
 	for _, g := range p.Globals {
 		c.global(g)
@@ -66,7 +58,7 @@ func (c *checker) global(g *core.Global) {
 	if g.Name != "" {
 		name = fmt.Sprintf("The top-level value `%s`", g.Name)
 	}
-	c.forbid(link{g.Init.Span, g.Name}, g.Init, core.DoesFlow|core.DoesStm, "impure-value",
+	c.forbid(link{g.Init.Span, g.Name}, g.Init, core.DoesFlow|core.DoesStm|core.DoesMake, "impure-value",
 		name+" must be pure, but computing it %s.",
 		"Write `let () = ...` to do this when the program starts, or make the value a function by adding `()` after its name.")
 }

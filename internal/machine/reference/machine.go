@@ -164,7 +164,7 @@ func (m *machine) run(ctx context.Context) (state.Stop, error) {
 		}
 		if m.now.kind == yield {
 			request := m.now.term.(*core.Request)
-			stop := state.Stop{Request: request.External}
+			stop := state.Stop{Kind: state.Requested, Request: request.External}
 			for i, arg := range m.atoms(request.Args, m.now.env) {
 				stop.Args = append(stop.Args, m.heap.word(request.External.Params[i], arg))
 			}

@@ -24,12 +24,17 @@ const (
 	StepLimit
 	MemoryLimit
 	Malformed // core that no compiler wrote: a broken precondition, or a tag with no arm
+	FiberLimit
+	VariableLimit  // on what one holds
+	KeyLimit       // of a shared variable
+	FootprintLimit // on the shared variables in one transaction
+	Deadlock
 )
 
 // A Fault ends a run, past any handler.
 type Fault struct {
 	Cause Cause
-	Limit int64 // the steps or bytes that were allowed
+	Limit int64 // how many were allowed
 	Stack Stack
 }
 
@@ -41,6 +46,16 @@ func (f *Fault) Error() string {
 		return fmt.Sprintf("the step limit was reached: more than %d steps without a wait", f.Limit)
 	case MemoryLimit:
 		return fmt.Sprintf("the memory limit was reached: more than %d bytes of heap and stack", f.Limit)
+	case FiberLimit:
+		return fmt.Sprintf("the fiber limit was reached: more than %d fibers at once", f.Limit)
+	case VariableLimit:
+		return fmt.Sprintf("the size limit of a variable was reached: more than %d bytes and items", f.Limit)
+	case KeyLimit:
+		return fmt.Sprintf("the limit on the key of a shared variable was reached: more than %d bytes", f.Limit)
+	case FootprintLimit:
+		return fmt.Sprintf("the limit of a transaction was reached: more than %d shared variables", f.Limit)
+	case Deadlock:
+		return "deadlock: every fiber waits for a variable that nothing can change"
 	}
 	return "the stored program or run is malformed"
 }
@@ -50,6 +65,7 @@ type Exception struct {
 	Name  string // its constructor
 	Text  string // the whole value as OCaml writes it, cut short if it is long
 	Stack Stack  // where it was raised
+	Value Word   // until its machine next runs
 }
 
 func (e *Exception) Error() string { return "uncaught exception " + e.Text }

@@ -52,12 +52,25 @@ type Machine interface {
 	Restore(ctx context.Context, load func(Heap) (Snapshot, error)) error
 }
 
-// A Stop is why a machine returned: it has a Request for the host, or else the entry's Result.
+// A Stop is why a machine returned. A pure function stops only with its Result, or with a Request.
 type Stop struct {
-	Request *core.External
-	Args    []Word // the machine's own slice
+	Kind    StopKind
+	Request *core.External // nil unless Kind is Requested
+	Args    []Word         // the machine's own slice
 	Result  Word
 }
+
+// StopKind is the reason for a Stop.
+type StopKind uint8
+
+// The reasons. All but the first two are for package fiber; see Threaded.
+const (
+	Returned   StopKind = iota // the thread has ended with Result; or an attempt has, if one was under way
+	Requested                  // the host must answer Request
+	Controlled                 // the thread is at Threaded.Control, which is not an OrElse
+	Fetching                   // an attempt needs the content of Threaded.Wanted
+	Retried                    // an attempt has ended in a retry
+)
 
 // A Snapshot is a waiting run, in the terms of core alone.
 type Snapshot struct {

@@ -39,7 +39,7 @@ const maxExceptionText = 2000
 
 // NewException describes the uncaught exception v, of the program's type exn.
 func NewException(h Heap, exn *core.Type, v Word, stack Stack) *Exception {
-	return &Exception{Name: exn.Cases[h.Tag(exn, v)].Name, Text: Show(h, exn, v, maxExceptionText), Stack: stack}
+	return &Exception{Name: exn.Cases[h.Tag(exn, v)].Name, Text: Show(h, exn, v, maxExceptionText), Stack: stack, Value: v}
 }
 
 type shower struct {

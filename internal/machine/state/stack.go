@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tarry/tarry/internal/diag"
@@ -12,6 +13,12 @@ type Call struct {
 	Func  string // may be empty
 	Span  diag.Span
 	Times int // how many frames in a row are at this place
+}
+
+// Within returns s, followed by the calls that it was made from.
+func (s Stack) Within(outer Stack) Stack {
+	listed := min(len(outer.Places), MaxStack-len(s.Places))
+	return Stack{slices.Concat(s.Places, outer.Places[:listed]), s.Omitted + len(outer.Places) - listed + outer.Omitted}
 }
 
 // Calls returns the stack in the user's own names, innermost first. Inlined calls reappear, the library's frames
