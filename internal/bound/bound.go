@@ -4,6 +4,7 @@ package bound
 import (
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -33,6 +34,9 @@ func Measure(entry *core.Entry, h state.Heap, args []state.Word) *Tally {
 		case core.Integer:
 			_, v := follow(q.Path, entry.Func, h, args)
 			t.quantities[i] = big.NewInt(int64(v))
+		case core.Magnitudes:
+			typ, v := follow(q.Path, entry.Func, h, args)
+			t.quantities[i] = magnitudes(h, typ, v, q.Fields)
 		case core.Gap:
 			if t.quantities[i] = t.sum(q.Sum); t.quantities[i].Sign() < 0 {
 				t.quantities[i].SetInt64(0)
@@ -58,6 +62,46 @@ func follow(path []int, entry *core.Func, h state.Heap, args []state.Word) (*cor
 		t, v = t.Fields[i].Type, h.Field(t, v, i)
 	}
 	return t, v
+}
+
+// magnitudes adds up the absolute values of v, if it is an int, or else of the ints in those fields within it.
+func magnitudes(h state.Heap, t *core.Type, v state.Word, counted []core.FieldOf) *big.Int {
+	type node struct {
+		t *core.Type
+		v state.Word
+	}
+	var total, n big.Int
+	pending := []node{{t, v}}
+	found := func(at core.FieldOf, t *core.Type, v state.Word) {
+		if !t.Scalar() || t == core.IntType && slices.Contains(counted, at) {
+			pending = append(pending, node{t, v})
+		}
+	}
+	for len(pending) > 0 {
+		t, v, pending = pending[len(pending)-1].t, pending[len(pending)-1].v, pending[:len(pending)-1]
+		switch t.Kind {
+		case core.IntKind:
+			total.Add(&total, n.Abs(n.SetInt64(int64(v))))
+		case core.ArrayKind:
+			for item := range state.Items(h, t, v) {
+				found(core.FieldOf{Holder: t}, t.Args[0], item)
+			}
+		case core.MapKind:
+			for key, value := range state.Entries(h, t, v) {
+				found(core.FieldOf{Holder: t}, t.Args[0], key)
+				found(core.FieldOf{Holder: t, Index: 1}, t.Args[1], value)
+			}
+		case core.TupleKind, core.VariantKind:
+			tag := 0
+			if t.Kind == core.VariantKind {
+				tag = h.Tag(t, v)
+			}
+			for i, field := range t.FieldsOf(tag) {
+				found(core.FieldOf{Holder: t, Tag: tag, Index: i}, field.Type, h.Field(t, v, i))
+			}
+		}
+	}
+	return &total
 }
 
 // Wait counts a task, a signal, a child run or a sleep.

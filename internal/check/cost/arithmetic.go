@@ -28,6 +28,8 @@ func (x *explorer) compare(op operation) *value {
 	a, b := op.args[0], op.args[1]
 	var difference form
 	switch {
+	case a == b && a.typ != core.FloatType:
+		return x.truth(op.Op != core.Less)
 	case a.typ == core.BoolType && op.Op == core.Equal && b.tag == 0:
 		return x.not(a)
 	case a.typ == core.IntType && a.tracked && b.tracked:
@@ -198,8 +200,7 @@ func (x *explorer) positivePart(n form, place *core.Place, t trail) (trail, form
 }
 
 // magnitude returns the size that is the absolute value of an int.
-func (x *explorer) magnitude(v *value, place *core.Place, t trail) (trail, form) {
-	n := x.numberOf(v)
+func (x *explorer) magnitude(n form, place *core.Place, t trail) (trail, form) {
 	t, above := x.positivePart(n, place, t)
 	t, beneath := x.positivePart(n.times(-1), place, t)
 	return t, above.plus(beneath)

@@ -160,7 +160,10 @@ func (g *group) sweep(atoms []*atom, borrow bool) (changed bool) {
 				if descent == nil {
 					descent = g.descent(borrow, 0)
 				}
-				return descent.capOwn(a.fn, a.size)
+				if largest := descent.capOwn(a.fn, a.size); largest != nil || !borrow || a.max != nil {
+					return largest
+				}
+				return g.maxByCopies(a)
 			})
 		}
 		offer(&a.total, func() bound { return g.multiply(g.timesPassed(a), a.max) })

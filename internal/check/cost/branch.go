@@ -108,12 +108,12 @@ func (x *explorer) match(f *frame, e *core.Match, matters bool, t trail, out []o
 func (x *explorer) open(t trail, subject *value, tag int, matters func(field int) bool) (trail, []*value, bool) {
 	declared := subject.typ.FieldsOf(tag)
 	fields := make([]*value, len(declared))
-	for i, field := range declared {
-		fields[i] = x.shaped(field.Type, matters(i), func(k key) form {
+	for i := range declared {
+		fields[i] = x.shapedIn(field{subject.typ, tag, i}, matters(i), func(k key) form {
 			if k != subject.typ && x.holders(k, declared) == 1 {
 				return subject.size(k)
 			}
-			return x.newCount().form()
+			return x.newSize(k)
 		})
 		fields[i].markSource(subject.source)
 	}

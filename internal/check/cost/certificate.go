@@ -7,11 +7,10 @@ import (
 
 	"github.com/tarry/tarry/internal/check/lp"
 	"github.com/tarry/tarry/internal/core"
-	"github.com/tarry/tarry/internal/diag"
 )
 
 // certify bounds a call of fn by the host, which pays for the result as it is handed over.
-func (a *analysis) certify(fn *core.Func) (*core.Certificate, *diag.Diagnostic) {
+func (a *analysis) certify(fn *core.Func) (*core.Certificate, *refusal) {
 	f := a.declare(fn)
 	f.results = [stops][]slot{}
 	g := a.newGroup(false, f)
@@ -130,10 +129,17 @@ func (a *analysis) describe(f *function) map[variable]core.Quantity {
 		}
 		for i, size := range v.sizes {
 			k := v.layout.keys[i]
-			described[size.lone()] = core.Quantity{Kind: core.Size, Name: a.sizeName(name, v.typ, k), Path: path, Of: k}
+			q := core.Quantity{Kind: core.Size, Name: a.sizeName(name, v.typ, k), Path: path, Of: k}
+			if k == core.IntType {
+				q.Kind, q.Of = core.Magnitudes, nil
+				q.Fields = project(a.countedIn(v.typ), func(f field) core.FieldOf {
+					return core.FieldOf{Holder: f.holder, Tag: f.tag, Index: f.index}
+				})
+			}
+			described[size.lone()] = q
 		}
 		for i, part := range v.parts {
-			walk(part, name+"."+cmp.Or(v.typ.Fields[i].Name, strconv.Itoa(i+1)), append(slices.Clip(path), i))
+			walk(part, name+field{v.typ, 0, i}.suffix(), append(slices.Clip(path), i))
 		}
 	}
 	for i, input := range f.inputs {
@@ -142,41 +148,47 @@ func (a *analysis) describe(f *function) map[variable]core.Quantity {
 	return described
 }
 
-// sizeName names one size of a value: `rows` for its own, `bytes(rows)` for its strings, and otherwise the nearest way
-// to what is counted, such as `rows[].cells`.
+// sizeName names one size of a value by the nearest way to what it counts: `rows` for its own, `rows[].cells` for a
+// list within, `bytes(rows)` for its strings, and `sum(rows[].qty)` for its integers.
 func (a *analysis) sizeName(name string, t *core.Type, k key) string {
 	type way struct {
-		to   *core.Type
-		name string
+		to      *core.Type
+		name    string
+		counted bool
 	}
-	if k == core.StringType && t != k && t.Role != core.OptionRole {
+	switch {
+	case t == core.IntType:
+		return "abs(" + name + ")"
+	case k == core.StringType && t != k && (t.Role != core.OptionRole || t.Args[0] != k):
 		return "bytes(" + name + ")"
 	}
 	seen := map[*core.Type]bool{}
-	for ways := []way{{t, name}}; len(ways) > 0; ways = ways[1:] {
+	for ways := []way{{to: t, name: name}}; ; ways = ways[1:] {
 		w := ways[0]
 		a.Spend(1)
-		if w.to == k && (k != core.StringType || t.Kind == core.StringKind || t.Args[0] == k) {
-			return w.name
-		}
-		if seen[w.to] {
-			continue
-		}
-		seen[w.to] = true
 		switch {
-		case w.to.Role == core.OptionRole:
-			ways = append(ways, way{w.to.Args[0], w.name})
-		case w.to.Role == core.ListRole || w.to.Kind == core.ArrayKind || w.to.Kind == core.MapKind:
-			ways = append(ways, project(w.to.Args, func(item *core.Type) way { return way{item, w.name + "[]"} })...)
-		case w.to.Kind == core.TupleKind:
-			for i, field := range w.to.Fields {
-				ways = append(ways, way{field.Type, w.name + "." + cmp.Or(field.Name, strconv.Itoa(i+1))})
-			}
-		default:
-			for _, c := range w.to.Cases {
-				ways = append(ways, project(c.Fields, func(field core.Field) way { return way{field.Type, w.name + "." + c.Name} })...)
+		case w.counted && k == core.IntType:
+			return "sum(" + w.name + ")"
+		case w.to == k && k != core.IntType:
+			return w.name
+		case !seen[w.to]:
+			seen[w.to] = true
+			for _, f := range fieldsOf(w.to) {
+				ways = append(ways, way{f.itemType(), w.name + f.suffix(), a.isCounted(f)})
 			}
 		}
 	}
-	return "bytes(" + name + ")"
+}
+
+// suffix is how a field is named after what holds it.
+func (f field) suffix() string {
+	switch t := f.holder; {
+	case t.Role == core.OptionRole:
+		return ""
+	case t.Role == core.ListRole || t.Kind >= core.ArrayKind:
+		return "[]"
+	case t.Kind == core.VariantKind:
+		return "." + t.Cases[f.tag].Name
+	}
+	return "." + cmp.Or(f.holder.Fields[f.index].Name, strconv.Itoa(f.index+1))
 }

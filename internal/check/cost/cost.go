@@ -20,6 +20,7 @@
 package cost
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tarry/tarry/internal/core"
@@ -29,10 +30,14 @@ import (
 // Work is counted and not timed, so that verdicts are the same everywhere. Each group may do a fixed amount and more
 // for each of its operations, and so may the program as a whole.
 const (
-	groupWork        = 12_000_000
-	programWork      = 30_000_000
+	groupWork        = 6_000_000
+	speculativeWork  = 1_500_000 // for each further attempt at a group that has failed
+	programWork      = 16_000_000
 	workPerOperation = 200
 )
+
+// maxCounted is the most fields whose integers are counted; see counted.go.
+const maxCounted = 6
 
 // A function is explored in place of each call of it, if it is not recursive and no larger than this. A call or a
 // branch counts for several operations.
@@ -46,30 +51,62 @@ const (
 // It returns the reason for each entry that is uncertified. The program must be sealed and have its effects.
 // The error is the context's.
 func Certify(ctx context.Context, p *core.Program, memoise bool) (refusals map[string]*diag.Diagnostic, err error) {
-	a := newAnalysis(ctx, p, memoise)
-	prepared := a.guard(a.operations, a.findRelevance)
+	for _, fn := range p.Funcs {
+		fn.Memo = false
+	}
+	refusals = map[string]*diag.Diagnostic{}
+	var counted []field
+	var budget *diag.Budget
+	for pending := p.Entries; len(pending) > 0 && err == nil; {
+		a := newAnalysis(ctx, p, pending, memoise, counted)
+		if budget == nil {
+			budget = diag.NewBudget(ctx, programWork+2*workPerOperation*int64(a.operations))
+		}
+		a.programBudget = budget
+		reasons := a.run(pending)
+		var again []*core.Entry
+		for i, entry := range pending {
+			reason := reasons[i]
+			if reason == nil {
+				delete(refusals, entry.Name)
+				continue
+			}
+			if entry.Cost = new(core.Certificate{Verdict: core.Uncertified}); refusals[entry.Name] == nil {
+				refusals[entry.Name] = refuse(entry, reason)
+			}
+			if f := reason.unknown; f.holder != nil && !a.isCounted(f) && len(counted) < maxCounted {
+				counted, again = append(counted, f.class()), append(again, entry)
+			}
+		}
+		pending, err = again, a.err
+	}
+	return refusals, err
+}
+
+// run sets the Cost of each entry, or else gives the reason why it has none.
+func (a *analysis) run(entries []*core.Entry) []*refusal {
+	prepared := a.guard(workFor(a.operations), a.findRelevance)
 	for _, members := range a.groups {
 		if prepared {
 			a.summariseGroup(members)
 		}
 	}
-	refusals = map[string]*diag.Diagnostic{}
-	for _, entry := range p.Entries {
-		refusal := tooComplex(entry.Func)
+	return project(entries, func(entry *core.Entry) *refusal {
+		reason := tooComplex(entry.Func)
 		if prepared {
-			a.guard(a.funcs[entry.Func.ID].size, func() { entry.Cost, refusal = a.certify(entry.Func) })
+			a.guard(workFor(a.funcs[entry.Func.ID].size), func() { entry.Cost, reason = a.certify(entry.Func) })
 		}
-		if refusal != nil {
-			entry.Cost, refusals[entry.Name] = &core.Certificate{Verdict: core.Uncertified}, refuse(entry, refusal)
-		}
-	}
-	return refusals, a.err
+		return reason
+	})
 }
+
+func workFor(operations int) int64 { return groupWork + workPerOperation*int64(operations) }
 
 type analysis struct {
 	ctx     context.Context
 	program *core.Program
 	memoise bool
+	counted []field
 	err     error // the context's
 
 	budget, programBudget *diag.Budget
@@ -80,14 +117,17 @@ type analysis struct {
 	globals   []*value       // by ID
 	relevance relevance
 
-	layouts                 []*layout // by type ID
-	recursiveVariants       map[*core.Type]bool
-	tree, stringCount, json tariff
+	layouts           []*layout // by type ID
+	recursiveVariants map[*core.Type]bool
+	tree, json        tariff
 
 	variables    []about
 	largestReply variable             // M
 	remainders   map[variable][2]form // the operands of each mod
 	squareRoots  map[variable]form    // the x of each x * x
+	magnitudes   map[variable]form    // of the integers that have one as their size
+
+	scratch program
 }
 
 type funcInfo struct {
@@ -104,27 +144,26 @@ type funcInfo struct {
 	computes  *core.Global
 }
 
-func newAnalysis(ctx context.Context, p *core.Program, memoise bool) *analysis {
+func newAnalysis(ctx context.Context, p *core.Program, entries []*core.Entry, memoise bool, counted []field) *analysis {
 	a := &analysis{
-		ctx: ctx, program: p, memoise: memoise,
+		ctx: ctx, program: p, memoise: memoise, counted: counted,
 		funcs: make([]funcInfo, len(p.Funcs)), globals: make([]*value, len(p.Globals)),
 		layouts: make([]*layout, len(p.Types)), recursiveVariants: map[*core.Type]bool{},
-		tree: treeTariff(), stringCount: stringsTariff(), json: jsonTariff(),
+		tree: treeTariff(), json: jsonTariff(),
 		variables: make([]about, 2, 256), largestReply: 2,
-		remainders: map[variable][2]form{}, squareRoots: map[variable]form{},
+		remainders: map[variable][2]form{}, squareRoots: map[variable]form{}, magnitudes: map[variable]form{},
 	}
 	var roots []*core.Func
 	for _, g := range p.Globals {
 		roots, a.funcs[g.Init.ID].computes = append(roots, g.Init), g
 	}
-	for _, entry := range p.Entries {
+	for _, entry := range entries {
 		roots = append(roots, entry.Func)
 	}
 	a.groups = core.Groups(roots)
 	for i, members := range a.groups {
 		a.surveyGroup(i, members)
 	}
-	a.programBudget = diag.NewBudget(ctx, programWork+2*workPerOperation*int64(a.operations))
 	return a
 }
 
@@ -132,7 +171,6 @@ func newAnalysis(ctx context.Context, p *core.Program, memoise bool) *analysis {
 func (a *analysis) surveyGroup(index int, members []*core.Func) {
 	shared := funcInfo{group: index, recursive: core.Recursive(members)}
 	for _, fn := range members {
-		fn.Memo = false
 		size := 0
 		fn.Body.Walk(func(e core.Expr) {
 			size++
@@ -172,8 +210,8 @@ func (a *analysis) Spend(units int) {
 	a.programBudget.Spend(units)
 }
 
-// guard does some work on code of that size, and reports whether it stayed within its budget and within 64 bits.
-func (a *analysis) guard(size int, work func()) (finished bool) {
+// guard does some work, and reports whether it stayed within so many units and within 64 bits.
+func (a *analysis) guard(units int64, work func()) (finished bool) {
 	if a.err != nil {
 		return false
 	}
@@ -182,8 +220,9 @@ func (a *analysis) guard(size int, work func()) (finished bool) {
 			panic(r)
 		}
 	}()
-	a.budget = diag.NewBudget(a.ctx, groupWork+workPerOperation*int64(size))
-	finished, a.err = diag.Guard(work)
+	a.budget = diag.NewBudget(a.ctx, units)
+	finished, err := diag.Guard(work)
+	a.err = cmp.Or(a.err, err)
 	return finished
 }
 
@@ -197,23 +236,17 @@ func (a *analysis) summariseGroup(sources []*core.Func) {
 	for _, fn := range sources {
 		size += a.funcs[fn.ID].size
 	}
-	finished := a.guard(size, func() {
-		g := a.newGroup(about.recursive)
-		g.sizesOnly = about.computes != nil && !about.called
-		for _, fn := range sources {
-			a.funcs[fn.ID].function = a.declare(fn)
-			g.add(a.funcs[fn.ID].function)
+	finished := a.guard(workFor(size), func() {
+		members := project(sources, a.declare)
+		for i, fn := range sources {
+			a.funcs[fn.ID].function = members[i]
 		}
-		for _, fn := range sources {
-			if fn.Body == nil {
-				a.budget.Exhaust()
-			}
-			x := g.newExplorer(a.funcs[fn.ID].function, a.funcs[fn.ID].results[raises] != nil)
-			x.finish(x.enter(fn, x.fn.inputs, nil, trail{width: 1}, nil))
+		g := a.explore(members)
+		if g.summarise(); g.deservesAnotherLook(size) {
+			g.speculate(func() bool { return g.summariseThoroughly(members) })
 		}
-		g.summarise()
-		for _, fn := range sources {
-			fn.Memo = g.memoised && a.funcs[fn.ID].costs != nil
+		for _, f := range members {
+			f.source.Memo = f.source.Memo || f.memoised
 		}
 		if about.computes != nil {
 			a.globals[about.computes.ID] = a.globalValue(about.function)
@@ -222,10 +255,42 @@ func (a *analysis) summariseGroup(sources []*core.Func) {
 	for _, fn := range sources {
 		if f := a.funcs[fn.ID].function; f != nil {
 			if f.paths = nil; !finished {
-				f.summary, f.strings.lengthens = summary{refusal: tooComplex(fn)}, true
+				f.summary = summary{refusal: tooComplex(fn)}
 			}
 		}
 	}
+}
+
+// explore finds the paths of a group's functions.
+func (a *analysis) explore(members []*function) *group {
+	about := &a.funcs[members[0].source.ID]
+	g := a.newGroup(about.recursive, members...)
+	g.sizesOnly = about.computes != nil && !about.called
+	for _, f := range members {
+		f.paths, f.summary = nil, summary{}
+	}
+	for _, f := range members {
+		if f.source.Body == nil {
+			a.budget.Exhaust()
+		}
+		x := g.newExplorer(f, f.results[raises] != nil)
+		x.finish(x.enter(f.source, f.inputs, nil, trail{width: 1}, nil))
+	}
+	return g
+}
+
+func (g *group) deservesAnotherLook(size int) bool {
+	f := g.members[0]
+	return f.costs == nil && g.recursive && g.blocked == nil && size <= maxPrecise && f.refusal.Code == uncountedCalls
+}
+
+// summariseThoroughly explores a group again, following every integer and every branch, and the first activation of
+// each loop that it calls. That shows, for one, that to drop ten items from a list that is not empty shortens it.
+func (a *analysis) summariseThoroughly(members []*function) bool {
+	a.relevance.everything = true
+	defer func() { a.relevance.everything = false }()
+	a.explore(members).summarise()
+	return members[0].costs != nil
 }
 
 // declare returns a function with variables for its parameters and results.
@@ -249,7 +314,8 @@ func (a *analysis) declare(fn *core.Func) *function {
 func (g *group) newExplorer(f *function, watched bool) *explorer {
 	return &explorer{
 		analysis: g.analysis, fn: f, group: g, watched: watched, shares: map[slotName]share{},
-		precise: g.recursive && g.funcs[f.source.ID].size <= maxPrecise,
+		thorough: g.relevance.everything,
+		precise:  g.relevance.everything || g.recursive && g.funcs[f.source.ID].size <= maxPrecise,
 	}
 }
 

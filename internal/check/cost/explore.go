@@ -7,12 +7,14 @@ import (
 // An explorer executes one function symbolically, depth first, and so finds its paths.
 type explorer struct {
 	*analysis
-	fn      *function
-	group   *group
-	precise bool // it is short and recursive, so that branches are better kept apart than merged
-	watched bool // it matters what the function raises
-	trying  int  // the handlers that enclose the present code
-	nesting int
+	fn       *function
+	group    *group
+	precise  bool // it is short and recursive, so that branches are better kept apart than merged
+	thorough bool // a first attempt has failed; see summariseGroup
+	peeling  bool // the present code is the first activation of a recursive callee
+	watched  bool // it matters what the function raises
+	trying   int  // the handlers that enclose the present code
+	nesting  int
 
 	shares map[slotName]share
 }
@@ -89,7 +91,10 @@ func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters boo
 		}
 		var values []outcome
 		out, values = take(out, before, returns, 0)
-		if values = x.thin(base, values, needed); len(values) == 0 {
+		if len(lets) > 1 || !sortsOut(result, bound, values) {
+			values = x.thin(base, values, needed)
+		}
+		if len(values) == 0 {
 			return out
 		}
 		for _, other := range values[1:] {
@@ -97,6 +102,16 @@ func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters boo
 		}
 		t = x.bind(f, values[0], bound)
 	}
+}
+
+// sortsOut reports whether e is a match that gives each of two values of a local an arm of its own.
+func sortsOut(e core.Expr, local core.Var, values []outcome) bool {
+	match, ok := e.(*core.Match)
+	if !ok || match.Subject != core.Atom(local) || match.Default != nil || len(values) != 2 {
+		return false
+	}
+	first, second := values[0].values[0].tag, values[1].values[0].tag
+	return first != second && min(first, second) != unknownTag
 }
 
 // take removes the outcomes of one kind from those after the first so many.
@@ -117,8 +132,11 @@ func (x *explorer) bind(f *frame, o outcome, locals ...core.Var) trail {
 	for i, local := range locals {
 		v := o.values[i]
 		f.locals[local] = v
-		if n := v.number.lone(); n.signed() && x.about(n).origin == nil && f.fn.Vars[local].Name != "" {
-			x.about(n).origin = &origin{name: f.fn.Vars[local].Name}
+		if n := v.number.lone(); n.signed() && x.about(n).origin == nil {
+			x.about(n).origin = new(origin)
+		}
+		if from := x.about(v.number.lone()).origin; from != nil && from.name == "" {
+			from.name = f.fn.Vars[local].Name
 		}
 	}
 	return o.trail
@@ -130,11 +148,18 @@ func (x *explorer) expr(f *frame, e core.Expr, matters bool, t trail, out []outc
 	case core.Atom:
 		return append(out, t.returning(x.atom(f, e)))
 	case *core.Construct:
-		return append(out, t.returning(x.construct(e.Type, e.Tag, x.atoms(f, e.Args)...)))
+		fields := x.atoms(f, e.Args)
+		for i := range fields {
+			t, fields[i] = x.stored(fields[i], fieldOf(e, i), t)
+		}
+		if x.hasLength(e.Type) {
+			t = t.lengthening(e.Type, ownCount(e.Type, e.Type, len(fields)))
+		}
+		return append(out, t.returning(x.construct(e.Type, e.Tag, fields...)))
 	case *core.Select:
 		tuple := x.atom(f, e.Tuple)
 		if tuple.parts == nil {
-			return append(out, t.returning(x.within(tuple.typ.Fields[e.Index].Type, matters, tuple)))
+			return append(out, t.returning(x.within(tuple, field{tuple.typ, 0, e.Index}, matters)))
 		}
 		return append(out, t.returning(tuple.parts[e.Index]))
 	case *core.Primitive:
@@ -164,7 +189,7 @@ func (x *explorer) atom(f *frame, a core.Atom) *value {
 	case core.Int:
 		return x.number(constant(int64(a)), false)
 	case core.String:
-		return x.shortText(constant(int64(len(a))))
+		return x.literal(string(a))
 	}
 	return x.opaque(f.fn.TypeOf(a))
 }
@@ -177,23 +202,18 @@ func (x *explorer) atoms(f *frame, atoms []core.Atom) []*value {
 	return values
 }
 
-// shortText returns a string that is new, and so may be longer than any before it.
-func (x *explorer) shortText(bytes form) *value {
-	x.noteBytes(bytes)
-	return x.text(bytes)
+func (x *explorer) literal(text string) *value {
+	x.fn.longest = max(x.fn.longest, int64(len(text)))
+	return x.text(constant(int64(len(text))))
 }
 
-func (x *explorer) noteBytes(bytes form) {
-	most := x.loosened(bytes)
-	x.fn.strings.add(stringsMade{!most.isConstant(), most.constant})
-}
-
+// global returns a global's value, which is to the group as if each activation made it afresh.
 func (x *explorer) global(g *core.Global) *value {
 	v := x.globals[g.ID]
 	if v == nil {
 		v = x.fresh(g.Init.Result, false)
 	}
-	v.eachLeaf(func(leaf *value) { x.noteBytes(leaf.bytes()) })
+	x.group.fromGlobals = x.group.fromGlobals.or(x.made(trail{}, v).grown)
 	return v
 }
 
@@ -220,6 +240,13 @@ func (x *explorer) call(f *frame, e *core.Call, t trail, out []outcome) []outcom
 	about, args, place := &x.funcs[e.Func.ID], x.atoms(f, e.Args), f.place(e.Place)
 	if about.inlined {
 		return x.enter(e.Func, args, place, t, out)
+	}
+	if x.thorough && !x.peeling && about.recursive && about.size <= maxInlined && e.Func.Summary == "" &&
+		about.function != nil && !x.group.has(about.function) {
+		x.peeling = true
+		out = x.enter(e.Func, args, place, t, out)
+		x.peeling = false
+		return out
 	}
 	if x.catching() && about.raises {
 		raised, exception := x.callSummary(about.function, args, raises, place, t)
@@ -259,8 +286,9 @@ func (x *explorer) newResult(c *call, result variable, place *core.Place) variab
 func (x *explorer) addCall(t trail, c *call, place *core.Place) trail {
 	if x.group.has(c.callee) {
 		t.recursive++
+		x.group.grown = x.group.grown.or(t.grown)
 	}
-	x.fn.strings.add(c.callee.strings)
+	t.grown, x.fn.longest = t.grown.then(c.callee.grown), max(x.fn.longest, c.callee.longest)
 	return t.then(c, place)
 }
 
@@ -274,19 +302,22 @@ func (x *explorer) request(f *frame, e *core.Request, matters bool, t trail, out
 		t = t.then(wait{}, place)
 	}
 	if x.catching() {
-		out = append(out, x.raising(t, x.received(x.program.Exn, false)))
+		exception := x.received(x.program.Exn, false)
+		out = append(out, x.raising(x.made(t, exception), exception))
 	}
-	return append(out, t.returning(x.received(e.External.Result, matters)))
+	reply := x.received(e.External.Result, matters)
+	return append(out, x.made(t, reply).returning(reply))
 }
 
 func (x *explorer) received(t *core.Type, matters bool) *value {
 	v, limit := x.fresh(t, matters), new(axiom)
 	var total form
-	v.eachSize(func(_ key, size form) {
-		total, x.about(size.lone()).axiom = total.plus(size), limit
+	v.eachSize(func(k key, size form) {
+		if k != core.IntType {
+			total, x.about(size.lone()).axiom = total.plus(size), limit
+		}
 	})
 	limit.facts = []fact{atMost(total, x.largestReply.form())}
-	x.noteBytes(v.bytes())
 	return v
 }
 
@@ -311,6 +342,7 @@ func (x *explorer) finish(outcomes []outcome) {
 		p := path{steps: o.since(trail{}), spent: o.spent, exit: o.exit}
 		if o.exit != stops {
 			p.results = x.appendForms(nil, x.fn.outputs[o.exit], o.values[0])
+			x.group.grown = x.group.grown.or(o.grown)
 		}
 		x.Spend(len(p.steps))
 		x.fn.paths = append(x.fn.paths, p)

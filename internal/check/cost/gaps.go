@@ -7,16 +7,19 @@ import (
 // Integers enter bounds only as gaps. Which gaps a function has is a guess, and any guess is sound.
 const maxGaps = 16
 
-// addGap gives f a gap. Of two that differ by a constant, the larger serves for both.
+// addGap gives f a gap, unless it has one that differs only by a constant.
 func (a *analysis) addGap(f *function, e form) bool {
-	if i := slices.IndexFunc(f.gaps, func(g gap) bool { return g.form.parallel(e) }); i >= 0 || len(f.gaps) == maxGaps {
-		if i >= 0 && f.bounds[returns] == nil && f.bounds[raises] == nil {
-			f.gaps[i].form.constant = max(f.gaps[i].form.constant, e.constant)
-		}
+	if len(f.gaps) >= maxGaps || slices.ContainsFunc(f.gaps, func(g gap) bool { return g.form.parallel(e) }) {
 		return false
 	}
 	f.gaps = append(f.gaps, a.newGap(e))
 	return true
+}
+
+// addWidestGap is addGap, but of two gaps that differ by a constant it keeps the larger, which serves for both.
+func (a *analysis) addWidestGap(f *function, e form) bool {
+	f.gaps = slices.DeleteFunc(slices.Clone(f.gaps), func(g gap) bool { return g.form.parallel(e) && g.form.constant < e.constant })
+	return a.addGap(f, e)
 }
 
 func (a *analysis) newGap(e form) gap {
@@ -82,7 +85,7 @@ func (g *group) findGaps(eager bool) (found bool) {
 					e = g.overParams(f, e)
 				}
 				if e.over(f.isParam) && e.mentions(variable.signed) && (c.callee != f || !args.apply(e).minus(e).evident()) {
-					found = g.addGap(f, e.shifted(1)) || found
+					found = g.addWidestGap(f, e.shifted(1)) || found
 				}
 			}
 		}

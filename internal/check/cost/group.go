@@ -15,9 +15,12 @@ type group struct {
 	sizesOnly bool // it computes a global, whose steps count towards no run
 	isEntry   bool // so nobody can meet a requirement
 
-	usesResults bool // something happens after a call into the group returns
-	memoised    bool
-	activations bound // if they were counted by other means than Pool
+	grown, fromGlobals growth // by one activation
+
+	usesResults    bool // something happens after a call into the group returns
+	countedAtFirst bool // the first attempt failed for some other reason than its calls
+	memoised       bool
+	activations    bound // if they were counted by other means than Pool
 
 	// What build finds.
 	routes   []*route
@@ -60,24 +63,35 @@ func (g *group) summarise() {
 	if g.attempt() || g.sizesOnly {
 		return
 	}
-	refusal := g.explain()
-	plain := project(g.members, func(f *function) summary { return f.summary })
-	if g.blocked != nil || g.isEntry || !g.attemptWithSigns() {
-		for i, f := range g.members {
-			f.summary = plain[i]
+	why := g.explain()
+	g.countedAtFirst = why.Code != uncountedCalls
+	for _, f := range g.members {
+		f.refusal = why
+	}
+	if g.blocked == nil && !g.isEntry {
+		g.speculate(g.attemptWithSigns)
+	}
+}
+
+// speculate makes a further attempt, within a part of the budget. If that fails, the summaries stay as they were.
+func (g *group) speculate(attempt func() bool) (succeeded bool) {
+	before, budget := project(g.members, func(f *function) summary { return f.summary }), g.budget
+	finished := g.guard(speculativeWork, func() { succeeded = attempt() })
+	if g.budget = budget; !finished || !succeeded {
+		for i, old := range before {
+			g.members[i].summary = old
 		}
 	}
-	for _, f := range g.members {
-		f.refusal = refusal
-	}
+	return finished && succeeded
 }
 
 // survey notes what the members have in common.
 func (g *group) survey() {
-	var made stringsMade
+	g.grown = g.grown.then(g.fromGlobals)
+	var longest int64
 	waits := false
 	for _, f := range g.members {
-		made.add(f.strings)
+		longest = max(longest, f.longest)
 		for _, p := range f.paths {
 			for i, s := range p.steps {
 				c, isCall := s.event.(*call)
@@ -89,7 +103,10 @@ func (g *group) survey() {
 		}
 	}
 	for _, f := range g.members {
-		if f.strings = made; waits {
+		if f.longest, f.grown = longest, g.grown; g.recursive {
+			f.grown = project(g.grown, func(l lengthening) lengthening { return lengthening{l.key, unlimited} })
+		}
+		if waits {
 			f.waits = g.newCount()
 			g.about(f.waits).rank = openEnded
 		}
@@ -109,10 +126,7 @@ func (g *group) attempt() bool {
 	if !g.recursive || g.sizesOnly || g.blocked != nil || len(g.unproven) > 0 || g.countable() {
 		return false
 	}
-	if g.findGaps(true) && g.solve() {
-		return true
-	}
-	return g.recursesTwice() && (g.solveBySplitting() || g.solveByMemo())
+	return g.findGaps(true) && g.solve() || g.recursesTwice() && (g.solveByMemo() || g.solveBySplitting())
 }
 
 // solve bounds the members' results, and then their costs.
@@ -131,6 +145,7 @@ func (g *group) solve() bool {
 	if g.recursive {
 		g.balance()
 		g.limitActivations(g.halving())
+		g.boundItems()
 	}
 	g.boundResults()
 	return !g.sizesOnly && g.boundCost()
@@ -151,6 +166,11 @@ func (g *group) countable() bool {
 	return all(g.onEntry, func(own []*atom) bool { return own[0].total != nil })
 }
 
+// rounds returns the routes that end at a call into the group.
+func (g *group) rounds() []*route {
+	return slices.DeleteFunc(slices.Clone(g.routes), func(r *route) bool { return !r.atCall })
+}
+
 func (g *group) recursesTwice() bool {
 	return slices.ContainsFunc(g.routes, func(r *route) bool { return len(r.visits) > 1 })
 }
@@ -158,20 +178,18 @@ func (g *group) recursesTwice() bool {
 // solveBySplitting adds the gap <n - 1> for each length n. Two halves that are neither empty have one less of it
 // than the whole, which counts the calls of a merge sort.
 func (g *group) solveBySplitting() bool {
-	before := project(g.members, func(f *function) []gap { return f.gaps })
-	added := false
-	for _, f := range g.members {
-		for _, length := range g.lengths(f) {
-			added = g.addGap(f, length.form().shifted(-1)) || added
-		}
+	f, splits, added := g.members[0], false, false
+	g.eachStep(func(_ *function, _ []*step, s *step) {
+		c, isCall := s.event.(*call)
+		splits = splits || isCall && !g.has(c.callee) && len(c.results) > 1
+	})
+	if len(g.members) > 1 || !splits {
+		return false
 	}
-	if !added || g.solve() {
-		return added
+	for _, length := range g.lengths(f) {
+		added = g.addGap(f, length.form().shifted(-1)) || added
 	}
-	for i, f := range g.members {
-		f.gaps = before[i]
-	}
-	return g.solve()
+	return added && g.solve()
 }
 
 // lengths returns the sizes of f that are lengths of sequences.
@@ -208,7 +226,7 @@ func (g *group) boundCost() bool {
 		return false
 	}
 	for i, f := range g.members {
-		f.costs, f.leastWaits = []estimate{cost[i].roundedUp()}, g.leastWaits(f)
+		f.costs, f.leastWaits, f.memoised = []estimate{cost[i].roundedUp()}, g.leastWaits(f), g.memoised
 	}
 	if len(g.products) == 0 && !g.isEntry {
 		g.addAlternative(plain, cost)
@@ -260,7 +278,8 @@ func (g *group) addAlternative(plain *potentials, cost bound) {
 			}
 		}
 	}
-	if !spare || len(banned) == 0 {
+	const mostSizes, mostRoutes = 8, 32
+	if !spare || len(banned) == 0 || len(banned) > mostSizes || len(g.routes) > mostRoutes {
 		return
 	}
 	for i, other := range plain.conclude(banned...) {

@@ -2,7 +2,6 @@ package cost
 
 import (
 	"math/bits"
-	"slices"
 )
 
 // An int has 64 bits, so a loop that halves or doubles one ends within so many rounds, whatever its input. The
@@ -18,7 +17,7 @@ func (g *group) halving() bound {
 	if len(g.members) > 1 || g.recursesTwice() {
 		return nil
 	}
-	rounds := slices.DeleteFunc(slices.Clone(g.routes), func(r *route) bool { return !r.atCall })
+	rounds := g.rounds()
 	always := func(e form, shrinks func(facts []form, before, after form) bool) bool {
 		return all(rounds, func(r *route) bool {
 			before, after := paramsAs(f, r.sizes).apply(e), paramsAs(f, r.visits[0].sizes).apply(e)

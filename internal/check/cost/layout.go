@@ -14,12 +14,10 @@ type key = *core.Type
 
 // A layout says how the values of a type are measured.
 type layout struct {
-	keys      []key // all that it can hold, itself included
-	recursive bool  // it can hold itself
+	keys []key // all that it can hold, itself included
 
 	// A flat tuple has no sizes of its own: it is measured field by field. Any tuple is flat unless it is vast.
-	flat   bool
-	leaves int // the values that it is measured as
+	flat bool
 }
 
 const maxLeaves = 512
@@ -28,13 +26,16 @@ func (a *analysis) layoutOf(t *core.Type) *layout {
 	if known := a.layouts[t.ID]; known != nil {
 		return known
 	}
-	l := &layout{leaves: 1}
+	l := new(layout)
 	a.layouts[t.ID] = l
 	if t.Scalar() {
+		if t == core.IntType && len(a.counted) > 0 {
+			l.keys = []key{t}
+		}
 		return l
 	}
 	held := a.heldBy(t)
-	if l.recursive = slices.Contains(held, t); !l.recursive {
+	if !slices.Contains(held, t) {
 		held = append([]*core.Type{t}, held...)
 	}
 	for _, part := range held {
@@ -42,11 +43,10 @@ func (a *analysis) layoutOf(t *core.Type) *layout {
 			l.keys = append(l.keys, part)
 		}
 	}
-	if t.Kind == core.TupleKind {
-		if leaves := a.countLeaves(t, maxLeaves); leaves <= maxLeaves {
-			l.flat, l.leaves = true, leaves
-		}
+	if a.countedIn(t) != nil {
+		l.keys = append(l.keys, core.IntType)
 	}
+	l.flat = t.Kind == core.TupleKind && a.countLeaves(t, maxLeaves) <= maxLeaves
 	return l
 }
 
@@ -123,16 +123,6 @@ func treeTariff() tariff {
 	}}
 }
 
-// stringsTariff counts a value's strings.
-func stringsTariff() tariff {
-	return tariff{node: func(t *core.Type, _ int) int64 {
-		if t.Kind == core.StringKind {
-			return 1
-		}
-		return 0
-	}}
-}
-
 // jsonTariff covers the bytes of a value's JSON, and of its text as an exception.
 func jsonTariff() tariff {
 	const perByte, longestScalar, punctuation = 6, 48, 8
@@ -161,6 +151,8 @@ func (a *analysis) price(by *tariff, v *value) form {
 // unitPrice returns the most that one unit of a key's size can add.
 func (a *analysis) unitPrice(by *tariff, k key) (price int64) {
 	switch k.Kind {
+	case core.IntKind:
+		return 0
 	case core.StringKind:
 		return by.perByte
 	case core.VariantKind:

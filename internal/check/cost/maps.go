@@ -20,11 +20,12 @@ func nameSlot(whole, key *value, written core.Atom, byPosition bool) slotName {
 	return slotName{whole: whole, key: key, byPosition: byPosition}
 }
 
-func (x *explorer) share(name slotName, partType *core.Type) share {
+// share returns the two sides of a slot, whose part lies in that field.
+func (x *explorer) share(name slotName, part field, matters bool) share {
 	if known, ok := x.shares[name]; ok {
 		return known
 	}
-	s := share{x.fresh(partType, false), x.fresh(name.whole.typ, false)}
+	s := share{x.shapedIn(part, matters, x.newSize), x.fresh(name.whole.typ, false)}
 	// They are as old as the map, even if the first to ask for them is in a branch.
 	x.shareOut(name.whole, s.part, s.rest).since = name.whole.born - 1
 	x.shares[name] = s
@@ -32,45 +33,42 @@ func (x *explorer) share(name slotName, partType *core.Type) share {
 }
 
 // mapOperation returns the result of an operation on one entry of a map, or nil for any other.
-func (x *explorer) mapOperation(op operation) *value {
+func (x *explorer) mapOperation(op operation, t trail) (trail, *value) {
 	whole := op.args[len(op.args)-1]
 	if op.Op == core.MapEmpty {
-		return x.shaped(op.Type, false, func(key) form { return form{} })
+		return t, x.shaped(op.Type, false, func(key) form { return form{} })
 	}
 	if whole.typ.Kind != core.MapKind {
-		return nil
+		return t, nil
 	}
 	byPosition := op.Op == core.MapValueAt || op.Op == core.MapReplaceAt || op.Op == core.MapRemoveAt
-	name, stored := nameSlot(whole, op.args[0], op.Args[0], byPosition), whole.typ.Args[1]
+	name, keys, values := nameSlot(whole, op.args[0], op.Args[0], byPosition), field{whole.typ, 0, 0}, field{whole.typ, 0, 1}
 	switch op.Op {
 	case core.MapKeyAt:
-		return x.within(op.Type, op.matters, whole)
+		return t, x.within(whole, keys, op.matters)
 	case core.MapFind, core.MapValueAt:
-		if stored.Scalar() {
-			return x.fresh(stored, op.matters)
-		}
-		return x.share(name, stored).part
+		return t, x.share(name, values, op.matters).part
 	case core.MapFindOpt:
-		part := x.share(name, stored).part
-		return x.shaped(op.Type, false, func(k key) form {
+		part := x.share(name, values, false).part
+		return t, x.shaped(op.Type, false, func(k key) form {
 			if k == op.Type {
 				return x.upTo(part.size(k).shifted(1))
 			}
 			return part.size(k)
 		})
 	case core.MapRemove, core.MapRemoveAt:
-		return x.share(name, stored).rest
+		return t, x.share(name, values, false).rest
 	case core.MapAdd, core.MapReplaceAt, core.MapInsertAt:
-		s, shared := x.shares[name]
-		if shared = shared && op.Op != core.MapInsertAt && !stored.Scalar(); shared {
+		t, newKey := x.stored(op.args[len(op.args)-3], keys, t)
+		t, newValue := x.stored(op.args[len(op.args)-2], values, t)
+		if s, shared := x.shares[name]; shared && op.Op != core.MapInsertAt && (!newValue.typ.Scalar() || x.isCounted(values)) {
 			whole = s.rest
 		}
-		entry := op.args[len(op.args)-3 : len(op.args)-1]
-		return x.shaped(op.Type, false, func(k key) form {
-			return x.upTo(whole.size(k).plus(totalSize(k, entry)).shifted(ownCount(k, op.Type, 1)))
+		return t, x.shaped(op.Type, false, func(k key) form {
+			return x.upTo(totalSize(k, []*value{whole, newKey, newValue}).shifted(ownCount(k, op.Type, 1)))
 		})
 	}
-	return nil
+	return t, nil
 }
 
 // declared adds what the library says of a call's result, beyond what its code shows.
@@ -79,14 +77,14 @@ func (x *explorer) declared(e *core.Call, args []*value, result *value, t trail)
 	if summary != "lookup" && summary != "without" || len(args) != 2 || args[1].typ.Role != core.ListRole {
 		return t
 	}
-	s := x.share(nameSlot(args[1], args[0], e.Args[0], false), args[1].typ.Args[0].Fields[1].Type)
+	s := x.share(nameSlot(args[1], args[0], e.Args[0], false), field{args[1].typ.Args[0], 0, 1}, false)
 	limit := s.part
 	if summary == "without" {
 		limit = s.rest
 	}
 	var facts []fact
 	for _, k := range limit.layout.keys {
-		if k != result.typ || result.typ == limit.typ {
+		if k != core.IntType && (k != result.typ || result.typ == limit.typ) {
 			facts = append(facts, atMost(result.size(k), limit.size(k)))
 		}
 	}

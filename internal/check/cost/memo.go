@@ -14,16 +14,21 @@ func (g *group) solveByMemo() bool {
 	if !g.memoise || g.catches || !all(g.members, pure) { // an exception is not recorded
 		return false
 	}
-	rounds := slices.DeleteFunc(slices.Clone(g.routes), func(r *route) bool { return !r.atCall })
+	rounds := g.rounds()
 	visits := project(rounds, func(r *route) visit { return r.visits[len(r.visits)-1] })
+	if slices.ContainsFunc(visits, visit.buildsArgument) {
+		return false
+	}
+	added := false
 	for _, f := range g.members {
 		for i, input := range f.inputs {
 			if input.tracked && !g.neverChanges(f, i, visits) {
 				g.addMemoGaps(f, input.number)
+				added = true
 			}
 		}
 	}
-	if g.solve() {
+	if added && g.solve() {
 		return true
 	}
 	// No call may wait for itself, since its result is not in the table yet.
@@ -47,6 +52,18 @@ func (g *group) solveByMemo() bool {
 	g.limitActivations(keys)
 	g.memoised = g.boundCost()
 	return g.memoised
+}
+
+// buildsArgument reports whether a call passes a node that may be new.
+func (v visit) buildsArgument() bool {
+	return !all(v.values, func(arg *value) bool {
+		return arg.source != nil || arg.typ.Scalar() || isEnumeration(arg.typ) || arg.tag != unknownTag && arg.typ.Kind == core.VariantKind && len(arg.parts) == 0 ||
+			arg.typ == core.StringType && arg.bytes().equal(form{})
+	})
+}
+
+func isEnumeration(t *core.Type) bool {
+	return t.Kind == core.VariantKind && all(t.Cases, func(c core.Case) bool { return len(c.Fields) == 0 })
 }
 
 // addMemoGaps gives f just the gaps <x> and <-x>, beside any that differ from them by a constant.
@@ -81,38 +98,19 @@ func (g *group) valuesOf(f *function, param int, visits []visit, descent *potent
 		return g.constantBound(2)
 	case t == core.CharType:
 		return g.constantBound(256)
-	case t.Kind == core.VariantKind && all(t.Cases, func(c core.Case) bool { return len(c.Fields) == 0 }):
+	case isEnumeration(t):
 		return g.constantBound(int64(len(t.Cases)))
 	case t.Kind != core.VariantKind && t != core.StringType || !g.isKey(t):
 		return nil
 	}
-	ownParts := len(g.members) == 1
-	for _, v := range visits {
-		if v.callee != f {
-			continue
-		}
-		if arg := v.values[param]; t == core.StringType && arg.bytes().equal(form{}) || arg.tag != unknownTag && len(arg.parts) == 0 {
-			continue
-		} else if arg.source == nil {
-			return nil
-		}
-		ownParts = ownParts && v.values[param].source == input
-	}
-	if !ownParts && !g.passesOnlyParts(visits, t) {
-		return nil
-	}
+	ownParts := len(g.members) == 1 && all(visits, func(v visit) bool {
+		return v.values[param].source == nil || v.values[param].source == input
+	})
 	return project(g.members, func(first *function) polynomial {
 		sources := first.inputs
 		if ownParts {
 			sources = sources[param : param+1]
 		}
 		return polynomialOf(totalSize(t, sources).shifted(int64(1 + len(t.Cases))))
-	})
-}
-
-// passesOnlyParts reports whether no call builds a node of t into any argument, where a later call could find it.
-func (g *group) passesOnlyParts(visits []visit, t key) bool {
-	return all(visits, func(v visit) bool {
-		return all(v.values, func(arg *value) bool { return arg.source != nil || arg.size(t).equal(form{}) })
 	})
 }

@@ -13,7 +13,7 @@ import (
 // Merging forgets how the arms differ, so where that matters they are kept apart, until the code that follows would
 // be explored more than so many times.
 const (
-	recursiveWidth = 64 // for arms that make recursive calls
+	recursiveWidth = 16 // for arms that make recursive calls
 	integerWidth   = 32 // for arms that differ in an integer that matters
 	preciseWidth   = 8  // for any arms in a short recursive function
 
@@ -62,6 +62,9 @@ func (base fork) partition(arms []outcome) (recursive, plain []outcome) {
 
 // widthFor says how much it is worth to keep arms apart.
 func (x *explorer) widthFor(base fork, arms []outcome, matters bool) int {
+	if x.thorough {
+		return integerWidth
+	}
 	values := arms[0].values
 	decides := len(values) == 0 || values[0].typ == core.BoolType
 	width := 1
@@ -152,12 +155,17 @@ func (x *explorer) merge(base fork, arms []outcome, matters bool) outcome {
 		merged.values = append(merged.values, m.unify(column, matters))
 	}
 	paths := project(arms, func(o outcome) path { return path{steps: o.since(base.trail), spent: o.spent} })
-	var simple bool
+	unified, simple := x.mark(), false
 	if merged.trail, simple = m.takeLargest(paths); !simple {
 		merged.trail = m.callArms(paths, merged.exit == stops)
 	}
 	for _, v := range m.made {
-		v.born = x.mark()
+		if v.born = x.mark(); v.number.lone() >= unified {
+			x.tie(v)
+		}
+	}
+	for _, o := range arms {
+		merged.grown = merged.grown.or(o.grown)
 	}
 	return merged
 }
@@ -190,6 +198,10 @@ func (m *merger) unify(values []*value, matters bool) *value {
 			merged.parts = append(merged.parts, m.unify(parts, matters && m.relevance.field(first.typ, 0, i)))
 		}
 	case first.typ.Kind == core.IntKind:
+		if all(values, func(v *value) bool { return len(v.sizes) > 0 }) {
+			merged.sizes, matters = make([]form, 1), true
+			m.unifyForms(&merged.sizes[0], core.IntType, project(values, func(v *value) form { return v.sizes[0] }))
+		}
 		if merged.tracked = matters; matters {
 			m.unifyForms(&merged.number, nil, project(values, m.numberOf))
 		}
@@ -279,7 +291,7 @@ func (m *merger) callArms(arms []path, stopped bool) trail {
 	f.paths, f.context, f.prepaid = arms, m.context(f), m.base.spent
 	c.args = project(f.params, func(param slot) form { return param.variable.form() })
 	for _, d := range m.differences {
-		result := slot{m.newCount(), d.key}
+		result := slot{m.newSize(d.key).lone(), d.key}
 		if d.key == nil {
 			result.variable = m.newSigned()
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
-	"github.com/tarry/tarry/internal/diag"
 )
 
 // An exit is how some code ends.
@@ -19,24 +18,25 @@ const (
 
 // A function is what the linear programs see of a core function, or of some branches that were merged.
 type function struct {
-	source   *core.Func // nil if the function stands for no core function
-	inputs   []*value   // its parameters, if it has a source
-	params   []slot
-	outputs  [stops]*value // by exit, the pattern of its result, if it has a source
-	results  [stops][]slot
-	paths    []path
-	context  []fact   // what holds before merged arms begin
-	prepaid  int64    // the constant cost before then, which their steps' totals include
-	member   int      // its index in its group
-	waits    variable // W, the number of waits that a call makes; zero if it makes none
-	receives bool     // it mentions M, the size of the largest value that the run receives
-	strings  stringsMade
+	source    *core.Func // nil if the function stands for no core function
+	inputs    []*value   // its parameters, if it has a source
+	params    []slot
+	outputs   [stops]*value // by exit, the pattern of its result, if it has a source
+	results   [stops][]slot
+	paths     []path
+	context   []fact // what holds before merged arms begin
+	prepaid   int64  // the constant cost before then, which their steps' totals include
+	member    int    // its index in its group
+	receives  bool   // it mentions M, the size of the largest value that the run receives
+	longest   int64  // of the strings of constant length that it and its callees make
+	readsItem bool   // it only marks where an array is read
 
 	summary
 }
 
 // A summary is all that a function's callers know of it.
 type summary struct {
+	waits    variable // W, the number of waits that a call makes; zero if it makes none
 	gaps     []gap
 	requires []form // each of these must be at least zero at a call, or the rest of the summary says nothing
 
@@ -46,9 +46,11 @@ type summary struct {
 	// By exit, estimates that are at least zero once the call has ended so. They are over its results too.
 	bounds     [stops][]estimate
 	leastWaits int64 // before it returns
+	grown      growth
+	memoised   bool // its costs hold only with a table
 
-	refusal   *diag.Diagnostic              // or else why the function needs what it requires
-	unbounded map[variable]*diag.Diagnostic // why a result has no bound
+	refusal   *refusal              // or else why the function needs what it requires
+	unbounded map[variable]*refusal // why a result has no bound
 }
 
 // A gap is a size made from integers: the larger of zero and a form over the parameters.
@@ -85,16 +87,6 @@ func (a *analysis) sizesOf(f *function) []variable {
 		sizes = append(sizes, a.largestReply)
 	}
 	return sizes
-}
-
-// stringsMade says how long a string a function and its callees can make.
-type stringsMade struct {
-	lengthens bool  // one may be longer than any that it was given, and than longest
-	longest   int64 // of the literals, and the like
-}
-
-func (s *stringsMade) add(other stringsMade) {
-	*s = stringsMade{s.lengthens || other.lengthens, max(s.longest, other.longest)}
 }
 
 // A path is one way through a function.
@@ -145,6 +137,12 @@ type (
 		fields  []*value
 	}
 
+	// A computation is what a primitive gave. It too saves looking again.
+	computation struct {
+		operation
+		value *value
+	}
+
 	// A charge is a cost that is not constant. It is evident.
 	charge struct{ form }
 
@@ -170,6 +168,7 @@ func eachFact(facts []fact, visit func(form)) {
 func (e test) eachForm(visit func(form))       { visit(e.form) }
 func (e assumption) eachForm(visit func(form)) { eachFact(e.facts, visit) }
 func (e clamp) eachForm(visit func(form))      { visit(e.form) }
+func (computation) eachForm(func(form))        {}
 func (finding) eachForm(func(form))            {}
 func (e charge) eachForm(visit func(form))     { visit(e.form) }
 func (wait) eachForm(func(form))               {}
@@ -213,6 +212,7 @@ type trail struct {
 	spent     int64
 	recursive int // the calls into the function's own group
 	width     int // how many times the code ahead is explored, on account of the branches behind
+	grown     growth
 	start     int // the depth at which the present stretch began
 }
 

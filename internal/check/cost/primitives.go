@@ -1,8 +1,6 @@
 package cost
 
 import (
-	"slices"
-
 	"github.com/tarry/tarry/internal/core"
 )
 
@@ -29,7 +27,7 @@ func (x *explorer) primitive(op operation, t trail, out []outcome) []outcome {
 	}
 	if op.Op.Info().Raises && x.catching() {
 		if exception := x.raisedBy(op); exception != nil {
-			out = append(out, x.raising(t, exception))
+			out = append(out, x.raising(x.made(t, exception), exception))
 		}
 	}
 	before := t
@@ -37,8 +35,55 @@ func (x *explorer) primitive(op operation, t trail, out []outcome) []outcome {
 	if !possible {
 		return append(out, before.stopping())
 	}
+	if op.Op == core.JSONRead || op.Op == core.JSONWrite {
+		return append(out, x.translated(op, t)...)
+	}
+	if known := x.recall(op, t); known != nil {
+		return append(out, t.returning(known))
+	}
 	t, result := x.apply(op, t)
-	return append(out, t.returning(result))
+	if x.thorough && (op.Type == core.CharType || op.Type == core.BoolType) {
+		t = t.then(computation{op, result}, nil)
+	}
+	return append(out, x.madeBy(op, result, t).returning(result))
+}
+
+// recall returns what the same operation gave a short while ago, so that a test that is repeated has one outcome.
+func (x *explorer) recall(op operation, t trail) *value {
+	if !x.thorough {
+		return nil
+	}
+	for s := range t.recent {
+		earlier, same := s.event.(computation)
+		same = same && earlier.Op == op.Op
+		for i := 0; same && i < len(op.args); i++ {
+			_, isLocal := op.Args[i].(core.Var)
+			same = earlier.args[i] == op.args[i] || !isLocal && earlier.Args[i] == op.Args[i]
+		}
+		if same {
+			return earlier.value
+		}
+	}
+	return nil
+}
+
+// translated is JSONRead or JSONWrite, which gives Ok or else Error.
+func (x *explorer) translated(op operation, t trail) []outcome {
+	arg := op.args[0]
+	ok := x.shapedIn(field{op.Type, core.OkTag, 0}, false, func(k key) form {
+		switch {
+		case op.Op == core.JSONWrite:
+			return x.upTo(x.price(&x.json, arg))
+		case k == core.IntType:
+			return x.newSize(k)
+		}
+		return x.upTo(arg.bytes()) // each node of one type takes a byte of the text at least
+	})
+	complaint := x.text(x.upTo(x.longestComplaint(arg.typ).covering(x.longestComplaint(op.Type))))
+	return []outcome{
+		x.made(t, ok).returning(x.construct(op.Type, core.OkTag, ok)),
+		x.made(t, complaint).returning(x.construct(op.Type, core.ErrorTag, complaint)),
+	}
 }
 
 // measure returns one of an operation's charges. Those that depend on an int or on the result are left to apply.
@@ -87,7 +132,7 @@ func (x *explorer) raisedBy(op operation) *value {
 	case core.MapFind:
 		return x.construct(x.program.Exn, core.NotFoundTag)
 	case core.StringGet, core.ArrayGet:
-		return x.construct(x.program.Exn, core.InvalidArgumentTag, x.shortText(constant(int64(len("index out of bounds")))))
+		return x.construct(x.program.Exn, core.InvalidArgumentTag, x.literal("index out of bounds"))
 	}
 	return x.fresh(x.program.Exn, false)
 }
@@ -147,27 +192,25 @@ func (x *explorer) apply(op operation, t trail) (trail, *value) {
 	if v := x.textual(op); v != nil {
 		return t, v
 	}
-	if v := x.mapOperation(op); v != nil {
+	if t, v := x.mapOperation(op, t); v != nil {
 		return t, v
 	}
-	v := x.fresh(op.Type, op.matters)
-	x.noteBytes(v.bytes())
-	return t, v
+	return t, x.fresh(op.Type, op.matters)
 }
 
 // textual returns the result of an operation that makes or reads a string, or nil for any other.
 func (x *explorer) textual(op operation) *value {
 	switch arg := op.args[0]; op.Op {
 	case core.StringConcat:
-		return x.shortText(totalSize(core.StringType, op.args))
+		return x.text(totalSize(core.StringType, op.args))
 	case core.StringUpper, core.StringLower:
 		return x.text(arg.bytes())
 	case core.StringOfChars:
-		return x.shortText(arg.size(arg.typ))
+		return x.text(arg.size(arg.typ))
 	case core.StringEscape:
-		return x.shortText(x.upTo(arg.bytes().times(4)))
+		return x.text(x.upTo(arg.bytes().times(4)))
 	case core.StringOfInt:
-		return x.shortText(x.upTo(constant(longestInt)))
+		return x.text(x.upTo(constant(longestInt)))
 	case core.StringSplit:
 		// Each piece but the last stands for a separator.
 		further, bytes := x.divided(op.args[1].bytes())
@@ -178,21 +221,7 @@ func (x *explorer) textual(op operation) *value {
 			return bytes
 		})
 	case core.ExnText:
-		return x.shortText(x.upTo(x.price(&x.json, arg)))
-	case core.JSONWrite:
-		bytes := x.upTo(x.price(&x.json, arg).covering(x.longestComplaint(arg.typ)))
-		x.noteBytes(bytes)
-		return x.shaped(op.Type, false, func(key) form { return bytes })
-	case core.JSONRead:
-		// Each node of one kind takes a byte of the text at least.
-		v := x.shaped(op.Type, false, func(k key) form {
-			if k == core.StringType {
-				return x.upTo(arg.bytes().plus(x.longestComplaint(op.Type)))
-			}
-			return x.upTo(arg.bytes())
-		})
-		x.noteBytes(v.bytes())
-		return v
+		return x.text(x.upTo(x.price(&x.json, arg)))
 	}
 	return nil
 }
@@ -236,15 +265,16 @@ func (x *explorer) slice(op operation, t trail) (trail, *value) {
 func (x *explorer) repeat(op operation, t trail) (trail, *value) {
 	t, length := x.positivePart(x.numberOf(op.args[0]), op.place, t)
 	t = x.charge(t, length, op.place)
+	filler := op.args[1]
+	if op.Op == core.ArrayMake {
+		t, filler = x.stored(filler, field{op.Type, 0, 0}, t)
+	}
 	v := x.shaped(op.Type, false, func(k key) (size form) {
-		if t, size = x.sizeProduct(length, op.args[1].size(k), op.place, t); k == op.Type {
+		if t, size = x.sizeProduct(length, filler.size(k), op.place, t); k == op.Type {
 			return size.plus(length)
 		}
 		return size
 	})
-	if op.Type == core.StringType {
-		x.noteBytes(length)
-	}
 	return t, v
 }
 
@@ -270,28 +300,18 @@ func (x *explorer) join(op operation, t trail) (trail, *value) {
 	pieces := op.args[1]
 	t, separators := x.sizeProduct(op.args[0].bytes(), pieces.size(pieces.typ), op.place, t)
 	bytes := pieces.bytes().plus(separators)
-	return x.charge(t, bytes.plus(pieces.size(pieces.typ)), op.place), x.shortText(x.upTo(bytes))
+	return x.charge(t, bytes.plus(pieces.size(pieces.typ)), op.place), x.text(x.upTo(bytes))
 }
 
 func (x *explorer) format(op operation, t trail) (trail, *value) {
-	t, width := x.magnitude(op.args[1], op.place, t)
-	t, precision := x.magnitude(op.args[2], op.place, t)
+	t, width := x.magnitude(x.numberOf(op.args[1]), op.place, t)
+	t, precision := x.magnitude(x.numberOf(op.args[2]), op.place, t)
 	digits := int64(longestFormatted)
 	if op.Op == core.FormatFloat {
 		digits = longestFloat
 	}
 	bytes := width.plusTimes(2, precision).shifted(digits) // digits may be grouped by underscores
-	return x.charge(t, width.plus(precision), op.place), x.shortText(x.upTo(bytes))
-}
-
-// element is ArrayGet. An array that an element holds is smaller than the array that holds the element.
-func (x *explorer) element(op operation, t trail) (trail, *value) {
-	array := op.args[0]
-	v := x.within(op.Type, op.matters, array)
-	if slices.Contains(v.layout.keys, array.typ) {
-		t, _ = t.assuming(op.place, below(v.size(array.typ), array.size(array.typ)))
-	}
-	return t, v
+	return x.charge(t, width.plus(precision), op.place), x.text(x.upTo(bytes))
 }
 
 // converted returns a sequence of type t with the items of another: all of them, or else some.

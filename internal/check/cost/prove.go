@@ -179,7 +179,9 @@ func (a *analysis) contradictory(facts []form) bool {
 	if all(facts, func(f form) bool { return f.constant >= 0 }) {
 		return false
 	}
-	p := program{analysis: a}
+	p := &a.scratch
+	p.analysis, p.claim = a, p.claim[:0]
+	p.problem.Reset()
 	p.add(-1, fixed(1), constant(1))
 	p.follows(facts)
 	_, refuted := p.solve()
@@ -229,7 +231,10 @@ func (s *solver) eliminate(facts []fact) (forms []form) {
 	}
 	kept := forms[:0]
 	for _, f := range forms {
-		if f = s.resolve(f); !f.evident() {
+		f = s.resolve(f)
+		if i := slices.IndexFunc(kept, f.parallel); i >= 0 {
+			kept[i].constant = min(kept[i].constant, f.constant)
+		} else if !f.evident() {
 			kept = append(kept, f)
 		}
 	}

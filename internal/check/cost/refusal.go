@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,11 +10,29 @@ import (
 	"github.com/tarry/tarry/internal/diag"
 )
 
-// An origin is where a variable came from: the result of a call, or else a local of that name.
+// A refusal is why a function has no bound. Its Span is nowhere while it has been seen only in the library.
+type refusal struct {
+	Code, Message, Hint string
+	Span                diag.Span
+	Notes               []diag.Note
+	unknown             field // where the integer was read of which nothing is known, if that is the trouble
+}
+
+// The codes of refusals.
+const (
+	uncountedCalls = "cost-uncounted-calls"
+	growingValue   = "cost-growing-value"
+	unknownCount   = "cost-unknown-count"
+	wrongSign      = "cost-wrong-sign"
+	tooComplicated = "cost-too-complex"
+)
+
+// An origin is where a variable came from: the result of a call, or a field. Its name is that of its first local.
 type origin struct {
 	callee *function
 	result variable
 	place  *core.Place
+	field  field
 	name   string
 }
 
@@ -39,9 +58,9 @@ func spanOf(place *core.Place) diag.Span {
 	return place.Span
 }
 
-func tooComplex(fn *core.Func) *diag.Diagnostic {
-	return &diag.Diagnostic{
-		Code: "cost-too-complex", Span: fn.Span, Hint: hintSimplify,
+func tooComplex(fn *core.Func) *refusal {
+	return &refusal{
+		Code: tooComplicated, Span: fn.Span, Hint: hintSimplify,
 		Message: "The checker's budget ran out in " + nameOf(fn) + ", or its numbers passed 64 bits.",
 	}
 }
@@ -54,9 +73,11 @@ func nameOf(fn *core.Func) string {
 }
 
 // refuse says that an entry has no bound, for a reason found in it or in a callee.
-func refuse(entry *core.Entry, reason *diag.Diagnostic) *diag.Diagnostic {
-	d := *reason
-	d.Message = "No bound was found on the steps of `" + entry.Name + "`. " + d.Message
+func refuse(entry *core.Entry, reason *refusal) *diag.Diagnostic {
+	d := diag.Diagnostic{
+		Code: reason.Code, Span: reason.Span, Notes: reason.Notes, Hint: reason.Hint,
+		Message: "No bound was found on the steps of `" + entry.Name + "`. " + reason.Message,
+	}
 	if d.Span.File == nil {
 		d.Span = entry.Func.Span
 	}
@@ -64,7 +85,7 @@ func refuse(entry *core.Entry, reason *diag.Diagnostic) *diag.Diagnostic {
 }
 
 // seenFrom returns a reason that points into the user's source: at a place, if it was found in the library.
-func seenFrom(reason *diag.Diagnostic, place *core.Place) *diag.Diagnostic {
+func seenFrom(reason *refusal, place *core.Place) *refusal {
 	d := *reason
 	if d.Span.File == nil {
 		d.Span = spanOf(place)
@@ -72,7 +93,7 @@ func seenFrom(reason *diag.Diagnostic, place *core.Place) *diag.Diagnostic {
 	return &d
 }
 
-func withNote(reason *diag.Diagnostic, place *core.Place, text string) *diag.Diagnostic {
+func withNote(reason *refusal, place *core.Place, text string) *refusal {
 	d := seenFrom(reason, place)
 	if place != nil && place.Span != d.Span && len(d.Notes) == 0 {
 		d.Notes = []diag.Note{{Span: place.Span, Text: text}}
@@ -81,7 +102,7 @@ func withNote(reason *diag.Diagnostic, place *core.Place, text string) *diag.Dia
 }
 
 // explain says why the group has no summary.
-func (g *group) explain() *diag.Diagnostic {
+func (g *group) explain() *refusal {
 	if at := g.blocked; at != nil {
 		return seenFrom(at.event.(*call).callee.refusal, at.place)
 	}
@@ -106,8 +127,8 @@ func (g *group) explain() *diag.Diagnostic {
 	if reason := g.explainGrowth(); reason != nil {
 		return reason
 	}
-	return &diag.Diagnostic{
-		Code: "cost-too-complex", Span: spanOfFunc(g.members[0]), Hint: hintSimplify,
+	return &refusal{
+		Code: tooComplicated, Span: spanOfFunc(g.members[0]), Hint: hintSimplify,
 		Message: fmt.Sprintf("The cost of %s is no polynomial of degree %d or less that the checker can find.",
 			nameOf(g.members[0].source), maxDegree),
 	}
@@ -129,13 +150,13 @@ func lastPlace(r *route) *core.Place {
 	return nil
 }
 
-func (g *group) explainRequirement(u unproven) *diag.Diagnostic {
+func (g *group) explainRequirement(u unproven) *refusal {
 	callee := u.at.event.(*call).callee
-	if callee.source == nil || callee.refusal.Code == "cost-wrong-sign" {
+	if callee.source == nil || callee.refusal.Code == wrongSign {
 		return seenFrom(callee.refusal, u.at.place)
 	}
-	d := &diag.Diagnostic{
-		Code: "cost-wrong-sign", Span: spanOf(u.at.place), Hint: hintSign,
+	d := &refusal{
+		Code: wrongSign, Span: spanOf(u.at.place), Hint: hintSign,
 		Message: fmt.Sprintf("%s is known to end only if `%s`, and that is not known where it is called.",
 			nameOf(callee.source), inequality(u.required, g.describe(callee))),
 	}
@@ -168,20 +189,20 @@ func inequality(e form, described map[variable]core.Quantity) string {
 
 // explainUnbounded returns why one of some forms has no limit on a route, or nil if all seem to have one. The results
 // of the group's own calls are blamed only if own.
-func (g *group) explainUnbounded(r *route, own bool, forms ...form) *diag.Diagnostic {
+func (g *group) explainUnbounded(r *route, own bool, forms ...form) *refusal {
 	limited := g.limitedOn(r)
 	for _, f := range forms {
 		for _, t := range f.terms {
 			if limited[t.variable] || t.coefficient < 0 && !t.variable.signed() {
 				continue
 			}
-			root := rootOf(r, t.variable, limited)
-			from := g.originOf(r, root)
+			root := g.originOf(r, rootOf(r, t.variable, limited))
+			from := g.about(root).origin
 			switch {
 			case from != nil && from.callee != nil && g.has(from.callee) && !own:
 			case from != nil && from.callee != nil && from.callee.unbounded[from.result] != nil:
 				return seenFrom(from.callee.unbounded[from.result], from.place)
-			case root.signed():
+			case root.signed() || g.about(root).rank == byValue:
 				return unknownInteger(from)
 			}
 		}
@@ -189,13 +210,13 @@ func (g *group) explainUnbounded(r *route, own bool, forms ...form) *diag.Diagno
 	return nil
 }
 
-func unknownInteger(from *origin) *diag.Diagnostic {
+func unknownInteger(from *origin) *refusal {
 	what := "an integer"
 	if from != nil && from.name != "" {
 		what = "`" + from.name + "`, an integer"
 	}
-	return &diag.Diagnostic{
-		Code: "cost-unknown-count", Hint: hintClamp,
+	return &refusal{
+		Code: unknownCount, Hint: hintClamp, unknown: cmp.Or(from, new(origin)).field,
 		Message: "The work depends on " + what + " of which nothing is known: one that is read from a list, a variant " +
 			"or a reply, or that is computed in a way that the checker does not follow.",
 	}
@@ -240,23 +261,20 @@ func rootOf(r *route, v variable, limited map[variable]bool) variable {
 	return v
 }
 
-// originOf returns the origin of v, or of a variable that was matched into it.
-func (a *analysis) originOf(r *route, v variable) *origin {
-	if from := a.about(v).origin; from != nil {
-		return from
-	}
+// originOf returns the variable that v stands for, if v has no origin and was put in its place.
+func (a *analysis) originOf(r *route, v variable) variable {
 	for _, b := range r.solved {
-		if b.form.coefficient(v) > 0 && b.variable < v {
+		if a.about(v).origin == nil && b.form.coefficient(v) != 0 && b.variable < v {
 			return a.originOf(r, b.variable)
 		}
 	}
-	return nil
+	return v
 }
 
 // explainResult records why a result has no bound, for the day that something walks it.
 func (g *group) explainResult(t target) {
 	f, result := t.fn, t.fn.results[t.exit][t.slots[0]]
-	var reason *diag.Diagnostic
+	var reason *refusal
 	for _, r := range g.routes {
 		if reason == nil && r.fn == f && r.exit == t.exit {
 			reason = g.explainUnbounded(r, false, r.results[t.slots[0]])
@@ -270,20 +288,20 @@ func (g *group) explainResult(t target) {
 		reason = g.explainGrowth()
 	}
 	if reason == nil {
-		reason = &diag.Diagnostic{
-			Code: "cost-growing-value", Span: spanOfFunc(f), Hint: hintGrowth,
+		reason = &refusal{
+			Code: growingValue, Span: spanOfFunc(f), Hint: hintGrowth,
 			Message: "The result of " + nameOf(f.source) + " may grow exponentially: it can hold more than one copy of " +
 				"what its own calls return.",
 		}
 	}
 	if f.unbounded == nil {
-		f.unbounded = map[variable]*diag.Diagnostic{}
+		f.unbounded = map[variable]*refusal{}
 	}
 	f.unbounded[result.variable] = reason
 }
 
 // explainGrowth names a size that has no largest value, and the call that makes it grow.
-func (g *group) explainGrowth() *diag.Diagnostic {
+func (g *group) explainGrowth() *refusal {
 	for _, r := range g.routes {
 		if !r.atCall {
 			continue
@@ -300,8 +318,8 @@ func (g *group) explainGrowth() *diag.Diagnostic {
 			if source := v.callee.source; source != nil && source.Span.File != nil && i < len(v.callee.params) {
 				what = "`" + g.argumentName(v.callee, a.size) + "`, an argument of " + nameOf(source) + ","
 			}
-			return &diag.Diagnostic{
-				Code: "cost-growing-value", Span: spanOf(lastPlace(r)), Hint: hintGrowth,
+			return &refusal{
+				Code: growingValue, Span: spanOf(lastPlace(r)), Hint: hintGrowth,
 				Message: what + " feeds its own growth: for all the checker can tell, it may double each time.",
 			}
 		}
@@ -317,9 +335,9 @@ func (a *analysis) argumentName(f *function, size variable) string {
 }
 
 // explainCalls shows the recursive call that cannot be counted, and how each argument changes across it.
-func (g *group) explainCalls() *diag.Diagnostic {
+func (g *group) explainCalls() *refusal {
 	var culprit *route
-	rounds := slices.DeleteFunc(slices.Clone(g.routes), func(r *route) bool { return !r.atCall })
+	rounds := g.rounds()
 	// A call that shrinks nothing is to blame before one that is made twice, and one in the user's source first.
 	blame := func(r *route) int {
 		v, score := r.visits[len(r.visits)-1], min(len(r.visits), 2)
@@ -334,8 +352,8 @@ func (g *group) explainCalls() *diag.Diagnostic {
 	culprit = slices.MaxFunc(rounds, func(a, b *route) int { return blame(a) - blame(b) })
 	v := culprit.visits[len(culprit.visits)-1]
 	changes, shrinks := g.changes(culprit, v)
-	d := &diag.Diagnostic{
-		Code: "cost-uncounted-calls", Span: spanOf(v.place), Hint: hintDescend + " " + hintFuel,
+	d := &refusal{
+		Code: uncountedCalls, Span: spanOf(v.place), Hint: hintDescend + " " + hintFuel,
 		Message: "The checker cannot count how often this recursive call of " + nameOf(v.callee.source) + " is made",
 	}
 	if len(changes) > 0 {

@@ -1,6 +1,10 @@
 package cost
 
-import "github.com/tarry/tarry/internal/core"
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+)
 
 // relevance says which integers can bear on cost. The rest are never given a variable, so thirty discounts on a
 // price cost the checker nothing, while `min n 100` is followed down both of its branches.
@@ -9,11 +13,13 @@ import "github.com/tarry/tarry/internal/core"
 // worked out backwards over the whole program, as reachability in a graph of locals, results and fields. The same
 // graph finds the functions whose exceptions are watched, by a handler that reads what they carry.
 //
-// All of this is only a choice of what to track: to forget a number is always sound.
+// Which integers matter is only a choice of what to track: to forget a number is always sound.
 type relevance struct {
 	first  []node // by function ID: its locals, then its result, then its exceptions
-	fields map[fieldName]node
+	fields map[field]node
 	marked []bool // by node
+
+	everything bool // matters for now, whatever is marked
 }
 
 type node int32
@@ -21,19 +27,16 @@ type node int32
 // A node that is never marked stands for any value that holds no integer worth following.
 const nowhere node = 0
 
-type fieldName struct {
-	typ        *core.Type
-	tag, index int
-}
-
 func (r *relevance) resultNode(f *core.Func) node { return r.first[f.ID] + node(len(f.Vars)) }
 
-func (r *relevance) local(f *core.Func, v core.Var) bool { return r.marked[r.first[f.ID]+node(v)] }
-func (r *relevance) result(f *core.Func) bool            { return r.marked[r.resultNode(f)] }
+func (r *relevance) matters(n node) bool { return r.everything || r.marked[n] }
+
+func (r *relevance) local(f *core.Func, v core.Var) bool { return r.matters(r.first[f.ID] + node(v)) }
+func (r *relevance) result(f *core.Func) bool            { return r.matters(r.resultNode(f)) }
 func (r *relevance) watched(f *core.Func) bool           { return r.marked[r.resultNode(f)+1] }
 
 func (r *relevance) field(t *core.Type, tag, index int) bool {
-	return r.marked[r.fields[fieldName{t, tag, index}]]
+	return r.matters(r.fields[field{t, tag, index}])
 }
 
 // A tracer builds the graph. It reads each function backwards, and for each piece of code learns how many recursive
@@ -65,14 +68,14 @@ type tracedJoin struct {
 func (a *analysis) findRelevance() {
 	t := tracer{analysis: a, edges: make([]edge, 1), joins: map[core.Label]tracedJoin{}}
 	r := &a.relevance
-	r.fields = map[fieldName]node{}
+	r.fields = map[field]node{}
 	next := nowhere + 1
 	for _, f := range a.program.Funcs {
 		r.first = append(r.first, next)
 		next += node(len(f.Vars) + 2)
 	}
 	t.latest = make([]int32, next)
-	for _, f := range a.program.Funcs {
+	for _, f := range slices.Concat(a.groups...) {
 		if f.Body == nil {
 			continue
 		}
@@ -130,7 +133,7 @@ func (t *tracer) node(a core.Atom) node {
 }
 
 func (t *tracer) fieldNode(typ *core.Type, tag, index int) node {
-	name := fieldName{typ, tag, index}
+	name := field{typ, tag, index}
 	if t.relevance.fields[name] == nowhere {
 		t.relevance.fields[name] = t.newNode()
 	}
@@ -164,6 +167,9 @@ func (t *tracer) expr(e core.Expr, into node, after int) int {
 		t.link(into, t.node(e))
 	case *core.Construct:
 		for i, arg := range e.Args {
+			if t.isCounted(fieldOf(e, i)) {
+				t.seed(arg)
+			}
 			if into != nowhere && t.node(arg) != nowhere {
 				t.link(t.fieldNode(e.Type, e.Tag, i), t.node(arg))
 			}
@@ -191,7 +197,9 @@ func (t *tracer) expr(e core.Expr, into node, after int) int {
 
 func (t *tracer) primitive(e *core.Primitive, into node) {
 	for _, arg := range e.Args {
-		t.link(into, t.node(arg))
+		if t.link(into, t.node(arg)); e.Type.Kind >= core.ArrayKind && slices.Contains(t.counted, anonymous) {
+			t.seed(arg)
+		}
 	}
 	for _, charge := range e.Op.Info().Charges {
 		if charge.Measure == core.Magnitude {

@@ -75,8 +75,16 @@ func (g *group) boundResults() {
 			level = everySize
 		}
 	}
+	before := len(pending)
+	for left := before + 1; len(pending) < left; { // one size may be needed to count the copies for another
+		left = len(pending)
+		pending = slices.DeleteFunc(pending, g.boundResultByCopies)
+	}
+	if len(pending) < before && g.usesResults {
+		g.build()
+	}
 	for _, t := range pending {
-		if len(t.slots) == 1 && !g.boundCopiedStrings(t) {
+		if len(t.slots) == 1 {
 			g.explainResult(t)
 		}
 	}
@@ -262,40 +270,6 @@ func ceilingOf(f *function, end exit, result variable) (polynomial, bool) {
 		}
 	}
 	return nil, false
-}
-
-// boundCopiedStrings bounds bytes that totals take for doubling, as in `{ last with balance } :: rows`. If no string
-// is lengthened, then none of a result's is longer than all the input, and its other counts say how many there are.
-func (g *group) boundCopiedStrings(t target) bool {
-	f := t.fn
-	result := f.results[t.exit][t.slots[0]]
-	if result.key != core.StringType || f.source == nil || f.strings.lengthens {
-		return false
-	}
-	var holder *value
-	f.outputs[t.exit].eachLeaf(func(leaf *value) {
-		if leaf.bytes().lone() == result.variable {
-			holder = leaf
-		}
-	})
-	count := g.price(&g.stringCount, holder)
-	strings := polynomialOf(constant(count.constant))
-	for _, term := range count.terms {
-		ceiling, ok := ceilingOf(f, t.exit, term.variable)
-		if !ok {
-			return false
-		}
-		strings = strings.plus(ceiling.scaled(lp.Int(term.coefficient)))
-	}
-	bytes, ok := strings.times(polynomialOf(totalSize(core.StringType, f.inputs).shifted(f.strings.longest)))
-	if ok {
-		b := bytes.roundedUp()
-		f.addBound(t.exit, estimate{b.linear.minus(result.variable.form()), b.higher})
-		if g.usesResults {
-			g.build()
-		}
-	}
-	return ok
 }
 
 // balance finds the pairs of results that differ by at most one, as the halves of a list do. It guesses, assumes the

@@ -316,6 +316,9 @@ func (r *router) pay(at *step, c *call, s substitution) {
 		}
 	case 1:
 		r.cost = r.cost.plus(r.loosened(s.apply(costs[0].linear)))
+		if c.callee.readsItem {
+			r.passArguments(c, r.sizesOf(c.callee), s)
+		}
 		if costs[0].higher != nil {
 			r.passArguments(c, costs[0].higher.variables(), s)
 			if !slices.Contains(r.products, at) {

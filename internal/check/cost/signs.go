@@ -8,22 +8,35 @@ const maxGuesses = 24
 
 // attemptWithSigns guesses requirements, and keeps as few as give the group a summary.
 func (g *group) attemptWithSigns() bool {
-	g.guessSigns()
-	if !g.attemptRequiring() {
+	if g.guessSigns(); !g.dropUnmet() {
+		return false
+	}
+	// To count the calls is most often all that they are for, and is much quicker than a whole attempt.
+	suffice := func() bool { return g.dropUnmet() && g.attempt() }
+	if g.recursive && !g.countedAtFirst && g.countsPlainly() {
+		suffice = func() bool { return g.dropUnmet() && g.countsPlainly() }
+	} else if !g.attempt() {
 		return false
 	}
 	needed := g.requirements()
 	for i, f := range g.members {
 		for _, guess := range slices.Clone(needed[i]) {
 			g.require(needed)
-			if f.requires = slices.DeleteFunc(f.requires, guess.equal); len(f.requires) < len(needed[i]) && g.attemptRequiring() {
+			if f.requires = slices.DeleteFunc(f.requires, guess.equal); len(f.requires) < len(needed[i]) && suffice() {
 				needed = g.requirements()
 			}
 		}
 	}
 	g.require(needed)
-	return g.attemptRequiring()
+	return g.attempt()
 }
+
+func (g *group) countsPlainly() bool {
+	return len(g.unproven) == 0 &&
+		(g.halving() != nil || g.pool(false, func(*route) form { return constant(1) }).conclude() != nil)
+}
+
+func (f *function) hasRequirements() bool { return len(f.requires) > 0 }
 
 func (g *group) requirements() [][]form {
 	return project(g.members, func(f *function) []form { return slices.Clone(f.requires) })
@@ -44,7 +57,6 @@ func (g *group) guessSigns() {
 		}
 	}
 	for _, f := range g.members {
-		f.gaps = slices.Clone(f.gaps)
 		for _, least := range []int64{1, 0} {
 			for _, param := range f.params {
 				if param.variable.signed() {
@@ -53,7 +65,9 @@ func (g *group) guessSigns() {
 			}
 		}
 		for _, gap := range f.gaps {
-			guess(f, gap.form)
+			if !g.proves(f.requires, gap.form.times(-1)) {
+				guess(f, gap.form)
+			}
 		}
 	}
 	g.eachStep(func(f *function, _ []*step, s *step) {
@@ -65,8 +79,12 @@ func (g *group) guessSigns() {
 	})
 }
 
-// attemptRequiring drops the requirements that the group's own calls do not meet, and then attempts a summary.
-func (g *group) attemptRequiring() bool {
+// dropUnmet drops the requirements that the group's own calls do not meet. It reports whether any are left, and
+// leave the group something to do.
+func (g *group) dropUnmet() bool {
+	if !slices.ContainsFunc(g.members, (*function).hasRequirements) {
+		return false
+	}
 	for dropped := true; dropped; {
 		for _, f := range g.members {
 			f.bounds = [stops][]estimate{}
@@ -79,5 +97,6 @@ func (g *group) attemptRequiring() bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(g.members, func(f *function) bool { return len(f.requires) > 0 }) && g.attempt()
+	return slices.ContainsFunc(g.members, (*function).hasRequirements) &&
+		(!g.recursive || len(g.rounds()) > 0)
 }

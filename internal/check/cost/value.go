@@ -132,14 +132,17 @@ func (a *analysis) text(bytes form) *value {
 
 // shaped returns a value of t with the sizes given. The integers in it that matter are new variables.
 func (a *analysis) shaped(t *core.Type, matters bool, size func(key) form) *value {
-	if t.Kind == core.IntKind && matters {
+	if t == core.IntType {
+		if !matters {
+			return a.opaque(t)
+		}
 		return a.integer(a.newSigned().form())
 	}
 	v := a.opaque(t)
 	if v.layout.flat {
 		v.parts = make([]*value, len(t.Fields))
-		for i, field := range t.Fields {
-			v.parts[i] = a.shaped(field.Type, matters && a.relevance.field(t, 0, i), size)
+		for i := range t.Fields {
+			v.parts[i] = a.shapedIn(field{t, 0, i}, matters && a.relevance.field(t, 0, i), size)
 		}
 	} else {
 		v.sizes = make([]form, len(v.layout.keys))
@@ -151,17 +154,37 @@ func (a *analysis) shaped(t *core.Type, matters bool, size func(key) form) *valu
 	return v
 }
 
-// fresh returns a value of t whose sizes are new variables.
-func (a *analysis) fresh(t *core.Type, matters bool) *value {
-	return a.shaped(t, matters, func(key) form { return a.newCount().form() })
+// shapedIn is shaped, for a value that lies in a field.
+func (a *analysis) shapedIn(f field, matters bool, size func(key) form) *value {
+	v := a.shaped(f.itemType(), matters || a.isCounted(f), size)
+	if v.tracked {
+		a.about(v.number.lone()).origin = &origin{field: f}
+	}
+	if a.isCounted(f) {
+		v.sizes = []form{size(core.IntType)}
+		v.born = a.mark()
+		a.tie(v)
+	}
+	return v
 }
 
-// within returns a value of t that is some part of whole.
-func (a *analysis) within(t *core.Type, matters bool, whole *value) *value {
-	if !a.layoutOf(t).flat {
-		return a.shaped(t, matters, func(k key) form { return a.upTo(whole.size(k)) })
+// fresh returns a value of t whose sizes are new variables.
+func (a *analysis) fresh(t *core.Type, matters bool) *value { return a.shaped(t, matters, a.newSize) }
+
+func (a *analysis) newSize(k key) form {
+	v := a.newCount()
+	if k == core.IntType {
+		a.about(v).rank = byValue
 	}
-	part := a.fresh(t, matters)
+	return v.form()
+}
+
+// within returns what lies in a field of some node of whole.
+func (a *analysis) within(whole *value, f field, matters bool) *value {
+	if !a.layoutOf(f.itemType()).flat {
+		return a.shapedIn(f, matters, func(k key) form { return a.upTo(whole.size(k)) })
+	}
+	part := a.shapedIn(f, matters, a.newSize)
 	a.shareOut(whole, part)
 	return part
 }
@@ -210,10 +233,10 @@ func ownCount(k key, t *core.Type, fields int) int64 {
 func (v *value) size(k key) form {
 	i := slices.Index(v.layout.keys, k)
 	switch {
-	case i < 0:
-		return form{}
-	case v.layout.flat:
+	case i >= 0 && v.layout.flat:
 		return totalSize(k, v.parts)
+	case i < 0 || v.sizes == nil:
+		return form{}
 	}
 	return v.sizes[i]
 }
@@ -278,9 +301,10 @@ func (a *analysis) appendForms(forms []form, pattern, v *value) []form {
 	a.Spend(1)
 	switch {
 	case pattern.tracked:
-		return append(forms, a.numberOf(v))
+		forms = append(forms, a.numberOf(v))
+		fallthrough
 	case !pattern.layout.flat:
-		return append(forms, v.sizes...)
+		return append(forms, v.sizes[:len(pattern.sizes)]...)
 	}
 	for i, part := range pattern.parts {
 		forms = a.appendForms(forms, part, v.parts[i])
@@ -298,24 +322,24 @@ func (a *analysis) numberOf(v *value) form {
 
 // refill returns a copy of a fresh value with other forms in its slots.
 func (a *analysis) refill(pattern *value, next func(variable) form) *value {
-	if pattern.tracked {
-		return a.integer(next(pattern.number.lone()))
-	}
 	v := a.opaque(pattern.typ)
+	if v.tracked = pattern.tracked; v.tracked {
+		v.number = next(pattern.number.lone())
+	}
 	for _, part := range pattern.parts {
 		v.parts = append(v.parts, a.refill(part, next))
 	}
 	for _, size := range pattern.sizes {
 		v.sizes = append(v.sizes, next(size.lone()))
 	}
+	a.tie(v)
 	v.born = a.mark()
 	return v
 }
 
 // another returns a new variable of the same kind as v.
 func (a *analysis) another(v variable) variable {
-	if v.signed() {
-		return a.newSigned()
-	}
-	return a.newCount()
+	other := a.newCount() + v&1
+	a.about(other).rank = a.about(v).rank
+	return other
 }

@@ -31,7 +31,7 @@ func (p *Problem) dropDuplicates() {
 // indexRows lists the rows of each column. A pivot visits no others, so the independent parts of a problem cost
 // what they would cost apart.
 func (p *Problem) indexRows() {
-	p.starts = make([]int32, p.columns+2)
+	p.starts = zeroed(p.starts, p.columns+2)
 	for _, row := range p.rows {
 		for _, t := range row.Terms {
 			p.starts[t.Column+2]++
@@ -40,7 +40,7 @@ func (p *Problem) indexRows() {
 	for c := 2; c < len(p.starts); c++ {
 		p.starts[c] += p.starts[c-1]
 	}
-	p.mentions = make([]int32, p.starts[p.columns+1])
+	p.mentions = zeroed(p.mentions, int(p.starts[p.columns+1]))
 	for i, row := range p.rows {
 		for _, t := range row.Terms {
 			p.mentions[p.starts[t.Column+1]] = int32(i)

@@ -39,13 +39,27 @@ type Problem struct {
 	rows    []Row
 	terms   []Term // the rows' storage
 
-	// The rows that mention column c are mentions[starts[c]:starts[c+1]]. Both are nil until the first Solve.
+	// The rows that mention column c are mentions[starts[c]:starts[c+1]]. Both are empty until the first Solve.
 	starts, mentions []int32
+
+	simplex simplex // kept for its buffers
 }
 
 type cost struct {
 	Term
 	priority int
+}
+
+// Reset empties the problem, and keeps its memory for the next.
+func (p *Problem) Reset() {
+	p.columns, p.costs, p.rows, p.terms, p.starts = 0, p.costs[:0], p.rows[:0], p.terms[:0], p.starts[:0]
+}
+
+// zeroed returns n zero items, in buffer if it has the room.
+func zeroed[T any](buffer []T, n int) []T {
+	buffer = slices.Grow(buffer[:0], n)[:n]
+	clear(buffer)
+	return buffer
 }
 
 // NewColumn adds an unknown.
@@ -93,7 +107,7 @@ func combine(terms []Term) []Term {
 
 // Solve returns the best value of each unknown under the problem's rows and these few more, or false if there is none.
 func (p *Problem) Solve(meter Meter, more ...Row) ([]Number, bool) {
-	if p.starts == nil {
+	if len(p.starts) == 0 {
 		p.dropDuplicates()
 		p.indexRows()
 	}
@@ -103,7 +117,7 @@ func (p *Problem) Solve(meter Meter, more ...Row) ([]Number, bool) {
 	}
 	meter.Spend(p.columns + len(rows) + len(p.mentions))
 	values := make([]Number, p.columns)
-	if !raiseToBounds(rows, values) && !newSimplex(p, rows, values, meter).solve() {
+	if !raiseToBounds(rows, values) && !p.simplex.begin(p, rows, values, meter).solve() {
 		return nil, false
 	}
 	return values, satisfies(rows, values)

@@ -26,10 +26,11 @@ type simplex struct {
 	stages      int       // the number of objectives
 	prices      []Number  // by seat and then by stage, what the objective gains with the seat's variable
 
-	suspects []uint64 // a bit for each variable that may be negative
-	earliest int      // no word of suspects before this one has a bit set
-	sums     []Number // by seat; zero between uses
-	spare    []entry
+	suspects         []uint64 // a bit for each variable that may be negative
+	earliest         int      // no word of suspects before this one has a bit set
+	sums             []Number // by seat; zero between uses
+	spare, expressed []entry
+	touched          []int32
 }
 
 type entry struct {
@@ -37,17 +38,19 @@ type entry struct {
 	rate Number
 }
 
-func newSimplex(p *Problem, rows []Row, values []Number, meter Meter) *simplex {
+// begin seats every column.
+func (s *simplex) begin(p *Problem, rows []Row, values []Number, meter Meter) *simplex {
 	n := p.columns
-	s := &simplex{
-		Problem: p, meter: meter, all: rows, values: values,
-		expressions: make([][]entry, n), users: make([][]int32, n), seated: make([]int32, n),
-		suspects: make([]uint64, (n+len(rows))/64+1), sums: make([]Number, n),
+	s.Problem, s.meter, s.all, s.values, s.earliest = p, meter, rows, values, 0
+	s.seated, s.suspects, s.sums = zeroed(s.seated, n), zeroed(s.suspects, (n+len(rows))/64+1), zeroed(s.sums, n)
+	if more := n - len(s.expressions); more > 0 {
+		entries, users := make([]entry, more), make([]int32, more)
+		for i := range more {
+			s.expressions, s.users = append(s.expressions, entries[i:i:i+1]), append(s.users, users[i:i:i+1])
+		}
 	}
-	own, self := make([]entry, n), make([]int32, n)
 	for c := range int32(n) {
-		own[c], self[c], s.seated[c] = entry{c, Int(1)}, c, c
-		s.expressions[c], s.users[c] = own[c:c+1:c+1], self[c:c+1:c+1]
+		s.expressions[c], s.users[c], s.seated[c] = append(s.expressions[c][:0], entry{c, Int(1)}), append(s.users[c][:0], c), c
 	}
 	var priorities []int
 	for _, c := range p.costs {
@@ -56,7 +59,7 @@ func newSimplex(p *Problem, rows []Row, values []Number, meter Meter) *simplex {
 		}
 	}
 	slices.SortFunc(priorities, func(a, b int) int { return cmp.Compare(b, a) })
-	s.stages, s.prices = len(priorities), make([]Number, n*len(priorities))
+	s.stages, s.prices = len(priorities), zeroed(s.prices, n*len(priorities))
 	for _, c := range p.costs {
 		price := &s.pricesOf(int32(c.Column))[slices.Index(priorities, c.priority)]
 		*price = price.Add(Int(c.Coefficient))
@@ -105,7 +108,7 @@ func (s *simplex) solve() bool {
 
 // express returns what a row gains with each seat's variable, in order of seat.
 func (s *simplex) express(row Row) []entry {
-	var seats []int32
+	seats := s.touched[:0]
 	for _, t := range row.Terms {
 		for _, e := range s.expressions[t.Column] {
 			seats = append(seats, e.seat)
@@ -114,13 +117,14 @@ func (s *simplex) express(row Row) []entry {
 	}
 	s.meter.Spend(len(seats) + len(s.suspects)/16)
 	slices.Sort(seats)
-	expression := make([]entry, 0, len(seats))
+	expression := s.expressed[:0]
 	for _, seat := range seats {
 		if s.sums[seat].Sign() != 0 {
 			expression = append(expression, entry{seat, s.sums[seat]})
 			s.sums[seat] = Number{}
 		}
 	}
+	s.touched, s.expressed = seats, expression
 	return expression
 }
 
