@@ -93,7 +93,7 @@ func (e *Env) joined(separator Word, t *core.Type, pieces Word) (int64, error) {
 		before = gap
 		return n
 	})
-	e.bytes = int(total) - e.cells
+	e.bytes = total - int64(e.cells)
 	return total, err
 }
 

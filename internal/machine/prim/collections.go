@@ -6,7 +6,7 @@ import (
 )
 
 func (e *Env) arrayOfList(t, listType *core.Type, list Word) (Word, error) {
-	h, elements := e.Heap, e.buffer(e.cells)
+	h, elements := e.Heap, e.buffer(int64(e.cells))
 	for i := range e.cells {
 		if err := e.poll(i); err != nil {
 			return 0, err
@@ -32,7 +32,7 @@ func (e *Env) makeArray(t *core.Type, length int64, filler Word) (Word, error) {
 	if length < 0 {
 		return 0, Malformed
 	}
-	elements := e.buffer(int(length))[:length]
+	elements := e.buffer(length)[:length]
 	fill(elements, filler)
 	return e.Heap.Construct(t, 0, elements), nil
 }
@@ -41,12 +41,12 @@ func (e *Env) subarray(t *core.Type, array, start, length Word) (Word, error) {
 	if !within(start, length, e.Heap.Len(t, array)) {
 		return 0, Malformed
 	}
-	return e.Heap.Construct(t, 0, e.appendElements(e.buffer(int(length)), t, array, int(start), int(length))), nil
+	return e.Heap.Construct(t, 0, e.appendElements(e.buffer(int64(length)), t, array, int(start), int(length))), nil
 }
 
 func (e *Env) appendArrays(t *core.Type, front, back Word) Word {
 	m, n := e.Heap.Len(t, front), e.Heap.Len(t, back)
-	elements := e.appendElements(e.buffer(m+n), t, front, 0, m)
+	elements := e.appendElements(e.buffer(int64(m+n)), t, front, 0, m)
 	return e.Heap.Construct(t, 0, e.appendElements(elements, t, back, 0, n))
 }
 
@@ -58,7 +58,7 @@ func (e *Env) appendElements(dst []Word, t *core.Type, array Word, start, length
 }
 
 func (e *Env) bindings(t, mapType *core.Type, m Word) (Word, error) {
-	pairs := e.buffer(e.Heap.Len(mapType, m))
+	pairs := e.buffer(int64(e.Heap.Len(mapType, m)))
 	for key, value := range state.Entries(e.Heap, mapType, m) {
 		if err := e.poll(len(pairs)); err != nil {
 			return 0, err
@@ -69,7 +69,7 @@ func (e *Env) bindings(t, mapType *core.Type, m Word) (Word, error) {
 }
 
 func (e *Env) mapOfList(op *core.Primitive, listType *core.Type, list Word) (Word, error) {
-	h, pairType, keysAndValues := e.Heap, listType.Args[0], e.buffer(2*e.cells)
+	h, pairType, keysAndValues := e.Heap, listType.Args[0], e.buffer(2*int64(e.cells))
 	for i := range e.cells {
 		if err := e.poll(i); err != nil {
 			return 0, err

@@ -26,7 +26,8 @@ type Env struct {
 	Steps   int64 // that are left; a charge that would make it negative is not taken
 
 	// What the last charge for a list counted, which saves its primitive a walk.
-	cells, bytes int
+	cells int
+	bytes int64
 
 	words  []Word
 	text   []byte
@@ -102,13 +103,13 @@ func (e *Env) construct(t *core.Type, tag int, fields ...Word) Word {
 const kept = 1 << 12
 
 // buffer returns an empty slice with room for n words, which lasts until the next call.
-func (e *Env) buffer(n int) []Word {
+func (e *Env) buffer(n int64) []Word {
 	if n > kept {
-		e.Heap.Reserve(8 * int64(min(n, maxLength)))
+		e.Heap.Reserve(8 * min(n, maxLength))
 		return make([]Word, 0, n)
 	}
-	if n > cap(e.words) {
-		e.words = make([]Word, 0, max(n, 2*cap(e.words)))
+	if int(n) > cap(e.words) {
+		e.words = make([]Word, 0, max(int(n), 2*cap(e.words)))
 	}
 	return e.words[:0]
 }
@@ -117,11 +118,11 @@ func (e *Env) buffer(n int) []Word {
 const maxLength = 1 << 56
 
 // newString is the heap's NewString, for a length that a program chose.
-func (e *Env) newString(n int) (Word, []byte) {
+func (e *Env) newString(n int64) (Word, []byte) {
 	if n > kept {
-		e.Heap.Reserve(int64(min(n, maxLength)))
+		e.Heap.Reserve(min(n, maxLength))
 	}
-	return e.Heap.NewString(n)
+	return e.Heap.NewString(int(n))
 }
 
 // scratch returns an empty slice, with the heap's leave to append n bytes to it. Finish with copyOut.

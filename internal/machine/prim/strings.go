@@ -51,7 +51,7 @@ func (e *Env) makeString(length int64, filler byte) (Word, error) {
 	if length < 0 {
 		return 0, Malformed
 	}
-	result, into := e.newString(int(length))
+	result, into := e.newString(length)
 	fill(into, filler)
 	return result, nil
 }
