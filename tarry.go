@@ -87,6 +87,7 @@ func newProgram(compiled *compile.Result, options Options) (*Program, error) {
 			Memory: cmp.Or(options.MaxMemory, state.DefaultMemory),
 		},
 		Unbounded: options.Unbounded || options.Naive,
+		Naive:     options.Naive,
 		Tasks:     bridge.Finder(maps.Clone(options.Tasks)),
 		Stdout:    run.InTurn(writing, options.Stdout),
 		Stderr:    run.InTurn(writing, options.Stderr),

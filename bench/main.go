@@ -24,6 +24,7 @@ type suite struct {
 var suites = []suite{
 	{"machine", machineSuite},
 	{"embedding", embeddingSuite},
+	{"specialize", specializeSuite},
 }
 
 type settings struct {

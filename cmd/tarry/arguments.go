@@ -23,7 +23,7 @@ type arguments struct {
 }
 
 type argument struct {
-	number int    // among the ARGs, from 1
+	name   string // such as "Argument 2"
 	origin string // the file that it came from, if any
 	text   []byte
 }
@@ -50,7 +50,7 @@ func readArguments(entry *core.Entry, words []string, stdin io.Reader) (*argumen
 			return nil, err
 		}
 		taken++
-		arg.number = taken
+		arg.name = fmt.Sprintf("Argument %d", taken)
 		a.given = append(a.given, arg)
 	}
 	return a, nil
@@ -104,7 +104,7 @@ func describeParam(param core.Local) string {
 func (a *arguments) Supply(h state.Heap, into []state.Word) error {
 	for i, param := range a.entry.Func.Params() {
 		if err := a.given[i].build(h, param.Type, into[i:i+1]); err != nil {
-			return a.refuse(a.given[i], param, err)
+			return a.given[i].refuse(a.entry.Func.Span, param, err)
 		}
 	}
 	return nil
@@ -124,8 +124,8 @@ func (arg argument) build(h state.Heap, t *core.Type, into []state.Word) error {
 	return nil
 }
 
-func (a *arguments) refuse(arg argument, param core.Local, err error) error {
-	d := &diag.Diagnostic{Code: "wrong-argument", Span: a.entry.Func.Span}
+func (arg argument) refuse(at diag.Span, param core.Local, err error) error {
+	d := &diag.Diagnostic{Code: "wrong-argument", Span: at}
 	from := ""
 	if arg.origin != "" {
 		from = ", from " + arg.origin + ","
@@ -133,6 +133,6 @@ func (a *arguments) refuse(arg argument, param core.Local, err error) error {
 		d.Hint = `An ARG is JSON, and the shell drops its quotes unless they are quoted too: '{"size": "Large"}'. ` +
 			"Write @FILE to read it from a file."
 	}
-	d.Message = fmt.Sprintf("Argument %d%s does not fit `%s`.\n%v", arg.number, from, describeParam(param), err)
+	d.Message = fmt.Sprintf("%s%s does not fit `%s`.\n%v", arg.name, from, describeParam(param), err)
 	return diag.List{d}
 }

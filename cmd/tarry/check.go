@@ -41,7 +41,7 @@ type functionReport struct {
 }
 
 func newCheckCommand(c *console) *cobra.Command {
-	k := &checkCommand{console: c}
+	k := &checkCommand{console: c, source: sourceFlags{stdin: c.stdin}}
 	command := &cobra.Command{
 		Use:   "check FILE",
 		Short: "List each function's type, effect and bound, without running anything",

@@ -34,6 +34,7 @@ func newRootCommand(c *console) *cobra.Command {
 	root.AddCommand(
 		newRunCommand(c),
 		newCheckCommand(c),
+		newSpecializeCommand(c),
 		newResumeCommand(c),
 		newShowCommand(c),
 		newRunsCommand(c),

@@ -27,7 +27,7 @@ type runCommand struct {
 }
 
 func newRunCommand(c *console) *cobra.Command {
-	r := &runCommand{session: session{console: c}}
+	r := &runCommand{session: session{console: c}, source: sourceFlags{stdin: c.stdin}}
 	command := &cobra.Command{
 		Use:   "run FILE [ARG...]",
 		Short: "Check a program, run it, and print its result as JSON",

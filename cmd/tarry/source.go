@@ -22,11 +22,18 @@ const mainEntry = "main"
 // sourceFlags say how a file is compiled, and what is allowed of it.
 type sourceFlags struct {
 	entry            string
+	static           []string
 	unbounded, naive bool
+	stdin            io.Reader
+}
+
+func (f *sourceFlags) registerEntry(flags *pflag.FlagSet) {
+	flags.StringVar(&f.entry, "entry", "", "the function to start from, by `NAME` (default main)")
+	flags.StringArrayVar(&f.static, "static", nil, "fix a parameter, as `NAME=ARG`, and compile the entry for that value")
 }
 
 func (f *sourceFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.entry, "entry", "", "the function to start from, by `NAME` (default main)")
+	f.registerEntry(flags)
 	flags.BoolVar(&f.unbounded, "unbounded", false, "allow an entry whose steps have no certified bound")
 	flags.BoolVar(&f.naive, "naive", false, "like --unbounded, and memoise nothing")
 }
@@ -36,6 +43,9 @@ func (f *sourceFlags) compile(
 	ctx context.Context, path string, src []byte, options compile.Options,
 ) (*compile.Result, error) {
 	options.FS, options.Naive = os.DirFS(filepath.Dir(path)), f.naive
+	if len(f.static) > 0 {
+		return f.specialize(ctx, path, src, options)
+	}
 	return compile.Source(ctx, path, src, options)
 }
 

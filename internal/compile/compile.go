@@ -89,17 +89,24 @@ func (c *compilation) run() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if misplaced := effect.Infer(program); misplaced.Failed() {
-		return nil, misplaced
-	}
-	result := &Result{Program: program, Warnings: diagnostics}
-	if result.Refusals, err = cost.Certify(c.ctx, program, !c.options.Naive); err != nil {
+	result, err := c.check(program)
+	if err != nil {
 		return nil, err
 	}
+	result.Warnings = diagnostics
 	if c.options.Survey {
 		result.Functions, err = c.survey(source, program)
 	}
 	return result, err
+}
+
+// check infers a program's effects and certifies its entries.
+func (c *compilation) check(program *core.Program) (*Result, error) {
+	if misplaced := effect.Infer(program); misplaced.Failed() {
+		return nil, misplaced
+	}
+	refusals, err := cost.Certify(c.ctx, program, !c.options.Naive)
+	return &Result{Program: program, Refusals: refusals}, err
 }
 
 func (c *compilation) lower(source *typed.Program) (*core.Program, error) {

@@ -41,6 +41,8 @@ type printer struct {
 	f      *Func
 	locals *namer
 	vars   []string
+	bare   []string // of a nested let, its text without parentheses
+	uses   []int
 	labels map[Label]string
 }
 
@@ -149,6 +151,14 @@ func (w *printer) definitions() {
 
 func (w *printer) begin(f *Func) {
 	w.f, w.locals, w.vars, w.labels = f, w.values.inner(), make([]string, len(f.Vars)), map[Label]string{}
+	w.bare, w.uses = make([]string, len(f.Vars)), make([]int, len(f.Vars))
+	f.Body.Walk(func(e Expr) {
+		Operands(e, func(a Atom) {
+			if v, ok := a.(Var); ok {
+				w.uses[v]++
+			}
+		})
+	})
 }
 
 func (w *printer) function(head string, f *Func, takesParams bool) {
@@ -212,18 +222,23 @@ func (w *printer) indented(b *Block) {
 }
 
 func (w *printer) block(b *Block) {
-	for _, let := range b.Lets {
-		w.clause("let "+w.bind(let.Var)+" =", &Block{Result: let.Value}, "in")
+	for i, nested := range w.nested(b) {
+		if let := b.Lets[i]; nested {
+			w.nest(let)
+		} else {
+			w.clause("let "+w.bind(let.Var)+" =", &Block{Result: let.Value}, "in")
+		}
 	}
 	w.expr(b.Result)
 }
 
 // short returns a block as one expression, if it is no more than that.
 func (w *printer) short(b *Block) (string, bool) {
-	branches := false
-	Blocks(b.Result, func(*Block) { branches = true })
-	if branches || len(b.Lets) > 0 {
+	if holdsBlocks(b.Result) || slices.Contains(w.nested(b), false) {
 		return "", false
+	}
+	for _, let := range b.Lets {
+		w.nest(let)
 	}
 	return w.simple(b.Result), true
 }
@@ -245,7 +260,7 @@ func (w *printer) clause(before string, b *Block, after string) {
 func (w *printer) expr(e Expr) {
 	switch e := e.(type) {
 	case *If:
-		test := "if " + w.atom(e.Test) + " then"
+		test := "if " + w.condition(e.Test) + " then"
 		if then, ok := w.short(e.Then); ok {
 			w.clause(test+" "+then+" else", e.Else, "")
 		} else {
@@ -353,6 +368,9 @@ func (w *printer) selection(e *Select) string {
 	}
 	fields := slices.Repeat([]string{"_"}, len(t.Fields))
 	fields[e.Index] = "it"
+	if len(fields) == 2 {
+		return [...]string{"fst ", "snd "}[e.Index] + tuple
+	}
 	return "(let " + w.shape(t, 0, fields) + " = " + tuple + " in it)"
 }
 

@@ -41,6 +41,10 @@ var meanings = [opCount]string{
 
 	ArrayLength: "Array.length $1", ArrayGet: "Array.get $1 $2", ArrayOfList: "Array.of_list $1",
 	ArrayMake: "Array.make $1 $2", ArraySub: "Array.sub $1 $2 $3", ArrayAppend: "Array.append $1 $2",
+	ArrayToList: "Array.to_list $1",
+
+	VarTable: "Stm.shared $1 $2", VarAt: "Stm.at $1 $2", VarMake: "Stm.make $1", VarGet: "Stm.get $1",
+	VarSet: "Stm.set $1 $2", Retry: "Stm.retry ()", Await: "Flow.await $1", CompareCells: "compare $1 $2",
 
 	// The library has no positions, so those operations go by way of a list. $B lists a map's entries, $O is the
 	// reverse, and $S is the splice that the prelude defines.

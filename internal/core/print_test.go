@@ -95,6 +95,10 @@ func TestPrintedProgramsMeanTheSame(t *testing.T) {
 				(Result.bind (Json.parse {|{"type": "x", "n": 2}|}) Json.decode : (r, string) result),
 				Result.is_ok (Json.parse "[1,"), compare (Json.Int 2) (Json.Float 2.5),
 				(try Json.to_string (Json.Float nan) with Invalid_argument why -> why))`},
+		{"operands that raise", "main", `
+			let rec stop n = if n > 0 then stop (n - 1) else invalid_arg "no good"
+			let main () = ((try stop 1 (2 : int) with Invalid_argument _ -> 3),
+				(try Json.to_string (stop 1) with Invalid_argument why -> why))`},
 		{"floats and formats", "main", `
 			let main () = List.map (fun x -> (Float.frexp x, ldexp x 3, Float.copy_sign 1. x, Float.next_after x 9., Float.fma x x x,
 				Float.cbrt x, x ** 2., Printf.sprintf "%+08.2f|%-6x|%*d|%.*e|%h" x 255 4 7 (truncate x land 3) x x)) [0.; -2.5; 1e-310]`},

@@ -21,7 +21,7 @@ import (
 // Grants are what the host allows a program.
 type Grants struct {
 	Limits              state.Limits
-	Unbounded           bool
+	Unbounded, Naive    bool
 	Tasks               run.Finder
 	Stdout, Stderr, Log io.Writer
 }
@@ -55,6 +55,12 @@ func New(compiled *compile.Result, grants Grants, explain func(error) error) *Pr
 	}
 }
 
+// With returns another program, under the same grants.
+func (p *Program) With(compiled *compile.Result) *Program { return New(compiled, p.grants, p.explain) }
+
+// Naive reports whether the host turned memoisation off.
+func (p *Program) Naive() bool { return p.grants.Naive }
+
 // Core returns the checked program.
 func (p *Program) Core() *core.Program { return p.compiled.Program }
 
@@ -76,11 +82,19 @@ func (p *Program) Machines() (*vm.Pool, error) { return p.machines() }
 // Explain returns the public form of an error, or the error itself if it has none.
 func (p *Program) Explain(err error) error { return p.explain(err) }
 
+// Find returns the entry of that name, certified or not. The error is a diag.List.
+func (p *Program) Find(name string) (*core.Entry, error) {
+	if entry := p.Core().Entry(name); entry != nil {
+		return entry, nil
+	}
+	return nil, diag.List{p.noSuchEntry(name)}
+}
+
 // Entry returns the entry of that name, if the host allows it to run. The error is a diag.List.
 func (p *Program) Entry(name string) (*core.Entry, error) {
-	entry := p.Core().Entry(name)
-	if entry == nil {
-		return nil, diag.List{p.noSuchEntry(name)}
+	entry, err := p.Find(name)
+	if err != nil {
+		return nil, err
 	}
 	if p.grants.Unbounded || entry.Cost != nil && entry.Cost.Verdict != core.Uncertified {
 		return entry, nil

@@ -37,8 +37,11 @@ func (s *simplifier) rewrite(fn *core.Func, inlining bool) {
 	r := rewriter{simplifier: s, fn: fn, inlining: inlining, known: make([]core.Expr, 0, len(fn.Vars))}
 	fn.Vars = make([]core.Local, 0, len(fn.Vars))
 	for i := range fn.Arity {
-		r.declare(from, core.Var(i))
+		if dropped := s.about[fn.ID].dropped; dropped == nil || !dropped[i] {
+			r.declare(from, core.Var(i))
+		}
 	}
+	fn.Arity = len(fn.Vars)
 	fn.Body = r.block(from, fn.Body)
 }
 
@@ -185,7 +188,7 @@ func (r *rewriter) expr(f *frame, e core.Expr) core.Expr {
 		}
 		return &core.Select{Tuple: tuple, Index: e.Index}
 	case *core.Primitive:
-		return fold(&core.Primitive{Op: e.Op, Args: r.atoms(f, e.Args), Type: e.Type, Place: f.place(e.Place)})
+		return fold(r.fn, &core.Primitive{Op: e.Op, Args: r.atoms(f, e.Args), Type: e.Type, Place: f.place(e.Place)})
 	case *core.Call:
 		call := r.call(f, e)
 		if r.inlining && r.inlinable(call.Func) {
@@ -216,7 +219,17 @@ func (r *rewriter) expr(f *frame, e core.Expr) core.Expr {
 }
 
 func (r *rewriter) call(f *frame, e *core.Call) *core.Call {
-	return &core.Call{Func: e.Func, Args: r.atoms(f, e.Args), Place: f.place(e.Place)}
+	args := r.atoms(f, e.Args)
+	if len(args) > e.Func.Arity {
+		kept := args[:0]
+		for i, dropped := range r.about[e.Func.ID].dropped {
+			if !dropped {
+				kept = append(kept, args[i])
+			}
+		}
+		args = kept
+	}
+	return &core.Call{Func: e.Func, Args: args, Place: f.place(e.Place)}
 }
 
 // inline leaves the calls within the callee alone: they were weighed when it was simplified.

@@ -7,6 +7,8 @@
 package simplify
 
 import (
+	"slices"
+
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 )
@@ -31,6 +33,9 @@ func Program(budget *diag.Budget, p *core.Program) {
 	for _, e := range p.Entries {
 		roots = append(roots, e.Func)
 	}
+	for _, root := range roots {
+		s.about[root.ID].root = true
+	}
 	for _, fn := range s.calleesFirst(roots) {
 		s.simplify(fn)
 	}
@@ -47,8 +52,10 @@ type about struct {
 	visited   bool // by calleesFirst
 	open      bool // on calleesFirst's path
 	recursive bool // it breaks a cycle of calls, so it is never inlined
+	root      bool
 	finished  bool
-	nesting   int // of the calls that were inlined into it
+	dropped   []bool // by original position, the parameters that it has lost; nil if none
+	nesting   int    // of the calls that were inlined into it
 	census    *census
 }
 
@@ -93,7 +100,16 @@ func (s *simplifier) simplify(fn *core.Func) {
 			break
 		}
 	}
-	s.about[fn.ID].census, s.about[fn.ID].finished = s.count(fn), true
+	a := &s.about[fn.ID]
+	a.census, a.finished = s.count(fn), true
+	// Its callers are all still to come, unless it breaks a cycle, so it may yet lose the parameters that it ignores.
+	if !a.root && !a.recursive && fn.Summary == "" && slices.Contains(a.census.uses[:fn.Arity], 0) {
+		for _, uses := range a.census.uses[:fn.Arity] {
+			a.dropped = append(a.dropped, uses == 0)
+		}
+		s.rewrite(fn, false)
+		a.census = s.count(fn)
+	}
 }
 
 func (s *simplifier) inlinable(fn *core.Func) bool {

@@ -10,16 +10,13 @@ let limit : int =
 let rec sum (items : int list) : int =
   begin match items with
   | [] -> limit
-  | x :: rest ->
-    let v = sum rest in
-    x + v
+  | x :: rest -> x + (sum rest)
   end
 
 let main (items : int list) (table : int Map8.t) (flag : bool) : int =
-  let v = { count = 3; kind = "k" } in
-  let count = v.count in
+  let count = ({ count = 3; kind = "k" }).count in
   let odds = ((), true, '\'', (-0.5)) in
-  let v_2 = Flow.fork (fun () -> sum items) in
+  let v = Flow.fork (fun () -> sum items) in
   let join (joined : int) = joined * count in
   begin match ask count with
   | answer -> join answer

@@ -1,0 +1,168 @@
+package specialize
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/prim"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+// One primitive may take so many steps and bytes now. A dearer one is left to run time.
+const (
+	primitiveSteps  = 1 << 16
+	primitiveMemory = 8 << 20
+)
+
+// primitive returns the value of op, or nil if that is not known. One that would raise or fault is left to do so.
+func (s *specializer) primitive(op *core.Primitive, args []*value) *value {
+	last := args[len(args)-1]
+	switch op.Op {
+	case core.MapEmpty:
+		return s.construct(op.Type, 0, nil)
+	case core.ArrayOfList, core.ArrayToList, core.MapOfSorted, core.MapBindings:
+		return s.regroup(last, op.Type)
+	case core.ArrayLength, core.ArrayGet:
+		return s.readArray(op.Op, args)
+	case core.MapSize, core.MapKeyAt, core.MapValueAt, core.MapInsertAt, core.MapReplaceAt, core.MapRemoveAt:
+		return s.byPosition(op.Op, args, last)
+	case core.MapFind, core.MapFindOpt, core.MapMem, core.MapAdd, core.MapRemove:
+		return s.byKey(op, args, last)
+	}
+	if op.Type.Kind >= core.VarKind || slices.ContainsFunc(args, func(v *value) bool { return !v.known() }) {
+		return nil
+	}
+	var result *value
+	arena := state.NewArena(primitiveMemory)
+	_ = arena.Build(func(h state.Heap) error { // with too little memory, there is just no result
+		types, words, stored := make([]*core.Type, len(args)), make([]state.Word, len(args)), map[*value]state.Word{}
+		for i, arg := range args {
+			types[i], words[i] = arg.t, s.store(h, arg, stored)
+		}
+		env := prim.Env{Heap: h, Context: s.ctx, Steps: primitiveSteps}
+		word, err := prim.Apply(&env, op, types, words)
+		s.budget.Spend(int(primitiveSteps-env.Steps) / 8)
+		if err == nil {
+			result = (&loader{specializer: s, heap: h}).load(op.Type, word)
+		}
+		return nil
+	})
+	return result
+}
+
+// regroup turns a list into an array or a map, or the reverse. The elements need not be known, but a map's keys must.
+func (s *specializer) regroup(from *value, into *core.Type) *value {
+	if !from.node {
+		return nil
+	}
+	if into.Role == core.ListRole {
+		list, width := s.construct(into, core.NilTag, nil), len(from.t.Args)
+		for end := len(from.fields); end > 0; end -= width {
+			item := from.fields[end-1]
+			if from.t.Kind == core.MapKind {
+				item = s.construct(into.Args[0], 0, from.fields[end-width:end])
+			}
+			list = s.construct(into, core.ConsTag, []*value{item, list})
+		}
+		return list
+	}
+	var fields []*value
+	for ; from.node && from.tag == core.ConsTag; from = from.fields[1] {
+		if item := from.fields[0]; into.Kind == core.ArrayKind {
+			fields = append(fields, item)
+		} else if item.node && item.fields[0].known() {
+			fields = append(fields, item.fields...)
+		} else {
+			return nil
+		}
+	}
+	if !from.node {
+		return nil
+	}
+	return s.construct(into, 0, fields)
+}
+
+func (s *specializer) readArray(op core.Op, args []*value) *value {
+	array := args[0]
+	if !array.node {
+		return nil
+	}
+	if op == core.ArrayLength {
+		return s.literal(core.Int(len(array.fields)))
+	}
+	if i, ok := args[1].atom.(core.Int); ok && i >= 0 && i < core.Int(len(array.fields)) {
+		return array.fields[i]
+	}
+	return nil
+}
+
+// byPosition works on a map whose keys are known, though its values may not be.
+func (s *specializer) byPosition(op core.Op, args []*value, m *value) *value {
+	if !m.node {
+		return nil
+	}
+	size := core.Int(len(m.fields) / 2)
+	if op == core.MapSize {
+		return s.literal(size)
+	}
+	i, ok := args[0].atom.(core.Int)
+	if !ok || i < 0 || i > size || i == size && op != core.MapInsertAt {
+		return nil
+	}
+	switch op {
+	case core.MapKeyAt:
+		return m.fields[2*i]
+	case core.MapValueAt:
+		return m.fields[2*i+1]
+	case core.MapRemoveAt:
+		return s.splice(m, int(i), true)
+	}
+	if !args[1].known() {
+		return nil
+	}
+	return s.splice(m, int(i), op == core.MapReplaceAt, args[1], args[2])
+}
+
+// splice returns m with entry put in at position i, in place of the one there if that is to be dropped.
+func (s *specializer) splice(m *value, i int, drop bool, entry ...*value) *value {
+	rest := m.fields[2*i:]
+	if drop {
+		rest = rest[2:]
+	}
+	return s.construct(m.t, 0, slices.Concat(m.fields[:2*i], entry, rest))
+}
+
+func (s *specializer) byKey(op *core.Primitive, args []*value, m *value) *value {
+	key := args[0]
+	if !m.node || !key.known() {
+		return nil
+	}
+	i, found := sort.Find(len(m.fields)/2, func(i int) int { return compareKeys(key.atom, m.fields[2*i].atom) })
+	switch {
+	case op.Op == core.MapMem:
+		return s.literal(core.Bool(found))
+	case op.Op == core.MapAdd:
+		return s.splice(m, i, found, key, args[1])
+	case op.Op == core.MapRemove:
+		return s.splice(m, i, found)
+	case op.Op == core.MapFindOpt && found:
+		return s.construct(op.Type, core.SomeTag, []*value{m.fields[2*i+1]})
+	case op.Op == core.MapFindOpt:
+		return s.construct(op.Type, core.NoneTag, nil)
+	case found:
+		return m.fields[2*i+1]
+	}
+	return nil
+}
+
+func compareKeys(a, b core.Atom) int {
+	switch a := a.(type) {
+	case core.String:
+		return cmp.Compare(a, b.(core.String))
+	case core.Float:
+		return cmp.Compare(a, b.(core.Float))
+	}
+	return cmp.Compare(int64(prim.WordOf(a)), int64(prim.WordOf(b)))
+}

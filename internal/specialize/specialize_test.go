@@ -1,0 +1,188 @@
+package specialize_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/compile/compiletest"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/jsonmap"
+	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/machine/vm"
+)
+
+func example(t testing.TB, name string) string {
+	t.Helper()
+	text, err := os.ReadFile("../../examples/specialize/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func fromJSON(types []*core.Type, text string) state.Supplier {
+	return state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+		return jsonmap.ReadArgs(h, types, []byte(text), into)
+	})
+}
+
+// fixFirst specialises main to a value for its first parameter.
+func fixFirst(t testing.TB, p *core.Program, value string) *compile.Result {
+	t.Helper()
+	main := p.Entry("main")
+	result, err := compile.Specialize(t.Context(), p, main, map[string]compile.Static{
+		main.Func.Vars[0].Name: func(param core.Local) (state.Supplier, error) {
+			return fromJSON([]*core.Type{param.Type}, value), nil
+		},
+	}, compile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := core.Check(result.Program); err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// run returns what main prints, followed by its result or its failure. Its memory is too small for a loop that is
+// not in tail position.
+func run(t *testing.T, p *core.Program, args string) string {
+	t.Helper()
+	code, err := bytecode.Compile(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	main := p.Entry("main").Func
+	var params []*core.Type
+	for _, param := range main.Params() {
+		params = append(params, param.Type)
+	}
+	m := vm.New(code, state.Limits{Steps: 20_000_000, Memory: 1 << 20})
+	var out bytes.Buffer
+	stop, err := m.Start(t.Context(), main, fromJSON(params, args))
+	for ; err == nil && stop.Request != nil; stop, err = m.Resume(t.Context(), nil) {
+		out.Write(m.Heap().Bytes(stop.Args[0]))
+	}
+	if err != nil {
+		return out.String() + err.Error()
+	}
+	return out.String() + state.Show(m.Heap(), main.Result, stop.Result, 1<<16)
+}
+
+func TestResiduals(t *testing.T) {
+	for _, c := range []struct {
+		name, source, static string
+		inputs               []string
+		gone                 []string // words that the printed residual must not hold
+		verdict              core.Verdict
+	}{
+		{"discounts", example(t, "rules.ml"), example(t, "discounts.json"), []string{
+			`{"country": "AU", "cents": 9000, "items": 2, "member": true}`,
+			`{"country": "NZ", "cents": 100, "items": 20, "member": false}`,
+			`{"country": "US", "cents": 5000, "items": 21, "member": true}`,
+		}, []string{"rec ", "Percent", "match"}, core.Polynomial},
+		{"an imperative program", example(t, "while.ml"), example(t, "sum_odd.json"),
+			[]string{"0", "10", "20000"}, []string{"Map", `"sum"`, "While"}, core.ByValue},
+		{"a traversal", example(t, "unp.ml"), example(t, "two_squared.json"),
+			[]string{"1000", "5"}, []string{"Lam", "Index", "Body"}, core.Uncertified},
+		{"a value that grows under an unknown test",
+			"let rec go seen x = if x <= 0 then List.length seen else go (0 :: seen) (x - 1)\nlet main seen x = go seen x",
+			"[1, 2]", []string{"0", "50"}, nil, core.ByValue},
+		{"effects and failures stay in order",
+			"let main k x = let say n = print_int n; n in let a = say k in let b = say x in if b > 0 then a + b else b / k",
+			"0", []string{"4", "0"}, nil, core.Polynomial},
+		{"an overflow waits for its branch", "let main k x = if x > 0 then k * k else 0",
+			"9000000000000", []string{"0", "1"}, nil, core.Polynomial},
+		{"a look-up that may fail", "let main table x = try List.assoc x table with Not_found -> List.assoc 2 table",
+			`[[1, "one"], [2, "two"]]`, []string{"1", "2", "3"}, []string{"rec "}, core.Polynomial},
+		{"a table that is needed at run time", "let main (table : string array) x = table.(x) ^ table.(0)",
+			`["a", "b"]`, []string{"1", "2"}, nil, core.Polynomial},
+		{"a set in the program's own order",
+			"module S = Set.Make (struct type t = int let compare a b = compare b a end)\n" +
+				"let main s x = (S.min_elt s, S.mem x s)",
+			"[1, 9, 4]", []string{"4", "5"}, nil, core.Polynomial},
+		{"functions in a top-level list",
+			"let steps = [ succ; (fun n -> 2 * n) ]\nlet main i x = (List.nth steps i) x",
+			"1", []string{"21"}, []string{"rec ", "match"}, core.Polynomial},
+		{"an endless loop that is known", "let rec spin n = spin (1 - n)\nlet main n x = if x > 0 then spin n else 7",
+			"0", []string{"0", "1"}, nil, core.Uncertified},
+		{"a long loop that returns nothing",
+			"let rec down k x = if x > 0 then down k (x - k)\nlet main k x = down k x; k",
+			"1", []string{"1000000"}, nil, core.ByValue},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			original := compiletest.Program(t, c.source)
+			result := fixFirst(t, original, c.static)
+			text := result.Program.Print()
+			if len(result.Warnings) > 0 {
+				t.Error(result.Warnings)
+			}
+			if got := result.Program.Entry("main").Cost.Verdict; got > c.verdict {
+				t.Errorf("it is %s, and should be %s:\n%s", got, c.verdict, text)
+			}
+			for _, word := range c.gone {
+				if strings.Contains(text, word) {
+					t.Errorf("%q is still in\n%s", word, text)
+				}
+			}
+			for _, input := range c.inputs {
+				want := run(t, original, "["+c.static+","+input+"]")
+				for _, p := range []*core.Program{result.Program, compiletest.Program(t, text)} {
+					if got := run(t, p, input); got != want {
+						t.Errorf("on %s it gives %s, and should give %s:\n%s", input, got, want, text)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestWorkThatDoesNotEndIsLeftToRunTime(t *testing.T) {
+	p := compiletest.Program(t, "let rec up n = if n < 0 then 0 else up (n + 1)\nlet main n x = if x > 0 then up n else n")
+	result := fixFirst(t, p, "5")
+	if len(result.Warnings) != 1 || run(t, result.Program, "0") != "5" {
+		t.Errorf("got %v and\n%s", result.Warnings, result.Program.Print())
+	}
+}
+
+func numeral(n int) string {
+	return `{"Lam": {"Lam": ` + strings.Repeat(`{"App": [{"Var": 1}, `, n) + `{"Var": 0}` + strings.Repeat("]}", n) + "}}"
+}
+
+func TestTraversalsCompileLinearly(t *testing.T) {
+	unp := compiletest.Program(t, example(t, "unp.ml"))
+	for name, term := range map[string]func(int) string{
+		"numerals": numeral,
+		"lambdas":  func(n int) string { return strings.Repeat(`{"Lam": `, n) + `{"Var": 0}` + strings.Repeat("}", n) },
+	} {
+		size := func(n int) (operations int) {
+			result := fixFirst(t, unp, term(n))
+			if len(result.Warnings) > 0 {
+				t.Fatal(result.Warnings)
+			}
+			for _, fn := range result.Program.Funcs {
+				fn.Body.Walk(func(core.Expr) { operations++ })
+			}
+			return operations
+		}
+		if small, large := size(12), size(96); large > 9*small {
+			t.Errorf("%s: eight times the term takes %d operations, against %d", name, large, small)
+		}
+	}
+}
+
+func BenchmarkTraversal(b *testing.B) {
+	unp := compiletest.Program(b, example(b, "unp.ml"))
+	for _, n := range []int{100, 1000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				b.ReportMetric(float64(len(fixFirst(b, unp, numeral(n)).Program.Funcs)), "funcs")
+			}
+		})
+	}
+}
