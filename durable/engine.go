@@ -19,6 +19,7 @@ import (
 	"log/slog"
 	"maps"
 	"sync"
+	"time"
 
 	"github.com/tarry/tarry"
 	"github.com/tarry/tarry/internal/bridge"
@@ -47,6 +48,9 @@ type Options struct {
 	Namespace string
 	// MaxRuns is the most runs that compute or perform a task at once; any number may wait. The default is 256.
 	MaxRuns int
+	// Lease is how long the engine may be out of touch with PostgreSQL before others take over the runs that it is
+	// driving. The default is 10 seconds. With SQLite they are taken over when its process ends, and never before.
+	Lease time.Duration
 
 	// Stdout and Stderr receive what runs print, once the run has been saved, and Log their calls of Debug.log.
 	// By default all three are discarded. The engine makes one Write at a time.
@@ -82,8 +86,8 @@ func OpenDB(ctx context.Context, db *sql.DB, options Options) (*Engine, error) {
 }
 
 func open(options Options, openStore func() (*store.Store, error)) (*Engine, error) {
-	if options.MaxRuns < 0 {
-		return nil, errors.New("Options.MaxRuns cannot be negative")
+	if options.MaxRuns < 0 || options.Lease < 0 {
+		return nil, errors.New("Options.MaxRuns and Options.Lease cannot be negative")
 	}
 	if err := engine.CheckID(options.Namespace); err != nil && options.Namespace != "" {
 		return nil, fmt.Errorf("Options.Namespace: %w", err)
@@ -94,6 +98,7 @@ func open(options Options, openStore func() (*store.Store, error)) (*Engine, err
 	}
 	e := &Engine{store: db, engine: engine.New(db, engine.Options{
 		Namespace:  options.Namespace,
+		Lease:      options.Lease,
 		Find:       bridge.Finder(maps.Clone(options.Tasks)),
 		HowToServe: func(x *core.External) string { return fmt.Sprintf("Add %q to `durable.Options.Tasks`.", x.Name) },
 		Stdout:     options.Stdout, Stderr: options.Stderr, Log: options.Log,
@@ -131,7 +136,6 @@ func (e *Engine) StartEntry(ctx context.Context, program *tarry.Program, entry, 
 	} else if err != nil {
 		return nil, p.Explain(err)
 	}
-	e.scheduler.Wake()
 	return &Run{engine: e, id: id, program: p}, nil
 }
 

@@ -99,7 +99,6 @@ func (r *Run) Resume(ctx context.Context, limits Limits) error {
 	}
 	return r.engine.use(ctx, func() error {
 		_, err := r.engine.engine.Revive(ctx, r.id, state.Limits{Steps: limits.MaxSteps, Memory: limits.MaxMemory})
-		r.engine.scheduler.Wake()
 		return r.explain(ctx, err)
 	})
 }

@@ -20,7 +20,7 @@ const defaultDatabase = "tarry.db"
 type databaseFlags struct{ db, namespace string }
 
 func (f *databaseFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.db, "db", "", "the `FILE` that keeps runs (default $TARRY_DB, or tarry.db)")
+	flags.StringVar(&f.db, "db", "", "the `FILE` or postgres:// URL that keeps runs (default $TARRY_DB, or tarry.db)")
 	flags.StringVar(&f.namespace, "namespace", "", "keep to the runs of this `NAME`, which never meet any others")
 }
 
@@ -36,16 +36,16 @@ func (f *databaseFlags) path() string { return cmp.Or(f.db, os.Getenv("TARRY_DB"
 // place names the database and the namespace in a sentence.
 func (f *databaseFlags) place() string {
 	if f.namespace == "" {
-		return f.path()
+		return store.Redact(f.path())
 	}
-	return fmt.Sprintf("%s, namespace %s", f.path(), shellWord(f.namespace))
+	return fmt.Sprintf("%s, namespace %s", store.Redact(f.path()), shellWord(f.namespace))
 }
 
 // command returns a command line that finds the same runs.
 func (f *databaseFlags) command(name string, args ...string) string {
 	words := []string{"tarry", name}
 	if f.path() != defaultDatabase {
-		words = append(words, "--db", f.path())
+		words = append(words, "--db", store.Redact(f.path()))
 	}
 	if f.namespace != "" {
 		words = append(words, "--namespace", f.namespace)

@@ -73,7 +73,9 @@ func (s *session) see(ctx context.Context, e *engine.Engine, id string) error {
 	if len(s.bindings) > 0 {
 		resume += ", with its --task flags"
 	}
-	err := e.Drive(ctx, id, func() { fmt.Fprintln(s.stderr, "another process has this run; waiting for its outcome") })
+	err := e.Drive(ctx, id, engine.DriveOptions{
+		Watching: func() { fmt.Fprintln(s.stderr, "another process has this run; waiting for its outcome") },
+	})
 	if err != nil {
 		if ctx.Err() != nil {
 			err = errInterrupted

@@ -38,6 +38,7 @@ const MaxID = 255
 // Options say what an engine's runs may reach.
 type Options struct {
 	Namespace string
+	Lease     time.Duration // on PostgreSQL; zero means DefaultLease
 
 	Find       run.Finder
 	HowToServe func(*core.External) string // the hint for an external that Find lacks

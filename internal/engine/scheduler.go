@@ -1,31 +1,25 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
-	"github.com/tarry/tarry/internal/core"
-	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/store"
 )
 
 const (
-	// pollInterval is how soon the work of another process, or its death, is noticed.
+	// DefaultLease is how long a worker on PostgreSQL may be silent before its runs are taken over.
+	DefaultLease = 10 * time.Second
+
+	// pollInterval is how soon whatever comes without news is noticed, such as the death of another process.
 	pollInterval = 200 * time.Millisecond
-
-	// linger is the longest wait that is sat out in memory, where letting go and restoring would cost more.
-	linger = 20 * time.Millisecond
-
-	// timeSlice is how long a busy run keeps its place while every place is taken.
-	timeSlice = time.Second
 
 	// troublePause is how long a run is left alone after the database has failed it.
 	troublePause = time.Second
-
-	candidatePage = 256
 )
 
 // ErrClosed says that the scheduler has been shut down.
@@ -34,50 +28,79 @@ var ErrClosed = errors.New("the engine is closed")
 // A Scheduler drives every run of its engine's namespace that has work and that it can serve. Recovery is nothing
 // special: the runs of a process that has died lose their leases, and are then found like any others.
 //
-// A run that waits is only rows. The scheduler knows of it through an index of the times at which runs are next ready.
+// A run that waits is only rows. The scheduler knows of it through two indexes, one of the times at which runs are next
+// ready and one of the letters that they have not seen. One goroutine reads those, claims runs and keeps their leases.
+// It looks whenever the store has news, and a few times a second regardless. Each claimed run has a goroutine for the
+// length of its turn.
 type Scheduler struct {
 	engine *Engine
 	worker *store.Worker
 	places int
 	logger *slog.Logger
+	plan   plan
 
 	draining context.Context // ends when nothing more is to be started
 	drain    context.CancelFunc
 	working  context.Context // ends when tasks under way are to be abandoned
 	abandon  context.CancelFunc
-	active   sync.WaitGroup
+	deafen   func()
 	wake     chan struct{}
-	closed   chan struct{}
+	closed   chan struct{} // once the loop has ended
 
-	unserved map[service]bool // the dispatching goroutine's
+	// The loop's own.
+	unserved  map[service]error
+	renewal   time.Time // when the leases are next renewed
+	troubled  time.Time // since when the database has been failing; zero if it is not
+	watchPace pace
 
 	mu       sync.Mutex
-	driving  map[string]bool
+	news     store.News
+	turns    map[string]*turn
+	sure     time.Time     // until when no other worker will take its runs
+	renewed  chan struct{} // is closed when sure moves
 	watchers map[string]map[chan struct{}]bool
 }
 
-// A service is an entry of a stored program.
-type service struct{ digest, entry string }
+// A plan is which runs a scheduler is for, and what it makes of trouble.
+type plan interface {
+	// dispatch claims runs that have work, and returns when the next will have, or zero.
+	dispatch(s *Scheduler) (next time.Time, err error)
+	interval() time.Duration // between polls
+	linger() time.Duration   // the longest wait that is sat out in memory
+	// fail is told of an error of the run with this ID, or if that is empty, of the scheduler's own that has lasted.
+	fail(id string, err error)
+}
 
 // NewScheduler starts a scheduler that drives at most so many runs at once.
 func (e *Engine) NewScheduler(places int, logger *slog.Logger) (*Scheduler, error) {
-	worker, err := e.store.NewWorker()
-	if err != nil {
-		return nil, err
-	}
+	return e.newScheduler(places, logger, &wholeNamespace{})
+}
+
+func (e *Engine) newScheduler(places int, logger *slog.Logger, p plan) (_ *Scheduler, err error) {
 	s := &Scheduler{
-		engine: e, worker: worker, places: places, logger: logger,
-		wake: make(chan struct{}, 1), closed: make(chan struct{}), unserved: map[service]bool{},
-		driving: map[string]bool{}, watchers: map[string]map[chan struct{}]bool{},
+		engine: e, places: places, logger: logger, plan: p,
+		wake: make(chan struct{}, 1), closed: make(chan struct{}), renewed: make(chan struct{}),
+		unserved: map[service]error{}, turns: map[string]*turn{}, watchers: map[string]map[chan struct{}]bool{},
 	}
 	s.working, s.abandon = context.WithCancel(context.Background())
 	s.draining, s.drain = context.WithCancel(s.working)
-	s.active.Go(s.loop)
+	if s.worker, err = e.store.NewWorker(s.working, e.Namespace, s.term()); err != nil {
+		s.abandon()
+		return nil, err
+	}
+	s.deafen = e.store.Listen(&store.Listener{Namespace: e.Namespace, Hear: s.hear, Stopped: s.stopped})
+	go s.loop()
 	return s, nil
 }
 
-// Wake makes the scheduler look for work now.
-func (s *Scheduler) Wake() { nudge(s.wake) }
+func (s *Scheduler) term() time.Duration { return cmp.Or(s.engine.Lease, DefaultLease) }
+
+func (s *Scheduler) hear(news store.News) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.news |= news
+	nudge(s.wake)
+}
 
 func nudge(c chan struct{}) {
 	select {
@@ -93,149 +116,161 @@ func (s *Scheduler) Abandon() { s.abandon() }
 // and then returns ctx's error. It is called once.
 func (s *Scheduler) Shutdown(ctx context.Context) (err error) {
 	s.drain()
+	nudge(s.wake)
 	stop := context.AfterFunc(ctx, s.abandon)
-	s.active.Wait()
+	<-s.closed
 	if !stop() {
 		err = ctx.Err()
 	}
 	s.abandon()
-	close(s.closed)
+	s.deafen()
 	return errors.Join(err, s.worker.Close())
 }
 
+// loop goes on while the scheduler drains, since the turns that remain still need their leases and their mail.
 func (s *Scheduler) loop() {
-	var swept time.Time
-	for s.draining.Err() == nil {
-		if time.Since(swept) >= pollInterval {
-			swept = time.Now()
-			s.report("looking for dead workers", s.worker.Sweep(s.draining))
-		}
-		pause, err := s.dispatch()
-		s.report("looking for work", err)
-		select {
-		case <-time.After(min(pause, pollInterval)):
-		case <-s.wake:
-		case <-s.draining.Done():
-		}
-	}
-}
+	defer close(s.closed)
+	var poll, next time.Time
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for s.draining.Err() == nil || s.free() < s.places {
+		s.mu.Lock()
+		news := s.news
+		s.news = 0
+		s.mu.Unlock()
 
-func (s *Scheduler) report(doing string, err error, details ...any) {
-	if err != nil && !errors.Is(err, context.Canceled) {
-		s.logger.Error("tarry: "+doing, append(details, "error", err)...)
-	}
-}
-
-// dispatch starts the runs that are ready, longest ready first, and returns how long until the next one is.
-func (s *Scheduler) dispatch() (time.Duration, error) {
-	for after := (store.Candidate{}); !s.full(); {
-		page, err := s.engine.store.Unclaimed(s.draining, s.engine.Namespace, after, candidatePage)
-		if err != nil {
-			return pollInterval, err
+		err := s.keepLeases()
+		if now := time.Now(); !now.Before(poll) {
+			poll, news = now.Add(s.plan.interval()), store.Ready|store.Letters|store.Stopped
+			err = cmp.Or(err, s.sweep())
 		}
-		for _, after = range page {
-			if pause := time.Until(after.Ready); pause > 0 {
-				return pause, nil
-			}
-			if s.serves(after) {
-				s.launch(after.ID)
+		if err == nil && news&store.Letters != 0 {
+			err = s.deliverMail()
+		}
+		if due := !next.IsZero() && !time.Now().Before(next); due || news != 0 {
+			if next = (time.Time{}); err == nil && s.draining.Err() == nil {
+				next, err = s.plan.dispatch(s)
 			}
 		}
-		if len(page) < candidatePage {
-			break
+		if err == nil && news&store.Stopped != 0 {
+			err = s.checkWatched()
 		}
-	}
-	return pollInterval, nil
-}
+		s.weigh(err)
 
-// serves is true of a program that is damaged too, so that its runs are claimed and found to be stuck.
-func (s *Scheduler) serves(c store.Candidate) bool {
-	key := service{string(c.Program), c.Entry}
-	if s.unserved[key] {
-		return false
-	}
-	err := s.engine.checkServed(s.draining, c.Program, c.Entry)
-	if _, lacking := errors.AsType[diag.List](err); lacking || errors.Is(err, core.ErrTooNew) {
-		s.unserved[key] = true
-		s.logger.Warn("tarry: leaving a program's runs to other workers", "run", c.ID, "reason", err)
-		return false
-	}
-	return true
-}
-
-func (s *Scheduler) full() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.driving) >= s.places
-}
-
-func (s *Scheduler) launch(id string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.driving[id] || len(s.driving) >= s.places || s.draining.Err() != nil {
-		return
-	}
-	s.driving[id] = true
-	s.active.Go(func() {
-		s.drive(id)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.driving, id)
-		for watcher := range s.watchers[id] {
-			nudge(watcher)
-		}
-		s.Wake()
-	})
-}
-
-func (s *Scheduler) drive(id string) {
-	err := s.engine.claimAndDrive(s.working, s.worker, id, s)
-	// The fate of a commit that failed is unknown, so the run is let go, and later read afresh.
-	for err != nil {
-		s.report("driving a run", err, "run", id)
-		select {
-		case <-time.After(troublePause):
-			err = s.worker.Release(s.engine.key(id))
-		case <-s.draining.Done():
-			return // closing the worker lets it go
-		}
-	}
-}
-
-// Await returns once a run is no longer active, whichever process drives it.
-func (s *Scheduler) Await(ctx context.Context, id string) error {
-	changed := make(chan struct{}, 1)
-	defer s.watch(id, changed)()
-	for closed := false; ; {
-		r, err := s.engine.store.Run(ctx, s.engine.key(id))
-		if err != nil || !r.State.Active() {
-			return err
-		} else if closed {
-			return ErrClosed
+		wake := s.wake
+		if timer.Reset(time.Until(earlier(earlier(poll, next), s.renewal))); err != nil {
+			timer.Reset(s.plan.interval())
+			wake = nil // news would only make it fail faster
 		}
 		select {
-		case <-changed:
-		case <-time.After(min(max(time.Until(r.Ready), pollInterval), time.Minute)):
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-s.closed:
-			closed = true // but the run may have just ended
+		case <-timer.C:
+		case <-wake:
 		}
 	}
 }
 
-func (s *Scheduler) watch(id string, changed chan struct{}) (stop func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.watchers[id] == nil {
-		s.watchers[id] = map[chan struct{}]bool{}
+// earlier takes a zero time to mean never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
 	}
-	s.watchers[id][changed] = true
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if delete(s.watchers[id], changed); len(s.watchers[id]) == 0 {
-			delete(s.watchers, id)
+	return a
+}
+
+// outagePatience is how long an error that may pass by itself is borne in silence, after it has first been logged.
+const outagePatience = time.Minute
+
+// weigh logs the beginning and the end of trouble with the database, and not each failed poll between.
+func (s *Scheduler) weigh(err error) {
+	switch {
+	case errors.Is(err, context.Canceled):
+	case err == nil:
+		if !s.troubled.IsZero() {
+			s.logger.Info("tarry: the database is working again", "after", time.Since(s.troubled))
 		}
+		s.troubled = time.Time{}
+	case s.troubled.IsZero() || time.Since(s.troubled) > outagePatience:
+		s.logger.Error("tarry: looking for work", "error", err)
+		if !s.troubled.IsZero() || !s.engine.store.Transient(err) {
+			s.plan.fail("", err)
+		}
+		s.troubled = time.Now()
 	}
 }
+
+func (s *Scheduler) sweep() error {
+	swept, err := s.worker.Sweep(s.working)
+	if swept > 0 {
+		s.logger.Info("tarry: taking over the runs of workers that have gone", "workers", swept)
+	}
+	return err
+}
+
+// keepLeases renews the leases when that is due, and squares the turns with what the database says that the worker
+// holds. A turn whose run has been taken is ended. A lease with no turn is what a failed claim or commit left, and is
+// given up.
+func (s *Scheduler) keepLeases() error {
+	if time.Now().Before(s.renewal) {
+		return nil
+	}
+	leases, until, err := s.worker.Renew(s.working)
+	if err != nil {
+		return err
+	}
+	s.renewal = time.Now().Add(min(s.term()/5, time.Second))
+	held, stray := make(map[store.Lease]bool, len(leases)), []store.Lease(nil)
+	s.mu.Lock()
+	for _, lease := range leases {
+		if held[lease] = true; s.turns[lease.ID] == nil {
+			stray = append(stray, lease)
+		}
+	}
+	for _, t := range s.turns {
+		if !held[t.lease] {
+			t.end(store.ErrFenced)
+		}
+	}
+	close(s.renewed)
+	s.sure, s.renewed = until, make(chan struct{})
+	s.mu.Unlock()
+	for _, lease := range stray {
+		err = cmp.Or(err, s.worker.Release(lease))
+	}
+	return err
+}
+
+func (s *Scheduler) deliverMail() error {
+	if s.free() == s.places {
+		return nil
+	}
+	ids, err := s.worker.Mailed(s.working)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range ids {
+		if t := s.turns[id]; t != nil {
+			nudge(t.mail)
+		}
+	}
+	return err
+}
+
+// free returns how many more runs may be claimed.
+func (s *Scheduler) free() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.places - len(s.turns)
+}
+
+func (s *Scheduler) driving(id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.turns[id] != nil
+}
+
+// A pace keeps a chore whose cost has no bound to a small share of the time.
+type pace struct{ next time.Time }
+
+func (p *pace) due() bool { return !time.Now().Before(p.next) }
+
+// rest is told when the chore began, once it is done.
+func (p *pace) rest(began time.Time) { p.next = time.Now().Add(20 * time.Since(began)) }

@@ -2,10 +2,18 @@ package engine
 
 import (
 	"context"
-	"sync"
+	"errors"
 	"time"
 
 	"github.com/tarry/tarry/internal/store"
+)
+
+const (
+	// linger is the longest wait that is sat out in memory, where letting go and restoring would cost more.
+	linger = 20 * time.Millisecond
+
+	// timeSlice is how long a busy run keeps its place while every place is taken.
+	timeSlice = time.Second
 )
 
 // A turn is a worker's hold on one run, from the claim until a checkpoint lets it go. It is all that the scheduler and
@@ -17,6 +25,9 @@ type turn struct {
 	mail chan struct{}
 
 	scheduler *Scheduler
+	lease     store.Lease
+	end       context.CancelCauseFunc
+	stopped   bool      // the run is no longer active; under the scheduler's lock
 	since     time.Time // of the first checkpoint, so that every turn makes progress
 }
 
@@ -27,69 +38,70 @@ func (t *turn) yielding() bool {
 		t.since = time.Now()
 	}
 	s := t.scheduler
-	return s != nil && (s.draining.Err() != nil || time.Since(t.since) > timeSlice && s.full())
+	return s.draining.Err() != nil || time.Since(t.since) > timeSlice && s.free() == 0
 }
 
 // lingers reports whether a run that has nothing to do until due, or until a letter comes if due is zero, should stay
 // in memory. Otherwise its checkpoint lets it go.
 func (t *turn) lingers(due time.Time) bool {
-	return !due.IsZero() && (t.scheduler == nil || !t.yielding() && time.Until(due) <= linger)
+	return !due.IsZero() && !t.yielding() && time.Until(due) <= t.scheduler.plan.linger()
 }
 
-// held is asked just before a task starts. It waits while the lease is in doubt, and is an error once it is lost.
-func (t *turn) held(ctx context.Context) error { return context.Cause(ctx) }
-
-// claimAndDrive works on a run, unless another worker has it, until it ends, is stuck, or is let go.
-func (e *Engine) claimAndDrive(ctx context.Context, worker *store.Worker, id string, s *Scheduler) error {
-	record, err := worker.Claim(e.key(id))
-	if err != nil || record == nil {
-		return err
-	}
-	t := &turn{record: record, mail: make(chan struct{}, 1), scheduler: s}
-	if record.State == store.Waiting && !t.lingers(record.Ready) {
-		return worker.Release(record.Key)
-	}
-	return e.take(ctx, t)
-}
-
-// watchInterval is how often a run in another process's hands is looked at.
-const watchInterval = 50 * time.Millisecond
-
-// Drive works on a run until it is no longer active, and stays with it while it waits. If another live process has
-// the run, Drive calls watching, once, and waits for that process to finish or to die.
-func (e *Engine) Drive(ctx context.Context, id string, watching func()) (err error) {
-	r, err := e.store.Run(ctx, e.key(id))
-	if err != nil || !r.State.Active() {
-		return err
-	}
-	worker, err := e.store.NewWorker()
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if closing := worker.Close(); err == nil {
-			err = closing
-		}
-	}()
-	watching = sync.OnceFunc(watching)
-	for {
-		if err := worker.Sweep(ctx); err != nil {
+// held is asked just before a task starts. It waits while the lease is in doubt, as it is when the process has been
+// paused or cut off from the database, and is an error once the run is lost.
+func (t *turn) held(ctx context.Context) error {
+	for s := t.scheduler; ; {
+		s.mu.Lock()
+		sure, renewed := s.sure, s.renewed
+		s.mu.Unlock()
+		if err := ctx.Err(); err != nil || time.Now().Before(sure) {
 			return err
 		}
-		if r, err = e.store.Run(ctx, r.Key); err != nil || !r.State.Active() {
-			return err
-		}
-		if r.Lease == "" {
-			if err := e.claimAndDrive(ctx, worker, id, nil); err != nil {
-				return err
-			}
-			continue
-		}
-		watching()
 		select {
-		case <-time.After(watchInterval):
+		case <-renewed:
 		case <-ctx.Done():
-			return ctx.Err()
+		}
+	}
+}
+
+// begin gives a claimed run its turn.
+func (s *Scheduler) begin(record *store.Record) {
+	ctx, end := context.WithCancelCause(s.working)
+	t := &turn{
+		record: record, mail: make(chan struct{}, 1),
+		scheduler: s, lease: store.Lease{ID: record.ID, Epoch: record.Epoch}, end: end,
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turns[record.ID] = t
+	go func() {
+		if err := s.engine.take(ctx, t); err != nil {
+			t.mishap(ctx, err)
+		}
+		end(nil)
+		s.mu.Lock()
+		if delete(s.turns, t.lease.ID); t.stopped {
+			s.tellWatchers(t.lease.ID)
+		}
+		s.mu.Unlock()
+		s.hear(store.Ready) // a place is free, and the run may have had a letter since it last looked
+	}()
+}
+
+// mishap follows a turn that ended in an error. Its lease, if it still has it, goes at the next renewal or when the
+// worker closes, and the run is then read afresh.
+func (t *turn) mishap(ctx context.Context, err error) {
+	s, id := t.scheduler, t.lease.ID
+	switch {
+	case errors.Is(err, store.ErrFenced) || errors.Is(context.Cause(ctx), store.ErrFenced) && errors.Is(err, ctx.Err()):
+		s.logger.Warn("tarry: another process has taken a run over", "run", id)
+	case s.working.Err() != nil && errors.Is(err, context.Canceled):
+	default:
+		s.logger.Error("tarry: driving a run", "run", id, "error", err)
+		s.plan.fail(id, err)
+		select {
+		case <-time.After(troublePause):
+		case <-s.draining.Done():
 		}
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 )
@@ -41,56 +42,24 @@ type Checkpoint struct {
 	Parks  []Var   // among Reads; the run gets a letter of KindWake when one next changes
 }
 
-// maxInline is the largest snapshot that is kept in the run's row, which SQLite writes whole whenever it changes.
-const maxInline = 3 << 10
-
-// A step is a checkpoint on its way to the database.
-type step struct {
-	*Checkpoint
-	from, to Run
-
-	replace         bool // the state is dropped, and then inline and segment are added
-	inline, segment []byte
-}
-
-func newStep(r *Run, c *Checkpoint) *step {
-	t := &step{Checkpoint: c, from: *r, to: *r, replace: c.Afresh || c.Snapshot != nil || c.State.Ended()}
-	to := &t.to
-	to.State, to.Ready, to.Steps, to.Seq, to.Updated = c.State, c.Ready, c.Steps, r.Seq+1, time.Now()
-	to.Nonce = cmp.Or(c.Nonce, r.Nonce)
-	if !c.State.Active() {
-		to.Ready = time.Time{}
-	}
-	if c.Release || !c.State.Active() {
-		to.Lease = ""
-	}
-	if c.Progress {
-		to.Takeovers = 0
-	}
-	switch {
-	case c.State.Ended():
-	case c.Snapshot == nil:
-		t.segment = c.Segment
-	case len(c.Snapshot) > maxInline:
-		t.segment = c.Snapshot
-	default:
-		t.inline = c.Snapshot
-	}
-	if t.replace {
-		to.segments = 0
-	}
-	if t.segment != nil {
-		to.segments++
-	}
-	return t
-}
-
 // Commit writes a checkpoint of a claimed run, and brings r up to date. After ErrConflict nothing has been written, and
 // r is as good as before. After any other error r is no longer to be used: the run must be claimed and read again.
 // A run that ends loses its state, its tasks and its letters.
+//
+// If the connection fails, Commit waits for the database to come back, and then learns from the run's row whether the
+// checkpoint was written. So a restart of the server costs no task that had finished.
 func (s *Store) Commit(r *Run, c *Checkpoint) error {
-	t := newStep(r, c)
-	err := s.write(t.write)
+	if r.Lease == "" {
+		return ErrFenced
+	}
+	return s.settle(r, newStep(r, c))
+}
+
+func (s *Store) settle(r *Run, t *step) error {
+	err := repeat(r.holder.context(), func() error { return s.enqueue(&write{step: t}) }, func(err error) bool {
+		t.doubt = t.doubt || s.fate(err) == interrupted
+		return s.Transient(err)
+	})
 	if err == nil {
 		*r = t.to
 	}
@@ -98,20 +67,41 @@ func (s *Store) Commit(r *Run, c *Checkpoint) error {
 }
 
 // CommitLocked is for a transaction that has met a conflict. It locks the run and the variables in footprint, calls
-// body, and commits the checkpoint that body returns, unless that is nil. Body must be quick, and may use the store
-// only through fetch. ErrConflict is possible only if it strays outside footprint.
+// body at most once, and commits the checkpoint that body returns, unless that is nil. Body must be quick, and may use
+// the store only through fetch. ErrConflict is possible only if it strays outside footprint, or the connection fails.
 func (s *Store) CommitLocked(r *Run, footprint []Var, body func(fetch Fetch) (*Checkpoint, error)) error {
 	var t *step
-	err := s.write(func(q *session) error {
-		c, err := body(func(v Var, log []Read) (Value, error) { return fetch(q, r.Namespace, v, log) })
+	var called bool
+	do := func(q *session) error {
+		held := &step{from: *r}
+		lockRuns(q, []*step{held})
+		if _, err := lockVars(q, placesOf(r.Namespace, footprint)); err != nil || held.refusal != nil || r.Lease == "" {
+			return cmp.Or(err, ErrFenced)
+		}
+		called = true
+		c, err := body(func(v Var, log []Read) (Value, error) {
+			value, err := fetch(q, r.Namespace, v, log)
+			if s.Transient(err) {
+				err = ErrConflict
+			}
+			return value, err
+		})
 		if err != nil || c == nil {
 			return err
 		}
 		t = newStep(r, c)
-		return t.write(q)
-	})
-	if err == nil && t != nil {
+		return cmp.Or(writeSteps(q, []*step{t}, true), t.refusal)
+	}
+	err := repeat(r.holder.context(), func() error { return s.enqueue(&write{do: do}) },
+		func(err error) bool { return !called && s.Transient(err) })
+	switch {
+	case t != nil && s.Transient(err):
+		t.doubt = true
+		return s.settle(r, t)
+	case t != nil && err == nil:
 		*r = t.to
+	case called && s.Transient(err):
+		return nil // there was nothing to write
 	}
 	return err
 }
@@ -126,10 +116,10 @@ type Upgrade struct {
 // Swap moves a run that has not ended to other code, and writes c, in one commit that needs no lease. A worker that has
 // the run loses it. The error is ErrFenced if the run has had a commit since r was read.
 func (s *Store) Swap(r Run, u Upgrade, c *Checkpoint) error {
-	return s.write(func(q *session) error {
-		err := q.row(`UPDATE tarry_run SET program = $1, code = $2, file = $3, epoch = epoch + 1, lease = 'upgrade'
+	return s.write(func(q *session) (err error) {
+		r.Epoch, err = one(q, scanOne[int64], `UPDATE tarry_run SET program = $1, code = $2, file = $3, epoch = epoch + 1
 			WHERE namespace = $4 AND id = $5 AND seq = $6 AND nonce = $7 AND NOT `+hasEnded+` RETURNING epoch`,
-			u.Program, u.Code, u.File, r.Namespace, r.ID, r.Seq, r.Nonce).Scan(&r.Epoch)
+			u.Program, u.Code, cleanText(u.File), r.Namespace, r.ID, r.Seq, r.Nonce)
 		if err != nil {
 			return orElse(err, ErrFenced)
 		}
@@ -137,146 +127,29 @@ func (s *Store) Swap(r Run, u Upgrade, c *Checkpoint) error {
 			return err
 		}
 		r.Program, r.Code, r.File, r.Lease = u.Program, u.Code, u.File, ""
-		return newStep(&r, c).write(q)
+		t := newStep(&r, c)
+		return cmp.Or(writeSteps(q, []*step{t}, true), t.refusal)
 	})
-}
-
-func (t *step) write(q *session) error {
-	to := &t.to
-	held, err := q.change(`UPDATE tarry_run SET state = $1, ready = $2, steps = $3, seq = $4, updated = $5,
-			lease = nullif($6, ''), takeovers = $7, outcome = $8, segments = $9, nonce = $10,
-			snapshot = CASE WHEN $11 THEN $12 ELSE snapshot END, status = coalesce($13, status)
-		WHERE namespace = $14 AND id = $15 AND epoch = $16 AND seq = $17 AND lease IS NOT NULL`,
-		string(to.State), instant(to.Ready), to.Steps, to.Seq, instant(to.Updated), to.Lease, to.Takeovers,
-		orNull(t.Outcome), to.segments, to.Nonce, t.replace, orNull(t.inline), orNull(t.Status),
-		to.Namespace, to.ID, t.from.Epoch, t.from.Seq)
-	if !held {
-		return cmp.Or(err, ErrFenced)
-	}
-	for _, part := range []func(*session) error{t.share, t.drop, t.add, t.changeInbox, t.changeTasks, t.tellOthers} {
-		if err := part(q); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *step) share(q *session) error {
-	return share(q, t.to.Key, t.Reads, t.Writes, t.Parks)
-}
-
-func (t *step) drop(q *session) error {
-	for _, rows := range []struct {
-		table  string
-		unused bool
-	}{
-		{"tarry_segment", t.replace && t.from.segments > 0},
-		{"tarry_journal", t.Afresh},
-		{"tarry_task", t.Afresh || t.State.Ended()},
-		{"tarry_inbox", t.State.Ended()},
-	} {
-		if !rows.unused {
-			continue
-		}
-		if err := dropRows(q, rows.table, t.to.Key); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func dropRows(q *session, table string, key Key) error {
-	return q.exec(`DELETE FROM `+table+` WHERE namespace = $1 AND run = $2`, key.Namespace, key.ID)
-}
-
-func (t *step) add(q *session) error {
-	if err := record(q, t.to.Key, t.to.Seq, t.Events); err != nil || t.segment == nil {
-		return err
-	}
-	return q.exec(`INSERT INTO tarry_segment (namespace, run, seq, bytes) VALUES ($1, $2, $3, $4)`,
-		t.to.Namespace, t.to.ID, t.to.Seq, t.segment)
-}
-
-func record(q *session, key Key, seq int64, events []Event) error {
-	if len(events) == 0 {
-		return nil
-	}
-	return q.exec(`INSERT INTO tarry_journal (namespace, run, seq, count, events) VALUES ($1, $2, $3, $4, $5)`,
-		key.Namespace, key.ID, seq, len(events), packEvents(events...))
-}
-
-func (t *step) changeInbox(q *session) error {
-	for _, id := range t.Consumed {
-		if err := q.exec(`DELETE FROM tarry_inbox WHERE id = $1`, id); err != nil {
-			return err
-		}
-	}
-	for _, id := range t.Held {
-		if err := q.exec(`UPDATE tarry_inbox SET held = TRUE WHERE id = $1`, id); err != nil {
-			return err
-		}
-	}
-	for _, e := range t.Posted {
-		if err := post(q, t.to.Key, true, e); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *step) changeTasks(q *session) error {
-	key := t.to.Key
-	for _, id := range t.Ended {
-		err := q.exec(`DELETE FROM tarry_task WHERE namespace = $1 AND run = $2 AND id = $3`, key.Namespace, key.ID, id)
-		if err != nil {
-			return err
-		}
-	}
-	for _, task := range t.Tasks {
-		err := q.exec(`INSERT INTO tarry_task (namespace, run, `+taskColumns+`)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (namespace, run, id)
-			DO UPDATE SET running = excluded.running, attempt = excluded.attempt, due = excluded.due,
-				cancel_requested = excluded.cancel_requested`,
-			key.Namespace, key.ID, task.ID, task.Number, task.External, task.Running, task.Attempt, instant(task.Due),
-			task.CancelRequested, orNull(task.Progress), task.Payload)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *step) tellOthers(q *session) error {
-	r := &t.to
-	for _, child := range t.Children {
-		child.Namespace, child.Program, child.Code, child.File = r.Namespace, r.Program, r.Code, r.File
-		child.Parent, child.Root = r.ID, cmp.Or(r.Root, r.ID)
-		created, err := create(q, child)
-		if !created && err == nil {
-			err = post(q, r.Key, false, Event{At: r.Updated, Kind: KindTaken, Task: child.ParentTask, Name: child.ID})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, p := range t.Sent {
-		if err := post(q, Key{r.Namespace, p.To}, false, p.Event); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Heartbeat stores the progress of a running task, provided that the run is still held at this epoch.
 func (s *Store) Heartbeat(key Key, epoch int64, task string, progress []byte) error {
 	return s.write(func(q *session) error {
 		held, err := q.change(`UPDATE tarry_task SET progress = $1
-			WHERE namespace = $2 AND run = $3 AND id = $4 AND running AND EXISTS
-				(SELECT 1 FROM tarry_run WHERE namespace = $2 AND id = $3 AND epoch = $5 AND lease IS NOT NULL)`,
-			progress, key.Namespace, key.ID, task, epoch)
+			WHERE namespace = $2 AND run = $3 AND slot = $4 AND running AND EXISTS
+				(SELECT 1 FROM tarry_run WHERE namespace = $2 AND id = $3 AND epoch = $5 /*pg FOR SHARE*/)`,
+			progress, key.Namespace, key.ID, slotOf([]byte(task)), epoch)
 		if !held {
 			return cmp.Or(err, ErrFenced)
 		}
 		return nil
 	})
+}
+
+// context ends when the commits of a worker, which may be nil, are to wait for the database no longer.
+func (w *Worker) context() context.Context {
+	if w == nil {
+		return context.Background()
+	}
+	return w.ctx
 }

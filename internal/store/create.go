@@ -1,6 +1,12 @@
 package store
 
-import "time"
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+)
 
 // A NewRun is a run to be started. Only the fields of Run before State are read.
 type NewRun struct {
@@ -8,62 +14,104 @@ type NewRun struct {
 	Start Event // its first letter, which has its input
 }
 
+const insertRun = `INSERT INTO tarry_run (namespace, id, nonce, program, code, file, entry, input, grants,
+		parent, parent_task, root, state, seq, epoch, takeovers, steps, segments, ready, created, updated, start)
+	SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 'running', 0, 0, 0, 0, 0, $13, $13, $13, $14 /*FROM*/`
+
+func (r *NewRun) insert(q *session, s statement) {
+	q.add(s, r.Namespace, r.ID, r.Nonce, r.Program, r.Code, cleanText(r.File), r.Entry, r.Input, r.Grants,
+		r.Parent, r.ParentTask, r.Root, instant(r.Start.At), packEvents(r.Start))
+}
+
+// cleanText makes a name that is only ever shown fit for a column of text.
+func cleanText(name string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(name, "\x00", "\xff"), "\uFFFD")
+}
+
+// A birth is a run on its way to the database. It is created only if its key is free and its program is there.
+type birth struct {
+	NewRun
+	created bool
+}
+
+func writeBirths(q *session, births []*birth) {
+	slices.SortStableFunc(births, func(a, b *birth) int { return compareKeys(a.Key, b.Key) })
+	visit := func(row scanner) error {
+		var key Key
+		var nonce string
+		err := row.Scan(&key.Namespace, &key.ID, &nonce)
+		q.notice.add(key.Namespace, Ready)
+		i, _ := slices.BinarySearchFunc(births, key, func(b *birth, key Key) int { return compareKeys(b.Key, key) })
+		for ; i < len(births) && births[i].Key == key; i++ {
+			births[i].created = births[i].Nonce == nonce
+		}
+		return err
+	}
+	for _, b := range births {
+		b.created = false
+		b.insert(q, statement{visit: visit, query: insertRun + `
+			WHERE EXISTS (SELECT 1 FROM tarry_program WHERE namespace = $1 AND digest = $4 /*pg FOR KEY SHARE*/)
+			ON CONFLICT DO NOTHING RETURNING namespace, id, nonce`})
+	}
+}
+
 // Create adds a run, ready to start, with its program's stored form and its first event, and returns it. If the key
 // is taken it changes nothing, and returns the run that has it. Only the fields before State are read.
-func (s *Store) Create(r Run, program []byte, start Event) (stored Run, err error) {
-	err = s.write(func(q *session) error {
-		created, err := create(q, NewRun{r, start})
-		if created {
-			err = addProgram(q, r.Namespace, r.Program, program)
+func (s *Store) Create(r Run, program []byte, start Event) (Run, error) {
+	b := &birth{NewRun: NewRun{r, start}}
+	if s.tx == nil {
+		// The usual run has a free key and a program that is stored already, and can share a transaction.
+		err := repeat(context.Background(), func() error { return s.enqueue(&write{birth: b}) }, s.contended)
+		if err != nil || b.created {
+			at := time.UnixMicro(start.At.UnixMicro())
+			r.State, r.Ready, r.Created, r.Updated = Running, at, at, at
+			return r, err
 		}
-		if err == nil {
-			stored, err = loadRun(q, r.Key)
+	}
+	err := s.write(func(q *session) (err error) {
+		if r, err = loadRun(q, b.Key); !errors.Is(err, ErrNoRun) {
+			return err
 		}
+		if err := addProgram(q, b.Namespace, b.Program, program); err != nil {
+			return err
+		}
+		writeBirths(q, []*birth{b})
+		r, err = loadRun(q, b.Key)
 		return err
 	})
-	return stored, err
+	return r, err
 }
 
-func create(q *session, r NewRun) (bool, error) {
-	created, err := q.change(`INSERT INTO tarry_run (namespace, id, nonce, program, code, file, entry, input, grants,
-			parent, parent_task, root, state, seq, epoch, takeovers, steps, segments, ready, created, updated)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 'running', 0, 0, 0, 0, 0, $13, $13, $13)
-		ON CONFLICT DO NOTHING`, r.Namespace, r.ID, r.Nonce, r.Program, r.Code, r.File, r.Entry, r.Input, r.Grants,
-		r.Parent, r.ParentTask, r.Root, instant(r.Start.At))
-	if created {
-		err = post(q, r.Key, true, r.Start)
-	}
-	return created && err == nil, err
-}
-
-// addProgram looks first, so as not to hand the database a large program for each run of it.
+// addProgram looks first, so as not to hand the database a large program for each run of it. The lock keeps it from
+// being pruned meanwhile.
 func addProgram(q *session, namespace string, digest, program []byte) error {
-	var found int
-	err := q.row(`SELECT count(*) FROM tarry_program WHERE namespace = $1 AND digest = $2`, namespace, digest).Scan(&found)
-	if err != nil || found > 0 {
-		return err
+	found, err := collect(q, scanOne[int],
+		`SELECT 1 FROM tarry_program WHERE namespace = $1 AND digest = $2 /*pg FOR KEY SHARE*/`, namespace, digest)
+	if err == nil && len(found) == 0 {
+		_, err = q.change(`INSERT INTO tarry_program (namespace, digest, core) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+			namespace, digest, program)
 	}
-	return q.exec(`INSERT INTO tarry_program (namespace, digest, core) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		namespace, digest, program)
+	return err
 }
 
 // Revive makes a stuck run ready again, under these grants, and notes that in its journal. It does nothing to any other.
 func (s *Store) Revive(key Key, grants string, note Event) error {
 	return s.write(func(q *session) error {
-		revived, err := revive(q, key, grants, note.At)
-		if !revived {
-			return err
+		seq, err := revive(q, key, grants, note.At)
+		if seq > 0 {
+			record(q, key, seq, 1, packEvents(note))
 		}
-		r, err := loadRun(q, key)
-		if err != nil {
-			return err
-		}
-		return record(q, key, r.Seq, []Event{note})
+		return err
 	})
 }
 
-func revive(q *session, key Key, grants string, now time.Time) (bool, error) {
-	return q.change(`UPDATE tarry_run SET grants = $1, ready = $2, updated = $2,
+// revive returns the run's new sequence number, or zero if it was not stuck.
+func revive(q *session, key Key, grants string, now time.Time) (int64, error) {
+	seq, err := one(q, scanOne[int64], `UPDATE tarry_run SET grants = $1, ready = $2, updated = $2,
 			state = 'running', outcome = NULL, takeovers = 0, seq = seq + 1
-		WHERE namespace = $3 AND id = $4 AND state = 'stuck'`, grants, instant(now), key.Namespace, key.ID)
+		WHERE namespace = $3 AND id = $4 AND state = 'stuck' RETURNING seq`, grants, instant(now), key.Namespace, key.ID)
+	if seq > 0 {
+		q.notice.add(key.Namespace, Ready)
+	}
+	return seq, orElse(err, nil)
 }

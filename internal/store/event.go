@@ -47,6 +47,10 @@ func packEvents(events ...Event) []byte {
 		}
 		packed = appendSized(packed, e.Data)
 	}
+	return seal(packed)
+}
+
+func seal(packed []byte) []byte {
 	return binary.BigEndian.AppendUint32(packed, crc32.ChecksumIEEE(packed))
 }
 

@@ -30,7 +30,9 @@ func (e *FamilyError) Error() string {
 const familyColumns = `name, type_hash, type_text, default_value, program`
 
 func scanFamily(row scanner) (f Family, err error) {
-	err = row.Scan(&f.Name, &f.TypeHash, &f.TypeText, &f.Default, &f.Program)
+	var name []byte
+	err = row.Scan(&name, &f.TypeHash, &f.TypeText, &f.Default, &f.Program)
+	f.Name = string(name)
 	return f, err
 }
 
@@ -42,7 +44,7 @@ func (s *Store) Declare(namespace string, digest, program []byte, families []Fam
 		for _, f := range families {
 			added, err := q.change(`INSERT INTO tarry_family (namespace, `+familyColumns+`)
 				VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-				namespace, []byte(f.Name), f.TypeHash, f.TypeText, f.Default, digest)
+				namespace, []byte(f.Name), f.TypeHash, cleanText(f.TypeText), f.Default, digest)
 			if added {
 				err = addProgram(q, namespace, digest, program)
 			} else if err == nil {
@@ -57,8 +59,8 @@ func (s *Store) Declare(namespace string, digest, program []byte, families []Fam
 }
 
 func agree(q *session, namespace string, f Family) error {
-	stored, err := scanFamily(q.row(`SELECT `+familyColumns+` FROM tarry_family WHERE namespace = $1 AND name = $2`,
-		namespace, []byte(f.Name)))
+	stored, err := one(q, scanFamily, `SELECT `+familyColumns+` FROM tarry_family WHERE namespace = $1 AND name = $2`,
+		namespace, []byte(f.Name))
 	if err == nil && (!bytes.Equal(stored.TypeHash, f.TypeHash) || !bytes.Equal(stored.Default, f.Default)) {
 		return &FamilyError{stored, f}
 	}
@@ -66,13 +68,9 @@ func agree(q *session, namespace string, f Family) error {
 }
 
 // Families returns the families of a namespace, by name.
-func (s *Store) Families(ctx context.Context, namespace string) (families []Family, err error) {
-	err = s.read(ctx, func(q *session) (err error) {
-		families, err = collect(q, scanFamily,
-			`SELECT `+familyColumns+` FROM tarry_family WHERE namespace = $1 ORDER BY name`, namespace)
-		return err
-	})
-	return families, err
+func (s *Store) Families(ctx context.Context, namespace string) ([]Family, error) {
+	return query(ctx, s, scanFamily,
+		`SELECT `+familyColumns+` FROM tarry_family WHERE namespace = $1 ORDER BY name`, namespace)
 }
 
 // A Member is a variable of a family that has been written.
@@ -83,21 +81,19 @@ type Member struct {
 
 // Members returns the variables of a family that have been written, in the order of their keys: those after a member,
 // if it is not nil, and at most limit of them, if that is not zero.
-func (s *Store) Members(ctx context.Context, namespace, name string, after *Member, limit int) (all []Member, err error) {
+func (s *Store) Members(ctx context.Context, namespace, name string, after *Member, limit int) ([]Member, error) {
 	first := Var{Name: name}.slot()
 	from, to := first, first+string(bytes.Repeat([]byte{0xff}, maxSlot+64))
 	if after != nil {
 		from = Var{name, after.Key}.slot() + "\x00"
 	}
 	scan := func(row scanner) (m Member, err error) {
-		err = row.Scan(&m.Key, &m.Version, &m.Data)
+		var key []byte
+		err = row.Scan(&key, &m.Version, &m.Data)
+		m.Key = string(key)
 		return m, err
 	}
-	err = s.read(ctx, func(q *session) (err error) {
-		all, err = collect(q, scan, `SELECT key, version, value FROM tarry_var
-			WHERE namespace = $1 AND slot >= $2 AND slot < $3 AND version > 0 ORDER BY slot LIMIT $4`,
-			namespace, []byte(from), []byte(to), orAll(limit))
-		return err
-	})
-	return all, err
+	return query(ctx, s, scan, `SELECT key, version, value FROM tarry_var
+		WHERE namespace = $1 AND slot >= $2 AND slot < $3 AND version > 0 ORDER BY slot LIMIT $4`,
+		namespace, []byte(from), []byte(to), orAll(limit))
 }

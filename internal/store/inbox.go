@@ -16,16 +16,21 @@ type Letter struct {
 	Event
 }
 
-func scanLetter(row scanner) (l Letter, err error) {
-	var packed []byte
-	if err := row.Scan(&l.ID, &l.Held, &packed); err != nil {
-		return l, err
-	}
-	// A letter that cannot be read has no Kind. It is for the run to be stuck on, and must not fail the claim.
+// startID is the ID of a run's first letter, which is kept in the run's row.
+const startID = -1
+
+// open leaves a letter that cannot be read with no Kind. It is for the run to be stuck on, and must not fail the claim.
+func (l Letter) open(packed []byte) Letter {
 	if events, err := unpackEvents(nil, packed); err == nil && len(events) == 1 {
 		l.Event = events[0]
 	}
-	return l, nil
+	return l
+}
+
+func scanLetter(row scanner) (l Letter, err error) {
+	var packed []byte
+	err = row.Scan(&l.ID, &packed)
+	return l.open(packed), err
 }
 
 // A Post is an event on its way to a run's inbox.
@@ -34,9 +39,12 @@ type Post struct {
 	Event
 }
 
-func post(q *session, key Key, held bool, e Event) error {
-	return q.exec(`INSERT INTO tarry_inbox (namespace, run, held, event) VALUES ($1, $2, $3, $4)`,
+func post(q *session, key Key, held bool, e Event) {
+	q.exec(`INSERT INTO tarry_inbox (namespace, run, held, event) SELECT $1, $2, $3, $4 /*FROM*/`,
 		key.Namespace, key.ID, held, packEvents(e))
+	if !held {
+		q.notice.add(key.Namespace, Letters)
+	}
 }
 
 // Post adds a letter to a run's inbox, or else returns ErrNoRun or ErrEnded. If once is not empty and the run has had
@@ -55,7 +63,8 @@ func (s *Store) Post(key Key, e Event, once string) (posted bool, err error) {
 		case r.State.Ended():
 			return ErrEnded
 		}
-		return post(q, key, false, e)
+		post(q, key, false, e)
+		return nil
 	})
 	return posted && err == nil, err
 }
@@ -72,18 +81,15 @@ func (s *Store) Cancel(key Key, e Event) error {
 		if _, err := revive(q, key, r.Grants, e.At); err != nil {
 			return err
 		}
-		return post(q, key, false, e)
+		post(q, key, false, e)
+		return nil
 	})
 }
 
 // Letters returns a run's letters that are not held, in order of arrival. One that was consumed since the last
 // checkpoint is still among them, and a later call may bring one with a lower ID than an earlier call did.
-func (s *Store) Letters(ctx context.Context, key Key) (letters []Letter, err error) {
-	err = s.read(ctx, func(q *session) (err error) {
-		letters, err = collect(q, scanLetter,
-			`SELECT id, held, event FROM tarry_inbox WHERE namespace = $1 AND run = $2 AND held = FALSE ORDER BY id`,
-			key.Namespace, key.ID)
-		return err
-	})
-	return letters, err
+func (s *Store) Letters(ctx context.Context, key Key) ([]Letter, error) {
+	return query(ctx, s, scanLetter,
+		`SELECT id, event FROM tarry_inbox WHERE namespace = $1 AND run = $2 AND held IN (FALSE) ORDER BY id + 0`,
+		key.Namespace, key.ID)
 }

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 )
@@ -44,8 +46,8 @@ func (c *condition) mark(arg any) string {
 	return fmt.Sprint("$", len(c.args))
 }
 
-// query selects columns of the chosen runs, newest first.
-func (f Filter) query(columns, namespace string) (string, []any) {
+// query selects the chosen runs, newest first.
+func (f Filter) query(namespace string) (string, []any) {
 	c := condition{args: []any{namespace}}
 	states := make([]any, len(f.States))
 	for i, state := range f.States {
@@ -54,7 +56,8 @@ func (f Filter) query(columns, namespace string) (string, []any) {
 	c.and(len(states) > 0, `state IN (`+strings.TrimSuffix(strings.Repeat("%s,", len(states)), ",")+`)`, states...)
 	c.and(f.Entry != "", `entry = %s`, f.Entry)
 	c.and(f.Parent != "", `parent = %s`, f.Parent)
-	c.and(f.File != "", `(file = %[1]s OR substr(file, length(file) - length(%[1]s)) IN ('/' || %[1]s, '\' || %[1]s))`, f.File)
+	c.and(f.File != "", `(file = %[1]s OR substr(file, length(file) - length(%[1]s)) IN ('/' || %[1]s, '\' || %[1]s))`,
+		cleanText(f.File))
 	c.and(f.Prefix != "", `substr(id, 1, length(%[1]s)) = %[1]s`, f.Prefix)
 	c.and(!f.Since.IsZero(), `created >= %s`, instant(f.Since))
 	c.and(!f.Before.IsZero(), `created < %s`, instant(f.Before))
@@ -63,7 +66,7 @@ func (f Filter) query(columns, namespace string) (string, []any) {
 		c.and(true, `(created, id) < (%s, %s)`, instant(f.After.Created), f.After.ID)
 	}
 	limit := c.mark(orAll(f.Limit))
-	return `SELECT ` + columns + ` FROM tarry_run WHERE namespace = $1` + c.text.String() +
+	return `SELECT ` + runColumns + ` FROM tarry_run WHERE namespace = $1 AND created > 0` + c.text.String() +
 		` ORDER BY created DESC, id DESC LIMIT ` + limit, c.args
 }
 
@@ -75,13 +78,9 @@ func orAll(limit int) int64 {
 }
 
 // List returns the runs of a namespace that a filter chooses, newest first.
-func (s *Store) List(ctx context.Context, namespace string, f Filter) (runs []Run, err error) {
-	query, args := f.query(runColumns, namespace)
-	err = s.read(ctx, func(q *session) (err error) {
-		runs, err = collect(q, scanRun, query, args...)
-		return err
-	})
-	return runs, err
+func (s *Store) List(ctx context.Context, namespace string, f Filter) ([]Run, error) {
+	text, args := f.query(namespace)
+	return query(ctx, s, scanRun, text, args...)
 }
 
 // prunePage is how many runs go in one transaction, so that pruning never holds up the others for long.
@@ -109,27 +108,44 @@ func (s *Store) Prune(ctx context.Context, namespace string, f Filter) (pruned i
 	}
 }
 
-func pruneRuns(q *session, runs []Run) (pruned int, err error) {
+func pruneRuns(q *session, runs []Run) (int, error) {
+	var gone []Key
+	visit := func(row scanner) error {
+		id, err := scanOne[string](row)
+		gone = append(gone, Key{runs[0].Namespace, id})
+		return err
+	}
 	for _, r := range runs {
-		gone, err := q.change(`DELETE FROM tarry_run WHERE namespace = $1 AND id = $2 AND nonce = $3 AND `+hasEnded,
-			r.Namespace, r.ID, r.Nonce)
-		if err != nil {
-			return 0, err
-		} else if !gone {
-			continue
-		}
-		pruned++
-		for _, table := range []string{"tarry_journal", "tarry_task", "tarry_inbox", "tarry_once", "tarry_wait"} {
-			if err := dropRows(q, table, r.Key); err != nil {
-				return 0, err
-			}
+		q.ask(visit, `DELETE FROM tarry_run /*USING*/ WHERE namespace = $1 AND id = $2 AND nonce = $3 AND `+hasEnded+`
+			RETURNING id`, r.Namespace, r.ID, r.Nonce)
+	}
+	if err := q.flush(); err != nil {
+		return 0, err
+	}
+	for _, table := range []string{"tarry_journal", "tarry_inbox", "tarry_once", "tarry_wait"} {
+		for _, key := range gone {
+			dropRows(q, table, key)
 		}
 	}
-	return pruned, nil
+	return len(gone), nil
 }
 
+// prunePrograms locks the programs before it looks for their runs, and so sees any run that was being started.
 func prunePrograms(q *session, namespace string) error {
-	return q.exec(`DELETE FROM tarry_program WHERE namespace = $1 AND digest NOT IN
-		(SELECT program FROM tarry_run WHERE namespace = $1 UNION SELECT program FROM tarry_family WHERE namespace = $1)`,
-		namespace)
+	digests, err := collect(q, scanOne[[]byte],
+		`SELECT digest FROM tarry_program WHERE namespace = $1 AND digest NOT IN (`+usedPrograms+`)
+		/*pg FOR UPDATE SKIP LOCKED*/`, namespace)
+	if err != nil || len(digests) == 0 {
+		return err
+	}
+	used, err := collect(q, scanOne[[]byte], usedPrograms, namespace)
+	for _, digest := range digests {
+		if !slices.ContainsFunc(used, func(other []byte) bool { return bytes.Equal(digest, other) }) {
+			q.exec(`DELETE FROM tarry_program /*USING*/ WHERE namespace = $1 AND digest = $2`, namespace, digest)
+		}
+	}
+	return err
 }
+
+const usedPrograms = `SELECT program FROM tarry_run WHERE namespace = $1
+	UNION SELECT program FROM tarry_family WHERE namespace = $1`

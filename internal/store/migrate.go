@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"strings"
 )
 
 // Version N of the schema is the first N of these files, which never change once released.
@@ -12,51 +13,53 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-func schemaVersion(q *session) (version int, err error) {
-	var tables int
-	err = q.row(`SELECT count(*) FROM sqlite_master WHERE name = 'tarry_migration'`).Scan(&tables)
-	if err == nil && tables > 0 {
-		err = q.row(`SELECT coalesce(max(version), 0) FROM tarry_migration`).Scan(&version)
+func (s *Store) schemaVersion(q *session) (int, error) {
+	if found, err := s.hasSchema(q); !found {
+		return 0, err
 	}
-	return version, err
+	return one(q, scanOne[int], `SELECT coalesce(max(version), 0) FROM tarry_migration`)
 }
 
-// migrate brings the schema up to date from the version that was found, which another process may be doing too.
-func (s *Store) migrate(ctx context.Context, found int) error {
+// migrate brings the schema up to date, which another process may be doing too.
+func (s *Store) migrate(ctx context.Context, create bool) error {
 	names, err := fs.Glob(migrations, "migrations/*.sql")
-	switch {
-	case err != nil || found == len(names):
-		return err
-	case found > len(names):
-		return fmt.Errorf("a newer Tarry wrote it: its schema is version %d, and this one knows %d", found, len(names))
-	}
-	// The mode stays with the file. Changing it can report a busy database without first waiting.
-	err = whileBusy(ctx, func() error {
-		_, err := s.db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
-		return err
-	})
 	if err != nil {
 		return err
 	}
-	return s.write(func(q *session) error {
-		if err := q.script(`CREATE TABLE IF NOT EXISTS tarry_migration (version BIGINT PRIMARY KEY)`); err != nil {
-			return err
-		}
-		version, err := schemaVersion(q)
-		for ; err == nil && version < len(names); version++ {
-			err = applyMigration(q, names[version], version+1)
+	var version int
+	err = s.read(ctx, func(q *session) (err error) {
+		version, err = s.schemaVersion(q)
+		return err
+	})
+	switch {
+	case err != nil || version == len(names):
+		return err
+	case version > len(names):
+		return fmt.Errorf("a newer Tarry wrote it: its schema is version %d, and this one knows %d", version, len(names))
+	case version == 0 && !create:
+		return ErrNoDatabase
+	}
+	lock, dialect, err := s.migrating(ctx)
+	if err != nil {
+		return err
+	}
+	return s.write(func(q *session) (err error) {
+		q.exec(lock)
+		for version, err = s.schemaVersion(q); err == nil && version < len(names); version++ {
+			err = applyMigration(q, names[version], version+1, dialect)
 		}
 		return err
 	})
 }
 
-func applyMigration(q *session, name string, version int) error {
+func applyMigration(q *session, name string, version int, dialect *strings.Replacer) error {
 	text, err := migrations.ReadFile(name)
 	if err != nil {
 		return err
 	}
-	if err := q.script(string(text)); err != nil {
+	if err := q.script(dialect.Replace(string(text))); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	return q.exec(`INSERT INTO tarry_migration (version) VALUES ($1)`, version)
+	_, err = q.change(`INSERT INTO tarry_migration (version) VALUES ($1)`, version)
+	return err
 }

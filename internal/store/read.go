@@ -1,54 +1,94 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
-	"time"
+	"slices"
 )
 
 // ErrNoRun says that a namespace has no run of that ID.
 var ErrNoRun = errors.New("there is no such run")
 
-// orElse returns absent in place of the error that says that there was no row.
-func orElse(err, absent error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return absent
+func loadRow[T any](q *session, scan func(scanner) (T, error), columns string, key Key) (row T, err error) {
+	if cleanText(key.ID) != key.ID {
+		return row, ErrNoRun // PostgreSQL would refuse even to look
 	}
-	return err
+	row, err = one(q, scan, `SELECT `+columns+` FROM tarry_run WHERE namespace = $1 AND id = $2`, key.Namespace, key.ID)
+	return row, orElse(err, ErrNoRun)
 }
 
-func loadRun(q *session, key Key) (Run, error) {
-	r, err := scanRun(q.row(`SELECT `+runColumns+` FROM tarry_run WHERE namespace = $1 AND id = $2`,
-		key.Namespace, key.ID))
-	return r, orElse(err, ErrNoRun)
+func loadRun(q *session, key Key) (Run, error) { return loadRow(q, scanRun, runColumns, key) }
+
+const recordColumns = runColumns + `, snapshot, status, outcome, start`
+
+// scanRecord reads what is in the run's own row.
+func scanRecord(row scanner) (*Record, error) {
+	r := &Record{}
+	var start []byte
+	err := row.Scan(append(r.columns(), &r.Snapshot, &r.Status, &r.Outcome, &start)...)
+	if start != nil {
+		r.Inbox = []Letter{Letter{ID: startID, Held: true}.open(start)}
+	}
+	return r, err
 }
 
-func loadRecord(q *session, key Key) (_ *Record, err error) {
-	var r Record
-	err = q.row(`SELECT `+runColumns+`, snapshot, status, outcome FROM tarry_run WHERE namespace = $1 AND id = $2`,
-		key.Namespace, key.ID).Scan(append(r.columns(), &r.Snapshot, &r.Status, &r.Outcome)...)
-	if err != nil || r.State.Ended() {
-		return &r, orElse(err, ErrNoRun)
+// complete adds to records of one namespace what is in the other tables.
+func complete(q *session, records []*Record) error {
+	byID := make(map[string]*Record, len(records))
+	for _, r := range records {
+		byID[r.ID] = r
 	}
-	if r.segments > 0 {
-		r.Segments, err = collect(q, scanOne[[]byte],
-			`SELECT bytes FROM tarry_segment WHERE namespace = $1 AND run = $2 ORDER BY seq`, key.Namespace, key.ID)
-		if err != nil {
-			return nil, err
+	var id string
+	for _, part := range []struct {
+		needed func(*Record) bool
+		query  string
+		visit  func(scanner) error
+	}{
+		{func(r *Record) bool { return r.segments > 0 },
+			`SELECT run, bytes FROM tarry_segment /*,*/ WHERE namespace = $1 AND run = $2 ORDER BY seq`,
+			func(row scanner) (err error) {
+				var segment []byte
+				if err = row.Scan(&id, &segment); err == nil {
+					byID[id].Segments = append(byID[id].Segments, segment)
+				}
+				return err
+			}},
+		{func(r *Record) bool { return r.Seq > 0 },
+			`SELECT run, ` + taskColumns + ` FROM tarry_task /*,*/ WHERE namespace = $1 AND run = $2`,
+			func(row scanner) (err error) {
+				var t Task
+				if err = row.Scan(append([]any{&id}, t.columns()...)...); err == nil {
+					byID[id].Tasks = append(byID[id].Tasks, t)
+				}
+				return err
+			}},
+		{func(*Record) bool { return true },
+			`SELECT run, id, held, event FROM tarry_inbox /*,*/ WHERE namespace = $1 AND run = $2`,
+			func(row scanner) (err error) {
+				var l Letter
+				var packed []byte
+				if err = row.Scan(&id, &l.ID, &l.Held, &packed); err == nil {
+					byID[id].Inbox = append(byID[id].Inbox, l.open(packed))
+				}
+				return err
+			}},
+	} {
+		for _, r := range records {
+			if part.needed(r) {
+				q.ask(part.visit, part.query, r.Namespace, r.ID)
+			}
 		}
 	}
-	if r.Snapshot == nil && len(r.Segments) > 0 {
-		r.Snapshot, r.Segments = r.Segments[0], r.Segments[1:]
+	err := q.flush()
+	for _, r := range records {
+		if r.Snapshot == nil && len(r.Segments) > 0 {
+			r.Snapshot, r.Segments = r.Segments[0], r.Segments[1:]
+		}
+		slices.SortFunc(r.Tasks, func(a, b Task) int { return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID)) })
+		slices.SortFunc(r.Inbox, func(a, b Letter) int { return cmp.Compare(a.ID, b.ID) })
 	}
-	r.Tasks, err = collect(q, scanTask,
-		`SELECT `+taskColumns+` FROM tarry_task WHERE namespace = $1 AND run = $2 ORDER BY number`, key.Namespace, key.ID)
-	if err != nil {
-		return nil, err
-	}
-	r.Inbox, err = collect(q, scanLetter,
-		`SELECT id, held, event FROM tarry_inbox WHERE namespace = $1 AND run = $2 ORDER BY id`, key.Namespace, key.ID)
-	return &r, err
+	return err
 }
 
 // Run returns a run's row.
@@ -62,9 +102,19 @@ func (s *Store) Run(ctx context.Context, key Key) (r Run, err error) {
 
 // Record returns a run with its state and its outcome.
 func (s *Store) Record(ctx context.Context, key Key) (r *Record, err error) {
-	err = s.read(ctx, func(q *session) (err error) {
-		r, err = loadRecord(q, key)
+	load := func(q *session) (err error) {
+		r, err = loadRow(q, scanRecord, recordColumns, key)
 		return err
+	}
+	// A run that has ended is one row, and needs no transaction.
+	if err = s.read(ctx, load); err != nil || r.State.Ended() {
+		return r, err
+	}
+	err = s.view(ctx, func(q *session) error {
+		if err := load(q); err != nil {
+			return err
+		}
+		return complete(q, []*Record{r})
 	})
 	return r, err
 }
@@ -73,9 +123,10 @@ func (s *Store) Record(ctx context.Context, key Key) (r *Record, err error) {
 func (s *Store) Journal(ctx context.Context, key Key, limit int) (events []Event, earlier int, err error) {
 	var total int
 	var commits [][]byte
-	err = s.read(ctx, func(q *session) error {
-		err := q.row(`SELECT coalesce(sum(count), 0) FROM tarry_journal WHERE namespace = $1 AND run = $2`,
-			key.Namespace, key.ID).Scan(&total)
+	err = s.view(ctx, func(q *session) (err error) {
+		total, err = one(q, scanOne[int],
+			`SELECT CAST(coalesce(sum(count), 0) AS BIGINT) FROM tarry_journal WHERE namespace = $1 AND run = $2`,
+			key.Namespace, key.ID)
 		if err == nil {
 			commits, err = collect(q, scanOne[[]byte], `SELECT events FROM tarry_journal WHERE namespace = $1 AND run = $2
 				ORDER BY seq DESC LIMIT $3`, key.Namespace, key.ID, orAll(limit))
@@ -90,37 +141,11 @@ func (s *Store) Journal(ctx context.Context, key Key, limit int) (events []Event
 }
 
 // Program returns the stored form that has this digest, or nil.
-func (s *Store) Program(ctx context.Context, namespace string, digest []byte) (stored []byte, err error) {
-	err = s.read(ctx, func(q *session) error {
-		return q.row(`SELECT core FROM tarry_program WHERE namespace = $1 AND digest = $2`,
-			namespace, digest).Scan(&stored)
-	})
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
+func (s *Store) Program(ctx context.Context, namespace string, digest []byte) ([]byte, error) {
+	found, err := query(ctx, s, scanOne[[]byte],
+		`SELECT core FROM tarry_program WHERE namespace = $1 AND digest = $2`, namespace, digest)
+	if len(found) == 0 {
+		return nil, err
 	}
-	return stored, err
-}
-
-// A Candidate is an active run that no worker holds.
-type Candidate struct {
-	ID, Entry string
-	Program   []byte
-	Ready     time.Time
-}
-
-// Unclaimed returns up to limit candidates in the order in which they have work, starting after the given one.
-func (s *Store) Unclaimed(
-	ctx context.Context, namespace string, after Candidate, limit int,
-) (found []Candidate, err error) {
-	scan := func(row scanner) (c Candidate, err error) {
-		err = row.Scan(&c.ID, &c.Entry, &c.Program, (*instant)(&c.Ready))
-		return c, err
-	}
-	err = s.read(ctx, func(q *session) (err error) {
-		found, err = collect(q, scan, `SELECT id, entry, program, ready FROM tarry_run
-			WHERE namespace = $1 AND lease IS NULL AND ready IS NOT NULL AND ready >= $2 AND (ready > $2 OR id > $3)
-			ORDER BY ready, id LIMIT $4`, namespace, after.Ready.UnixMicro(), after.ID, limit)
-		return err
-	})
-	return found, err
+	return found[0], err
 }

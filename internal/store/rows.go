@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/sha256"
 	"database/sql"
 	"database/sql/driver"
 	"time"
@@ -57,6 +58,7 @@ type Run struct {
 	Updated    time.Time
 
 	segments int64
+	holder   *Worker // of a run that was claimed
 }
 
 const runColumns = `namespace, id, nonce, program, code, file, entry, input, grants, parent, parent_task, root,
@@ -101,10 +103,23 @@ type Task struct {
 
 const taskColumns = `id, number, external, running, attempt, due, cancel_requested, progress, payload`
 
-func scanTask(row scanner) (t Task, err error) {
-	err = row.Scan(&t.ID, &t.Number, &t.External, &t.Running, &t.Attempt, (*instant)(&t.Due), &t.CancelRequested,
-		&t.Progress, &t.Payload)
-	return t, err
+func (t *Task) columns() []any {
+	return []any{
+		&t.ID, &t.Number, &t.External, &t.Running, &t.Attempt, (*instant)(&t.Due), &t.CancelRequested,
+		&t.Progress, &t.Payload,
+	}
+}
+
+// maxSlot keeps a slot within what an index of PostgreSQL's can hold.
+const maxSlot = 1024
+
+// slotOf stands for a name of any length in a key.
+func slotOf(name []byte) []byte {
+	if len(name) < maxSlot {
+		return name
+	}
+	digest := sha256.Sum256(name)
+	return append(name[:maxSlot:maxSlot], digest[:]...)
 }
 
 func scanOne[T any](row scanner) (value T, err error) {
@@ -115,12 +130,11 @@ func scanOne[T any](row scanner) (value T, err error) {
 // An instant is a time as it is stored: in microseconds, and null for the zero time.
 type instant time.Time
 
-func (t instant) Value() (driver.Value, error) {
-	if time.Time(t).IsZero() {
-		return nil, nil
-	}
-	return time.Time(t).UnixMicro(), nil
+func (t instant) micros() sql.NullInt64 {
+	return sql.NullInt64{Int64: time.Time(t).UnixMicro(), Valid: !time.Time(t).IsZero()}
 }
+
+func (t instant) Value() (driver.Value, error) { return t.micros().Value() }
 
 func (t *instant) Scan(stored any) error {
 	var micros sql.NullInt64
@@ -129,12 +143,4 @@ func (t *instant) Scan(stored any) error {
 		*t = instant(time.UnixMicro(micros.Int64))
 	}
 	return err
-}
-
-// orNull spells out what drivers differ on: whether a nil slice is null or empty.
-func orNull(data []byte) any {
-	if data == nil {
-		return nil
-	}
-	return data
 }

@@ -4,271 +4,286 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"strings"
+	"math/rand/v2"
 	"time"
 )
 
-// patience is how long another process may keep the database locked before that is an error.
+// patience is how long a transaction is tried for, while the database is locked or out of reach.
 const patience = time.Minute
 
-// A session is one connection, with the statements that have been prepared on it.
+// A statement is SQL that is to be run for each of some rows of arguments, which are strings, []byte (null if nil),
+// integers, booleans or instants. Two kinds of comment in it mean something to PostgreSQL:
 //
-// Its statements take no context. One that was interrupted would leave a commit's fate unknown, and each is short.
-type session struct {
-	conn       *sql.Conn
-	tx         *sql.Tx // in place of conn, if the transaction is the caller's
-	statements map[string]*sql.Stmt
+//	/*pg FOR UPDATE*/   text for it alone
+//	/*FROM*/ /*USING*/ /*,*/   where the rows are to be joined in, if there are several
+type statement struct {
+	query string
+	rows  [][]any
+
+	visit   func(scanner) error // is given each row of the result
+	changed *int64              // counts the rows that were changed
+	exact   bool                // each row of arguments must change one row, or else the error is errMoved
 }
 
-func (s *Store) connect(ctx context.Context) (*session, error) {
-	conn, err := s.db.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	q := &session{conn: conn, statements: map[string]*sql.Stmt{}}
-	// macOS flushes to the drive only when fullfsync asks it to.
-	err = whileBusy(ctx, func() error {
-		return q.script(`PRAGMA busy_timeout = 5000; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`)
-	})
-	if err != nil {
-		return nil, errors.Join(err, q.close())
-	}
-	return q, nil
-}
-
-func (q *session) close() (err error) {
-	for _, statement := range q.statements {
-		err = errors.Join(err, statement.Close())
-	}
-	if q.tx != nil {
-		return err
-	}
-	return errors.Join(err, q.conn.Close())
-}
-
-func (q *session) script(text string) error {
-	_, err := q.conn.ExecContext(context.Background(), text)
-	return err
-}
-
-func (q *session) prepare(query string) (*sql.Stmt, error) {
-	if statement := q.statements[query]; statement != nil {
-		return statement, nil
-	}
-	prepare := q.conn.PrepareContext
-	if q.tx != nil {
-		prepare = q.tx.PrepareContext
-	}
-	statement, err := prepare(context.Background(), query)
-	if err == nil {
-		q.statements[query] = statement
-	}
-	return statement, err
-}
-
-func (q *session) exec(query string, args ...any) error {
-	_, err := q.change(query, args...)
-	return err
-}
-
-// change reports whether the statement touched any row.
-func (q *session) change(query string, args ...any) (bool, error) {
-	statement, err := q.prepare(query)
-	if err != nil {
-		return false, err
-	}
-	result, err := statement.Exec(args...)
-	if err != nil {
-		return false, err
-	}
-	rows, err := result.RowsAffected()
-	return rows > 0, err
-}
+var errMoved = errors.New("a run has changed hands")
 
 // A scanner is one row of a result.
 type scanner interface{ Scan(into ...any) error }
 
-type failedRow struct{ err error }
-
-func (r failedRow) Scan(...any) error { return r.err }
-
-func (q *session) row(query string, args ...any) scanner {
-	statement, err := q.prepare(query)
-	if err != nil {
-		return failedRow{err}
-	}
-	return statement.QueryRow(args...)
+// A link is a connection.
+type link interface {
+	// run runs statements in order, up to the first that fails.
+	run(statements []statement) error
+	// script runs SQL that has no arguments and may be several statements.
+	script(text string) error
 }
 
-func (q *session) each(visit func(scanner) error, query string, args ...any) (err error) {
-	statement, err := q.prepare(query)
-	if err != nil {
-		return err
-	}
-	rows, err := statement.Query(args...)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, rows.Close()) }()
-	for rows.Next() {
-		if err := visit(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+// A session gathers statements until a result is needed, so that they can travel together.
+type session struct {
+	link
+	pending []statement
+	notice  notice // of what the transaction does, for when it has been committed
 }
 
-// collect returns every row of a query.
+// add queues a statement for one row. It joins the statement before it if that is the same, and then shares its visit.
+func (q *session) add(s statement, args ...any) {
+	if last := len(q.pending) - 1; last >= 0 && q.pending[last].query == s.query {
+		q.pending[last].rows = append(q.pending[last].rows, args)
+		return
+	}
+	s.rows = [][]any{args}
+	q.pending = append(q.pending, s)
+}
+
+func (q *session) exec(query string, args ...any) { q.add(statement{query: query}, args...) }
+
+func (q *session) ask(visit func(scanner) error, query string, args ...any) {
+	q.add(statement{query: query, visit: visit}, args...)
+}
+
+func (q *session) flush() error {
+	pending := q.pending
+	if q.pending = nil; len(pending) == 0 {
+		return nil
+	}
+	return q.run(pending)
+}
+
+// change runs a statement now, and reports whether it touched any row.
+func (q *session) change(query string, args ...any) (bool, error) {
+	var changed int64
+	q.add(statement{query: query, changed: &changed}, args...)
+	err := q.flush()
+	return changed > 0 && err == nil, err
+}
+
+// collect runs a query now, and returns every row.
 func collect[T any](q *session, scan func(scanner) (T, error), query string, args ...any) (all []T, err error) {
-	err = q.each(func(row scanner) error {
+	q.ask(func(row scanner) error {
 		item, err := scan(row)
 		all = append(all, item)
 		return err
 	}, query, args...)
+	err = q.flush()
 	return all, err
 }
 
-// Within returns a view of the store whose reads and writes are part of the caller's transaction, which must be on the
-// same database. It is for Create, Declare, Post, Cancel, Update and reading, and is not to be closed.
-func (s *Store) Within(tx *sql.Tx) *Store { return &Store{tx: tx, file: s.file} }
-
-func (s *Store) join(do func(*session) error) error {
-	q := &session{tx: s.tx, statements: map[string]*sql.Stmt{}}
-	w := &write{do: do}
-	err := w.isolate(q)
-	return errors.Join(w.err, err, q.close())
+// one runs a query now, and returns its row, or else sql.ErrNoRows.
+func one[T any](q *session, scan func(scanner) (T, error), query string, args ...any) (item T, err error) {
+	all, err := collect(q, scan, query, args...)
+	if err == nil && len(all) == 0 {
+		err = sql.ErrNoRows
+	}
+	if err != nil {
+		return item, err
+	}
+	return all[0], nil
 }
 
-// whileBusy repeats do for as long as another connection is in its way. SQLite's own waiting is not enough: it is
-// skipped wherever it might deadlock. The test is on SQLite's message because the driver may be the caller's.
-func whileBusy(ctx context.Context, do func() error) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Millisecond) {
+// orElse returns absent in place of the error that says that there was no row.
+func orElse(err, absent error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return absent
+	}
+	return err
+}
+
+// repeat calls do again, after a random pause that grows, for as long as again says so and patience lasts.
+func repeat(ctx context.Context, do func() error, again func(error) bool) error {
+	deadline := time.Now().Add(patience)
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
 		err := do()
-		if err == nil || !strings.Contains(err.Error(), "database is locked") || time.Now().After(deadline) {
+		if err == nil || !again(err) || time.Now().After(deadline) {
 			return err
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+		select {
+		case <-time.After(pause + rand.N(pause)):
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
 		}
 	}
 }
 
-// read calls do, perhaps again, on one consistent view of the database.
+func (s *Store) contended(err error) bool { return s.fate(err) == contended }
+
+// read calls do, perhaps again, outside any transaction.
 func (s *Store) read(ctx context.Context, do func(*session) error) error {
 	if s.tx != nil {
 		return s.join(do)
 	}
-	q, err := s.connect(ctx)
-	if err != nil {
+	// After a restart of the server, each idle connection fails once.
+	tries := 0
+	again := func(err error) bool { tries++; return s.contended(err) || s.Transient(err) && tries < 3 }
+	return repeat(ctx, func() error {
+		return s.use(ctx, func(l link) error { return do(&session{link: l}) })
+	}, again)
+}
+
+// query returns the rows of one statement.
+func query[T any](ctx context.Context, s *Store, scan func(scanner) (T, error), text string, args ...any) (all []T, err error) {
+	err = s.read(ctx, func(q *session) (err error) {
+		all, err = collect(q, scan, text, args...)
 		return err
-	}
-	err = whileBusy(ctx, func() error { return q.transact(`BEGIN`, do) })
-	return errors.Join(err, q.close())
+	})
+	return all, err
 }
 
-func (q *session) transact(begin string, do func(*session) error) error {
-	if err := whileBusy(context.Background(), func() error { return q.exec(begin) }); err != nil {
-		return err
-	}
-	err := do(q)
-	if err == nil {
-		err = q.exec(`COMMIT`)
-	}
-	if err != nil {
-		_ = q.exec(`ROLLBACK`) // it fails only if the error has rolled back already
-	}
-	return err
-}
-
-// A write is one caller's share of a transaction.
-type write struct {
-	do   func(*session) error
-	err  error
-	done chan struct{}
-}
-
-// write calls do in a transaction, and returns once that is on the disk. If do fails, none of its changes are made,
-// and the others in the transaction are none the worse.
-func (s *Store) write(do func(*session) error) error {
+// view calls do, perhaps again, on one consistent view of the database.
+func (s *Store) view(ctx context.Context, do func(*session) error) error {
 	if s.tx != nil {
 		return s.join(do)
 	}
-	w := &write{do: do, done: make(chan struct{})}
-	s.mu.Lock()
-	s.queue = append(s.queue, w)
-	leading := !s.writing
-	s.writing = true
-	s.mu.Unlock()
-	if leading {
-		s.commitQueue()
-	}
-	<-w.done
-	return w.err
-}
-
-// commitQueue commits all that is queued. What has come meanwhile is left to a new goroutine, so that a lone writer
-// needs none, and no writer waits for later ones.
-func (s *Store) commitQueue() {
-	s.mu.Lock()
-	group := s.queue
-	s.queue = nil
-	s.mu.Unlock()
-
-	err := s.commitGroup(group)
-
-	s.mu.Lock()
-	if s.writing = len(s.queue) > 0; s.writing {
-		go s.commitQueue()
-	}
-	s.mu.Unlock()
-	for _, w := range group {
-		if err != nil {
-			w.err = err
-		}
-		close(w.done)
-	}
-}
-
-func (s *Store) commitGroup(group []*write) (err error) {
-	if s.writer == nil {
-		if s.writer, err = s.connect(context.Background()); err != nil {
-			return err
-		}
-	}
-	err = s.writer.transact(`BEGIN IMMEDIATE`, func(q *session) error {
-		if len(group) == 1 {
-			return group[0].do(q)
-		}
-		for _, w := range group {
-			if err := w.isolate(q); err != nil {
-				return err
-			}
-		}
-		return nil
+	return s.read(ctx, func(q *session) error {
+		s.begin(q, false)
+		return q.finish(do(q))
 	})
-	if s.borrowed {
-		err = errors.Join(err, s.dropWriter())
+}
+
+// finish commits a transaction, unless its body failed.
+func (q *session) finish(err error) error {
+	if err == nil {
+		q.exec(`COMMIT`)
+		err = q.flush()
+	}
+	if err != nil {
+		q.pending = nil
+		_ = q.script(`ROLLBACK`) // it fails only if the transaction is over already
 	}
 	return err
 }
 
-// isolate returns an error only if the whole transaction is lost, as it is when the disk is full.
-func (w *write) isolate(q *session) error {
-	if err := q.exec(`SAVEPOINT share`); err != nil {
-		return err
+// transact tries do once, in a transaction that is on the disk when it returns. It takes no context, since a commit
+// that was cut off would have an unknown fate.
+func (s *Store) transact(do func(*session) error) error {
+	var q session
+	err := s.use(context.Background(), func(l link) error {
+		q.link = l
+		s.begin(&q, true)
+		return q.finish(do(&q))
+	})
+	if err == nil {
+		s.publish(q.notice)
 	}
-	if w.err = w.do(q); w.err != nil && q.exec(`ROLLBACK TO share`) != nil {
-		return fmt.Errorf("another write in the same transaction failed: %s", w.err.Error())
-	}
-	return q.exec(`RELEASE share`)
+	return err
 }
 
-func (s *Store) dropWriter() error {
-	if s.writer == nil {
-		return nil
+// isolate calls do so that, if it fails, none of its changes are made and the rest of the transaction stands. The
+// second error says that the whole transaction is lost, as it is when the disk is full.
+func (q *session) isolate(do func(*session) error) (own, whole error) {
+	q.exec(`SAVEPOINT tarry`)
+	if err := q.flush(); err != nil {
+		return err, err
 	}
-	q := s.writer
-	s.writer = nil
-	return q.close()
+	if own = do(q); own == nil {
+		own = q.flush()
+	}
+	if q.pending = nil; own != nil {
+		q.exec(`ROLLBACK TO tarry`)
+	}
+	q.exec(`RELEASE tarry`)
+	if whole = q.flush(); whole != nil && own != nil {
+		whole = errors.New("another write in the same transaction failed: " + own.Error())
+	}
+	return own, whole
+}
+
+// join calls do within the caller's transaction.
+func (s *Store) join(do func(*session) error) error {
+	l := s.joined(s.tx)
+	own, whole := (&session{link: l}).isolate(do)
+	if own != nil {
+		whole = own
+	}
+	return errors.Join(whole, l.close())
+}
+
+// A sqlLink runs statements through database/sql, a row at a time.
+type sqlLink struct {
+	conn interface {
+		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	}
+	translate func(query string, args []any) string
+	prepared  map[string]*sql.Stmt
+}
+
+func (l *sqlLink) script(text string) error {
+	_, err := l.conn.ExecContext(context.Background(), text)
+	return err
+}
+
+func (l *sqlLink) run(statements []statement) (err error) {
+	for i := range statements {
+		s := &statements[i]
+		prepared := l.prepared[s.query]
+		if prepared == nil {
+			if prepared, err = l.conn.PrepareContext(context.Background(), l.translate(s.query, s.rows[0])); err != nil {
+				return err
+			}
+			l.prepared[s.query] = prepared
+		}
+		for _, args := range s.rows {
+			if err := s.runFor(prepared, args); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *statement) runFor(prepared *sql.Stmt, args []any) error {
+	for i, arg := range args {
+		if data, ok := arg.([]byte); ok && data == nil {
+			args[i] = nil // drivers differ on whether it is null or empty
+		}
+	}
+	if s.visit != nil {
+		rows, err := prepared.Query(args...)
+		if err != nil {
+			return err
+		}
+		for err == nil && rows.Next() {
+			err = s.visit(rows)
+		}
+		return errors.Join(err, rows.Err(), rows.Close())
+	}
+	result, err := prepared.Exec(args...)
+	if err != nil || s.changed == nil && !s.exact {
+		return err
+	}
+	changed, err := result.RowsAffected()
+	if s.changed != nil {
+		*s.changed += changed
+	}
+	if err == nil && s.exact && changed != 1 {
+		return errMoved
+	}
+	return err
+}
+
+func (l *sqlLink) close() (err error) {
+	for _, prepared := range l.prepared {
+		err = errors.Join(err, prepared.Close())
+	}
+	return err
 }

@@ -1,17 +1,20 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/tarry/tarry/internal/store/storetest"
 )
+
+// The tests that use eachStore are the conformance suite: both databases must pass them alike.
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -27,244 +30,525 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func open(t *testing.T, path string) *Store {
+func want[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
-	s, err := Open(t.Context(), path)
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func wantError(t *testing.T, what string, got, want error) {
+	t.Helper()
+	if !errors.Is(got, want) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func openStore(t *testing.T, name string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), name)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
 	return s
 }
 
-// eachStore runs a test on each way of reaching a database.
+func openDB(t *testing.T, name string) *sql.DB {
+	driver := "sqlite"
+	if isPostgres(name) {
+		driver = "pgx"
+	}
+	db := must(sql.Open(driver, name))
+	db.SetMaxOpenConns(1)
+	t.Cleanup(func() { check(t, errors.Join(db.Ping(), db.Close())) })
+	return db
+}
+
+// eachStore runs a test on each way of reaching each database.
 func eachStore(t *testing.T, test func(*testing.T, *Store)) {
-	t.Run("file", func(t *testing.T) { test(t, open(t, filepath.Join(t.TempDir(), "runs.db"))) })
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, name string) { test(t, openStore(t, name)) })
 	t.Run("attached", func(t *testing.T) {
-		db := must(sql.Open("sqlite", filepath.Join(t.TempDir(), "app.db")))
-		db.SetMaxOpenConns(1)
-		s := must(Attach(t.Context(), db))
-		test(t, s)
-		check(t, errors.Join(s.Close(), db.Ping(), db.Close()))
+		storetest.Each(t, func(t *testing.T, name string) {
+			s := must(Attach(t.Context(), openDB(t, name)))
+			t.Cleanup(func() { check(t, s.Close()) })
+			test(t, s)
+		})
 	})
 }
 
-func begin(s *Store, key Key) Run {
-	return must(s.Create(Run{Key: key, Nonce: "first", Program: []byte("d"), Code: []byte("c"), Input: []byte("i")},
-		[]byte("core"), Event{At: time.Now(), Kind: "started", Data: []byte("input")}))
+const space = "n"
+
+func keyOf(id string) Key { return Key{space, id} }
+
+func event(kind string) Event { return Event{At: time.Now(), Kind: kind} }
+
+func newRun(id string) NewRun {
+	start := event("started")
+	start.Data = []byte("input")
+	return NewRun{Run{
+		Key: keyOf(id), Nonce: "nonce of " + id, Program: []byte("d"), Code: []byte("c"), Input: []byte("i"),
+		File: "dir/f.ml", Entry: "main",
+	}, start}
+}
+
+func begin(s *Store, id string) Run {
+	r := newRun(id)
+	return must(s.Create(r.Run, []byte("core"), r.Start))
 }
 
 func worker(t *testing.T, s *Store) *Worker {
-	w := must(s.NewWorker())
-	t.Cleanup(func() { _ = w.lock.Unlock() })
+	w := must(s.NewWorker(context.Background(), space, time.Minute))
+	t.Cleanup(func() { check(t, w.leave()) })
 	return w
 }
+
+// die does to a worker what the end of its process would.
+func die(t *testing.T, w *Worker) {
+	check(t, w.leave())
+	check(t, w.store.write(func(q *session) error {
+		q.exec(`UPDATE tarry_worker SET renewed = 0, term = 0 WHERE id = $1`, w.id)
+		return nil
+	}))
+}
+
+// claim returns nil if the run cannot be claimed.
+func claim(w *Worker, id string) *Record {
+	seq := must(w.store.Run(context.Background(), keyOf(id))).Seq
+	if records := must(w.Claim([]Candidate{{ID: id, Seq: seq}})); len(records) > 0 {
+		return records[0]
+	}
+	return nil
+}
+
+func claimNew(w *Worker, id string) *Run { return &claim(w, begin(w.store, id).ID).Run }
 
 func running(events ...Event) *Checkpoint {
 	return &Checkpoint{State: Running, Ready: time.Now(), Events: events}
 }
 
+func ids(candidates []Candidate) string {
+	var all []string
+	for _, c := range candidates {
+		all = append(all, c.ID)
+	}
+	return strings.Join(all, " ")
+}
+
+func kinds(letters []Letter) string {
+	var all []string
+	for _, l := range letters {
+		all = append(all, l.Kind)
+	}
+	return strings.Join(all, " ")
+}
+
+func count(s *Store, rows string) int {
+	return must(query(context.Background(), s, scanOne[int], `SELECT count(*) FROM `+rows))[0]
+}
+
 func TestLifeOfARun(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
-		ctx, key := t.Context(), Key{"n", "'; DROP TABLE tarry_run; --"}
-		begin(s, key)
-		again := must(s.Create(Run{Key: key, Nonce: "second", Program: []byte("e"), Code: []byte("e"), Input: []byte("e")},
-			nil, Event{At: time.Now()}))
-		if again.Nonce != "first" || string(must(s.Program(ctx, "n", again.Program))) != "core" {
-			t.Fatalf("the second Create gave %+v", again)
-		}
+		ctx, id := t.Context(), "'; DROP TABLE tarry_run; -- $1 /*FROM*/"
+		first, other := begin(s, id), newRun(id)
+		other.Nonce, other.Program = "second", []byte("e")
+		again := must(s.Create(other.Run, []byte("other"), other.Start))
+		want(t, "the second Create", fmt.Sprint(again), fmt.Sprint(first))
+		want(t, "the program", string(must(s.Program(ctx, space, again.Program))), "core")
 
 		w := worker(t, s)
-		r := must(w.Claim(key))
+		r := claim(w, id)
 		if len(r.Inbox) != 1 || string(r.Inbox[0].Data) != "input" || r.Snapshot != nil {
 			t.Fatalf("a new run is %+v", r)
 		}
-		c := running(r.Inbox[0].Event, Event{At: time.Now(), Kind: "called"})
-		c.Snapshot, c.Consumed = []byte("state"), []int64{r.Inbox[0].ID}
-		c.Tasks = []Task{{ID: "0-1", Number: 1, Running: true, Attempt: 1, Payload: []byte("args")}}
+		odd := Event{At: time.Now(), Kind: "called", Message: "\x00\xff", Key: "\x00"}
+		c := running(r.Inbox[0].Event, odd)
+		c.Snapshot, c.Status, c.Consumed = []byte("state"), []byte("1"), []int64{r.Inbox[0].ID}
+		deep := strings.Repeat("0.1", 9000)
+		c.Tasks = []Task{
+			{ID: deep, Number: 1, Attempt: 1, Payload: []byte("args")}, {ID: deep + "2", Number: 2},
+			{ID: deep, Number: 1, Running: true, Attempt: 1},
+		}
 		check(t, s.Commit(&r.Run, c))
-		check(t, s.Heartbeat(key, r.Epoch, "0-1", []byte("half")))
+		check(t, s.Heartbeat(r.Key, r.Epoch, deep, []byte("half")))
 
 		due := time.UnixMicro(time.Now().Add(time.Hour).UnixMicro())
-		check(t, s.Commit(&r.Run, &Checkpoint{State: Waiting, Ready: due, Release: true,
-			Tasks: []Task{{ID: "0-1", Number: 1, Attempt: 2, Due: due}}}))
-		if found := must(s.Unclaimed(ctx, "n", Candidate{}, 9)); len(found) != 1 || !found[0].Ready.Equal(due) ||
-			len(must(s.Unclaimed(ctx, "n", found[0], 9))) != 0 {
+		check(t, s.Commit(&r.Run, &Checkpoint{State: Waiting, Ready: due, Release: true, Ended: []string{deep + "2"},
+			Tasks: []Task{{ID: deep, Number: 1, Attempt: 2, Due: due, CancelRequested: true}}}))
+		wantError(t, "a commit after letting go", s.Commit(&r.Run, running()), ErrFenced)
+		if found := must(w.Timed(ctx, Candidate{}, 9)); len(found) != 1 || !found[0].Ready.Equal(due) ||
+			len(must(w.Timed(ctx, found[0], 9))) != 0 {
 			t.Fatalf("the candidates are %+v", found)
 		}
-		r = must(w.Claim(key))
+		r = claim(w, id)
 		task := r.Tasks[0]
-		if r.State != Waiting || string(r.Snapshot) != "state" || len(r.Inbox) != 0 || task.Running || task.Attempt != 2 ||
+		if r.State != Waiting || string(r.Snapshot) != "state" || string(r.Status) != "1" || len(r.Inbox) != 0 ||
+			len(r.Tasks) != 1 || task.ID != deep || task.Running || task.Attempt != 2 || !task.CancelRequested ||
 			!task.Due.Equal(due) || string(task.Payload) != "args" || string(task.Progress) != "half" {
 			t.Fatalf("the waiting run is %+v", r)
 		}
 
-		check(t, s.Commit(&r.Run, &Checkpoint{State: Done, Outcome: []byte("out"), Ended: []string{"0-1"},
-			Events: []Event{{At: time.Now(), Kind: "done"}}}))
-		r = must(s.Record(ctx, key))
-		if r.Snapshot != nil || string(r.Outcome) != "out" || len(r.Tasks) != 0 || r.Lease != "" ||
-			must(w.Claim(key)) != nil {
+		check(t, s.Commit(&r.Run, &Checkpoint{State: Done, Outcome: []byte("out"), Events: []Event{event("done")}}))
+		r = must(s.Record(ctx, r.Key))
+		if r.Snapshot != nil || string(r.Outcome) != "out" || r.Lease != "" || count(s, "tarry_task") != 0 ||
+			claim(w, id) != nil {
 			t.Fatalf("the finished run is %+v", r)
 		}
-		events, earlier, err := s.Journal(ctx, key, 2)
-		if err != nil || earlier != 1 || len(events) != 2 || events[0].Kind != "called" || events[1].Kind != "done" {
+		events, earlier, err := s.Journal(ctx, r.Key, 2)
+		if err != nil || earlier != 1 || len(events) != 2 || events[0].Message != odd.Message || events[1].Kind != "done" {
 			t.Fatalf("the journal ends %+v after %d, %v", events, earlier, err)
 		}
-		if _, err := s.Run(ctx, Key{"other", key.ID}); !errors.Is(err, ErrNoRun) || len(must(s.List(ctx, "other", Filter{}))) != 0 {
-			t.Fatalf("another namespace sees the run: %v", err)
+		for _, key := range []Key{{"other", id}, keyOf("\x00\xff")} {
+			_, err = s.Run(ctx, key)
+			wantError(t, "a run that is not there", err, ErrNoRun)
 		}
+	})
+}
+
+func TestSegmentsFollowTheirSnapshot(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		r, large := claimNew(worker(t, s), "a"), strings.Repeat("L", maxInline+1)
+		for _, c := range []struct{ snapshot, segment, want string }{
+			{"small", "", "small[]"}, {"", "1", "small[1]"}, {"", "", "small[1]"}, {"", "2", "small[1 2]"},
+			{large, "", large + "[]"}, {"", "3", large + "[3]"}, {"again", "", "again[]"},
+		} {
+			step := running()
+			if c.snapshot != "" {
+				step.Snapshot = []byte(c.snapshot)
+			} else if c.segment != "" {
+				step.Segment = []byte(c.segment)
+			}
+			check(t, s.Commit(r, step))
+			record := must(s.Record(t.Context(), r.Key))
+			want(t, "the state", fmt.Sprintf("%s%s", record.Snapshot, record.Segments), c.want)
+		}
+		want(t, "segments left", count(s, "tarry_segment"), 0)
 	})
 }
 
 func TestOnlyADeadWorkerLosesItsRunsAndItsWritesAreFenced(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
-		busy, asleep := begin(s, Key{ID: "busy"}).Key, begin(s, Key{ID: "asleep"}).Key
-		first, second := worker(t, s), worker(t, s)
-		old := must(first.Claim(busy))
+		ctx, first, second := t.Context(), worker(t, s), worker(t, s)
+		old := claimNew(first, "busy")
 		c := running()
 		c.Tasks = []Task{{ID: "0-1", Running: true}}
-		check(t, s.Commit(&old.Run, c))
-		check(t, s.Commit(&must(first.Claim(asleep)).Run, &Checkpoint{State: Waiting, Ready: time.Now().Add(time.Hour)}))
+		check(t, s.Commit(old, c))
+		check(t, s.Commit(claimNew(first, "asleep"), &Checkpoint{State: Waiting, Ready: time.Now().Add(time.Hour)}))
 
-		check(t, second.Sweep(t.Context()))
-		if must(second.Claim(busy)) != nil {
+		if must(second.Sweep(ctx)) != 0 || claim(second, "busy") != nil || !must(s.Alive(first.id)) {
 			t.Fatal("a live worker lost its run")
 		}
-		check(t, first.lock.Unlock()) // as its death would
-		check(t, second.Sweep(t.Context()))
-		taken := must(second.Claim(busy))
-		if taken.Takeovers != 1 || must(second.Claim(asleep)).Takeovers != 0 {
-			t.Errorf("only the run that was working should count a takeover")
+		die(t, first)
+		want(t, "alive", must(s.Alive(first.id)), false)
+		want(t, "swept", must(second.Sweep(ctx)), 1)
+		wantError(t, "a commit before anyone else has claimed", s.Commit(old, running(event("late"))), ErrFenced)
+		wantError(t, "a heartbeat at the old epoch", s.Heartbeat(old.Key, old.Epoch, "0-1", nil), ErrFenced)
+		wantError(t, "a rerun at the old epoch", s.CommitLocked(old, nil, nil), ErrFenced)
+		leases, _, err := first.Renew(ctx)
+		if err != nil || len(leases) != 0 {
+			t.Errorf("the old worker holds %v, %v", leases, err)
 		}
-		if err := s.Commit(&old.Run, running(Event{At: time.Now()})); !errors.Is(err, ErrFenced) {
-			t.Errorf("a commit at the old epoch: %v", err)
-		}
-		if err := s.Heartbeat(busy, old.Epoch, "0-1", nil); !errors.Is(err, ErrFenced) {
-			t.Errorf("a heartbeat at the old epoch: %v", err)
-		}
+
+		taken := claim(second, "busy")
+		want(t, "takeovers of the run that was working", taken.Takeovers, 1)
+		want(t, "takeovers of the run that slept", claim(second, "asleep").Takeovers, 0)
 		stale := taken.Run
 		check(t, s.Commit(&taken.Run, running()))
-		if err := s.Commit(&stale, running()); !errors.Is(err, ErrFenced) {
-			t.Errorf("a commit at an old sequence number: %v", err)
-		}
+		wantError(t, "a commit at an old sequence number", s.Commit(&stale, running()), ErrFenced)
+
+		check(t, second.Release(Lease{"busy", old.Epoch}))
+		want(t, "after a stale release", ids(must(second.Timed(ctx, Candidate{}, 9))), "")
 		check(t, second.Close())
-		if left := must(filepath.Glob(s.lockPath("*"))); len(left) != 0 {
-			t.Errorf("lock files are left: %q", left)
-		}
+		want(t, "after closing", ids(must(second.Timed(ctx, Candidate{}, 9))), "busy asleep")
+		want(t, "takeovers after closing", must(s.Run(ctx, old.Key)).Takeovers, 1)
 	})
 }
 
-func TestOnlyOldUnheldLockFilesAreTidiedAway(t *testing.T) {
-	s := open(t, filepath.Join(t.TempDir(), "runs.db"))
-	held, old, fresh := worker(t, s).lock.Path(), s.lockPath("old"), s.lockPath("fresh")
-	long := time.Now().Add(-time.Hour)
-	check(t, errors.Join(os.WriteFile(old, nil, 0o600), os.WriteFile(fresh, nil, 0o600)))
-	check(t, errors.Join(os.Chtimes(old, long, long), os.Chtimes(held, long, long)))
-	worker(t, s)
-	for path, want := range map[string]bool{held: true, old: false, fresh: true} {
-		if _, err := os.Stat(path); (err == nil) != want {
-			t.Errorf("%s: %v", path, err)
-		}
-	}
-}
-
-func TestAFailedWriteLeavesItsGroupAlone(t *testing.T) {
-	eachStore(t, func(t *testing.T, s *Store) {
-		refusal := errors.New("no")
-		var group []*write
+func TestEachRunIsClaimedOnce(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, name string) {
+		const runs = 60
+		var all sync.WaitGroup
+		var mu sync.Mutex
+		var claimed []string
 		for i := range 4 {
-			group = append(group, &write{do: func(q *session) error {
-				if err := q.exec(`INSERT INTO tarry_worker (id) VALUES ($1)`, fmt.Sprint("w", i)); err != nil || i%2 == 0 {
-					return err
+			all.Go(func() {
+				w := worker(t, openStore(t, name)) // all at once, on a database that has no tables
+				for j := range runs / 4 {
+					begin(w.store, fmt.Sprint(i, "/", j))
 				}
-				return refusal
-			}})
+				for page := []Candidate{{}}; len(page) > 0; {
+					page = must(w.Timed(t.Context(), Candidate{}, 7))
+					for _, r := range must(w.Claim(page)) {
+						mu.Lock()
+						claimed = append(claimed, r.ID)
+						mu.Unlock()
+					}
+				}
+			})
 		}
-		check(t, s.commitGroup(group))
-		var kept string
-		check(t, s.read(t.Context(), func(q *session) error {
-			return q.row(`SELECT group_concat(id) FROM tarry_worker`).Scan(&kept)
-		}))
-		if kept != "w0,w2" || group[0].err != nil || !errors.Is(group[1].err, refusal) {
-			t.Errorf("kept %s, with errors %v and %v", kept, group[0].err, group[1].err)
-		}
+		all.Wait()
+		slices.Sort(claimed)
+		want(t, "claims", len(claimed), runs)
+		want(t, "runs claimed", len(slices.Compact(claimed)), runs)
 	})
 }
 
-func TestManyOpenANewFileAtOnce(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "runs.db")
-	var all sync.WaitGroup
-	for i := range 8 {
-		all.Go(func() {
-			s := must(Open(t.Context(), path))
-			for j := range 5 {
-				begin(s, Key{ID: fmt.Sprint(i, "/", j)})
-			}
-			if err := s.Close(); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	all.Wait()
-	if runs := must(open(t, path).List(t.Context(), "", Filter{})); len(runs) != 40 {
-		t.Errorf("%d runs, want 40", len(runs))
-	}
-}
-
-func TestFilesArePrivateAndNamedAsGiven(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("these are not file names there")
-	}
-	for _, name := range []string{"a?mode=memory", "100%41 #1&.db", ":memory:", "file:x", "é\n\\'\"", strings.Repeat("n", 240)} {
-		t.Chdir(t.TempDir())
-		s := open(t, name)
-		begin(s, Key{ID: "a"})
-		worker(t, s)
-		for _, file := range must(os.ReadDir(".")) {
-			info := must(file.Info())
-			ours := strings.HasPrefix(file.Name(), name) || strings.HasPrefix(file.Name(), ".tarry-worker-")
-			if !ours || info.Mode().Perm() != 0o600 || file.Name() == name && info.Size() == 0 {
-				t.Errorf("opening %q made %q, %v, of %d bytes", name, file.Name(), info.Mode(), info.Size())
-			}
-		}
-	}
-}
-
-func TestEveryCommitIsFlushed(t *testing.T) {
+func TestFailuresDropOutOfTheirGroup(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
-		var mode string
-		var synchronous int
-		check(t, s.write(func(q *session) error {
-			return q.row(`SELECT * FROM pragma_journal_mode, pragma_synchronous`).Scan(&mode, &synchronous)
-		}))
-		if mode != "wal" || synchronous != 2 {
-			t.Errorf("journal_mode is %s and synchronous %d", mode, synchronous)
+		w, x := worker(t, s), Var{"x", ""}
+		for _, sharing := range []bool{false, true} {
+			var group []*write
+			for i := range 4 {
+				r, c := claimNew(w, fmt.Sprint(sharing, i)), running(event("e"))
+				if i == 0 {
+					r.Epoch--
+				}
+				if sharing && i < 3 {
+					c.Reads, c.Writes = []Read{{x, 0}}, []Write{{x, []byte(r.ID)}}
+				}
+				group = append(group, &write{step: newStep(r, c)})
+			}
+			born := &birth{NewRun: newRun(fmt.Sprint("born", sharing))}
+			s.commitGroup(append(group, &write{birth: born}))
+			wants := []error{ErrFenced, nil, nil, nil}
+			if sharing {
+				wants[2] = ErrConflict // with the write before it in the group
+			}
+			for i, w := range group {
+				wantError(t, w.step.to.ID, w.err, wants[i])
+				events, _, err := s.Journal(t.Context(), w.step.to.Key, 0)
+				want(t, w.step.to.ID+" was written", len(events) == 1 && err == nil, wants[i] == nil)
+			}
+			want(t, "born", born.created, true)
+		}
+		want(t, "x", string(must(s.Fetch(t.Context(), space, x, nil)).Data), "true 1")
+	})
+}
+
+func TestAWriteThatTheDatabaseRefusesFailsAlone(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		w, errs := worker(t, s), make([]error, 8)
+		var runs []*Run
+		for i := range errs {
+			runs = append(runs, claimNew(w, fmt.Sprint(i)))
+		}
+		check(t, s.write(func(q *session) error { record(q, runs[3].Key, 1, 0, packEvents()); return nil }))
+		s.plain.busy = true // so that all gather
+		var all sync.WaitGroup
+		for i, r := range runs {
+			all.Go(func() { errs[i] = s.Commit(r, running(event("e"))) })
+		}
+		for gathered := 0; gathered < len(runs); time.Sleep(time.Millisecond) {
+			s.plain.mu.Lock()
+			gathered = len(s.plain.waiting)
+			s.plain.mu.Unlock()
+		}
+		s.plain.commit()
+		all.Wait()
+		for i, err := range errs {
+			want(t, fmt.Sprint(i, " failed with ", err), err != nil, i == 3)
 		}
 	})
 }
 
-func TestRefusals(t *testing.T) {
-	t.Chdir(t.TempDir())
-	check(t, os.WriteFile("empty", nil, 0o600))
-	check(t, os.WriteFile("text", []byte(strings.Repeat("not a database\n", 99)), 0o600))
-	check(t, open(t, "newer").write(func(q *session) error { return q.exec(`INSERT INTO tarry_migration VALUES (999)`) }))
-	for path, want := range map[string]string{
-		"missing":                     "no database",
-		"empty":                       "no database",
-		"text":                        "not a database",
-		"newer":                       "a newer Tarry",
-		".":                           "ordinary file",
-		"postgres://u:secret@h/tarry": "SQLite alone",
-	} {
-		_, err := OpenExisting(t.Context(), path)
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
-			t.Errorf("%s: got %v, want %q", path, err, want)
+func TestACommitInDoubtIsWrittenOnce(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		r, x := claimNew(worker(t, s), "a"), Var{"x", ""}
+		c := running(event("e"))
+		c.Reads, c.Writes = []Read{{x, 0}}, []Write{{x, []byte("1")}}
+		step := newStep(r, c)
+		for range 2 { // the first finds that it was not written, and the second that it was
+			step.doubt = true
+			check(t, s.settle(r, step))
 		}
-	}
-	if _, err := os.Stat("missing"); err == nil || must(os.Stat("empty")).Size() != 0 {
-		t.Error("reading wrote a file")
-	}
-	memory := must(sql.Open("sqlite", ":memory:"))
-	if _, err := Attach(t.Context(), memory); err == nil || !strings.Contains(err.Error(), "in memory") {
-		t.Errorf("a database in memory: %v", err)
-	}
-	check(t, memory.Close())
+		want(t, "commits", count(s, "tarry_journal"), 1)
+		check(t, s.Commit(r, running()))
+	})
+}
+
+func TestLetters(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		ctx, w := t.Context(), worker(t, s)
+		r := claimNew(w, "a")
+		_, err := s.Post(keyOf("b"), event("signal"), "")
+		wantError(t, "a letter to nobody", err, ErrNoRun)
+		for i, once := range []string{"", "", "k", "k"} {
+			want(t, fmt.Sprint("posted ", i), must(s.Post(r.Key, event(fmt.Sprint(i)), once)), i < 3)
+		}
+		letters := must(s.Letters(ctx, r.Key))
+		want(t, "letters", kinds(letters), "0 1 2")
+		want(t, "mailed", fmt.Sprint(must(w.Mailed(ctx))), "[a]")
+		check(t, s.Commit(r, &Checkpoint{State: Waiting, Release: true,
+			Consumed: []int64{startID, letters[1].ID}, Held: []int64{letters[0].ID}, Posted: []Event{event("kept")}}))
+		want(t, "timed", ids(must(w.Timed(ctx, Candidate{}, 9))), "")
+		want(t, "lettered", ids(must(w.Lettered(ctx, Candidate{}, 9))), "a")
+
+		record := claim(w, "a")
+		want(t, "the inbox", kinds(record.Inbox), "0 2 kept")
+		want(t, "its state", record.State, Waiting)
+		check(t, s.Commit(&record.Run, &Checkpoint{State: Stuck, Outcome: []byte("why")}))
+		check(t, w.Shelve(must(w.Lettered(ctx, Candidate{}, 9))))
+		want(t, "lettered while stuck", ids(must(w.Lettered(ctx, Candidate{}, 9))), "")
+		check(t, s.Cancel(r.Key, event("cancel")))
+		record = claim(w, "a")
+		want(t, "the inbox after a cancel", kinds(record.Inbox), "0 2 kept cancel")
+
+		check(t, s.Commit(&record.Run, &Checkpoint{State: Cancelled}))
+		want(t, "a repeat after the end", must(s.Post(r.Key, event("late"), "k")), false)
+		for range 2 {
+			_, err = s.Post(r.Key, event("late"), "new")
+			wantError(t, "a letter after the end", err, ErrEnded)
+		}
+		wantError(t, "a cancel after the end", s.Cancel(r.Key, event("cancel")), ErrEnded)
+		want(t, "letters left", count(s, "tarry_inbox"), 0)
+	})
+}
+
+func TestChildren(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		ctx, w := t.Context(), worker(t, s)
+		child := func(id string) NewRun {
+			return NewRun{Run{Key: Key{ID: id}, Nonce: "n", Input: []byte("i"), ParentTask: "for " + id}, event("started")}
+		}
+		begin(s, "taken")
+		parent, c := claimNew(w, "p"), running()
+		c.Children = []NewRun{child("c"), child("taken")}
+		check(t, s.Commit(parent, c))
+		if l := must(s.Letters(ctx, parent.Key)); len(l) != 1 || l[0].Kind != KindTaken || l[0].Task != "for taken" {
+			t.Errorf("the parent's letters are %+v", l)
+		}
+		middle := claim(w, "c")
+		c.Children = []NewRun{child("g")}
+		check(t, s.Commit(&middle.Run, c))
+		last := claim(w, "g")
+		want(t, "the grandchild", fmt.Sprintf("%s %s %s %s", last.Parent, last.Root, last.Program, kinds(last.Inbox)), "c p d started")
+		want(t, "the tree", len(must(w.Tree(ctx, "p"))), 3)
+
+		check(t, s.Commit(&last.Run, &Checkpoint{State: Done, Sent: []Post{{"c", event("outcome")}, {"nobody", event("lost")}}}))
+		want(t, "the tree without it", ids(must(w.Tree(ctx, "p"))), "p c")
+		check(t, w.Shelve(must(w.Lettered(ctx, Candidate{}, 9))))
+		want(t, "lettered", ids(must(w.Lettered(ctx, Candidate{}, 9))), "p c")
+		want(t, "active", fmt.Sprint(must(w.Active(ctx, []string{"c", "g", "nobody"}))), "map[c:true]")
+	})
+}
+
+func TestAfreshAndSwap(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		ctx, w := t.Context(), worker(t, s)
+		r, c := claimNew(w, "a"), running(event("old"))
+		c.Snapshot, c.Tasks, c.Consumed = make([]byte, 2*maxInline), []Task{{ID: "1"}, {ID: "2"}}, []int64{startID}
+		check(t, s.Commit(r, c))
+		must(s.Post(r.Key, event("signal"), ""))
+		describe := func() string {
+			record := must(s.Record(ctx, r.Key))
+			events, _, err := s.Journal(ctx, r.Key, 0)
+			return fmt.Sprintf("%s %s %q %d %s; %d %s %v", record.Nonce, record.Program, record.Snapshot, len(record.Tasks),
+				kinds(record.Inbox), len(events), events[0].Kind, err)
+		}
+		stale := *r
+		c = running(event("restarted"))
+		c.Afresh, c.Nonce, c.Tasks = true, "new", []Task{{ID: "1"}}
+		check(t, s.Commit(r, c))
+		want(t, "afresh", describe(), `new d "" 1 signal; 1 restarted <nil>`)
+
+		u := Upgrade{Program: []byte("d2"), Code: []byte("c2"), File: "g.ml", Stored: []byte("core2")}
+		c = running(event("upgraded"))
+		c.Afresh, c.Snapshot = true, []byte("s")
+		wantError(t, "a swap of a run that has moved", s.Swap(stale, u, c), ErrFenced)
+		check(t, s.Swap(*r, u, c))
+		want(t, "swapped", describe(), `new d2 "s" 0 signal; 1 upgraded <nil>`)
+		wantError(t, "the old holder's commit", s.Commit(r, running()), ErrFenced)
+		want(t, "its program", string(must(s.Program(ctx, space, claim(w, "a").Program))), "core2")
+	})
+}
+
+func TestListAndPrune(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		ctx, w, at := t.Context(), worker(t, s), time.Now()
+		for i, id := range []string{"a%1", "a_2", "ab3", "é4"} {
+			r := newRun(id)
+			r.Start.At, r.Program = at.Add(time.Duration(i/2)*time.Second), []byte(id)
+			if i == 3 {
+				r.File, r.Entry = "other-f.ml", "side"
+			}
+			must(s.Create(r.Run, []byte("core"), r.Start))
+			must(s.Post(r.Key, event("signal"), "k"))
+			check(t, s.Commit(&claim(w, id).Run,
+				&Checkpoint{State: []State{Done, Stuck, Failed, Waiting}[i], Events: []Event{event("e")}}))
+		}
+		list := func(f Filter) (all string) {
+			for _, r := range must(s.List(ctx, space, f)) {
+				all += r.ID + " "
+			}
+			return all
+		}
+		second := must(s.Run(ctx, keyOf("a_2")))
+		for expected, f := range map[string]Filter{
+			"é4 ab3 a_2 a%1 ": {}, "é4 ab3 ": {Since: at.Add(time.Second)}, "a_2 a%1 ": {Before: at.Add(time.Second)},
+			"ab3 a_2 a%1 ": {File: "f.ml"}, "a_2 ": {Prefix: "a_"}, "é4 ": {Entry: "side", Prefix: "é"},
+			"é4 a%1 ": {States: []State{Done, Waiting}}, "a%1 ": {After: &second}, "é4 ab3 a_2 ": {Limit: 3},
+			"": {Idle: at.Add(-time.Hour)},
+		} {
+			want(t, fmt.Sprintf("%+v", f), list(f), expected)
+		}
+		want(t, "pruned elsewhere", must(s.Prune(ctx, "other", Filter{})), 0)
+		want(t, "pruned that have not ended", must(s.Prune(ctx, space, Filter{States: []State{Stuck, Waiting}})), 0)
+		want(t, "pruned", must(s.Prune(ctx, space, Filter{})), 2)
+		want(t, "left", list(Filter{}), "é4 a_2 ")
+		for _, table := range []string{"tarry_journal", "tarry_once", "tarry_inbox", "tarry_program"} {
+			want(t, table, count(s, table), 2)
+		}
+	})
+}
+
+func TestWithinTheCallersTransaction(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, name string) {
+		ctx, db, x := t.Context(), openDB(t, name), Var{"x", ""}
+		s := must(Attach(ctx, db))
+		defer func() { check(t, s.Close()) }()
+		for runs, end := range []func(*sql.Tx) error{(*sql.Tx).Rollback, (*sql.Tx).Commit} {
+			tx := must(db.BeginTx(ctx, nil))
+			view := s.Within(tx)
+			check(t, view.Declare(space, []byte("d"), []byte("core"), []Family{family("x", "int", "0")}))
+			begin(view, "a")
+			_, err := view.Post(keyOf("b"), event("signal"), "")
+			wantError(t, "a letter to nobody", err, ErrNoRun)
+			must(view.Post(keyOf("a"), event("signal"), "k"))
+			check(t, view.Update(space, x, func(Value) ([]byte, error) { return []byte("1"), nil }))
+			want(t, "the inbox", kinds(must(view.Record(ctx, keyOf("a"))).Inbox), "started signal")
+			check(t, end(tx))
+			for _, table := range []string{"tarry_run", "tarry_inbox", "tarry_family", "tarry_var"} {
+				want(t, table, count(s, table), runs)
+			}
+		}
+	})
+}
+
+func TestNewsFollowsCommits(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, name string) {
+		s, heard, stopped := openStore(t, name), make(chan News, 99), make(chan string, 9)
+		defer s.Listen(&Listener{space, func(n News) { heard <- n }, func(id string) { stopped <- id }})()
+		r := claimNew(worker(t, s), "a")
+		want(t, "after a start", <-heard, Ready)
+		must(s.Post(r.Key, event("signal"), ""))
+		want(t, "after a letter", <-heard, Letters)
+		for other := openStore(t, name); isPostgres(name) && len(heard) == 0; time.Sleep(notifyInterval) {
+			must(other.Post(r.Key, event("signal"), "")) // until the store is listening
+		}
+		check(t, s.Commit(r, &Checkpoint{State: Done}))
+		want(t, "stopped", <-stopped, "a")
+	})
+}
+
+func FuzzEvents(f *testing.F) {
+	f.Add(packEvents(event("a"), Event{Kind: "b", Task: "0-1", External: 2, Data: []byte("x")}))
+	f.Fuzz(func(t *testing.T, packed []byte) {
+		for _, packed := range [][]byte{packed, seal(append([]byte{eventFormat}, packed...))} {
+			if events, err := unpackEvents(nil, packed); err == nil {
+				want(t, "read again", fmt.Sprint(must(unpackEvents(nil, packEvents(events...)))), fmt.Sprint(events))
+			}
+		}
+	})
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,18 +36,8 @@ type Write struct {
 	Data []byte
 }
 
-// maxSlot keeps a slot within what an index of PostgreSQL's can hold.
-const maxSlot = 1024
-
 // slot is the key of a variable's row. The slots of a family are together, in the order of their keys.
-func (v Var) slot() string {
-	slot := append(appendSized(nil, v.Name), v.Key...)
-	if len(slot) >= maxSlot {
-		digest := sha256.Sum256(slot)
-		slot = append(slot[:maxSlot], digest[:]...)
-	}
-	return string(slot)
-}
+func (v Var) slot() string { return string(slotOf(append(appendSized(nil, v.Name), v.Key...))) }
 
 // A Fetch reads a variable, and in the same statement the versions of those that a transaction has read before.
 // If one has moved the error is ErrConflict, so that the transaction never sees a state that did not exist.
@@ -74,7 +63,7 @@ func fetch(q *session, namespace string, v Var, log []Read) (Value, error) {
 		fmt.Fprintf(&list, ", $%d", i+3)
 	}
 	found := map[string]Value{}
-	err := q.each(func(row scanner) error {
+	q.ask(func(row scanner) error {
 		var slot []byte
 		var value Value
 		err := row.Scan(&slot, &value.Version, &value.Data)
@@ -82,6 +71,7 @@ func fetch(q *session, namespace string, v Var, log []Read) (Value, error) {
 		return err
 	}, `SELECT slot, version, CASE WHEN slot = $2 THEN value END FROM tarry_var
 		WHERE namespace = $1 AND slot IN ($2`+list.String()+`)`, append([]any{namespace}, slots...)...)
+	err := q.flush()
 	if err == nil && slices.ContainsFunc(log, func(r Read) bool { return found[r.slot()].Version != r.Version }) {
 		err = ErrConflict
 	}
@@ -92,90 +82,135 @@ func fetch(q *session, namespace string, v Var, log []Read) (Value, error) {
 // unless it is nil, and wakes the runs that are parked on it. Change must be quick, and may not use the store.
 func (s *Store) Update(namespace string, v Var, change func(Value) ([]byte, error)) error {
 	return s.write(func(q *session) error {
-		locked, err := lock(q, namespace, []Var{v})
+		p := place{namespace, v}
+		locked, err := lockVars(q, []place{p})
 		if err != nil {
 			return err
 		}
-		data, err := change(locked[v])
-		if err != nil || data == nil {
-			return err
+		data, err := change(locked[p].Value)
+		if err == nil && data != nil {
+			locked[p].set(data)
+			locked.write(q)
 		}
-		return share(q, Key{Namespace: namespace}, nil, []Write{{v, data}}, nil)
+		return err
 	})
 }
 
-// lock creates the rows that are missing, and locks all in one order.
-func lock(q *session, namespace string, vars []Var) (map[Var]Value, error) {
-	bySlot, locked := map[string]Var{}, map[Var]Value{}
-	for _, v := range vars {
-		bySlot[v.slot()] = v
-	}
-	for _, slot := range slices.Sorted(maps.Keys(bySlot)) {
-		v := bySlot[slot]
-		err := q.exec(`INSERT INTO tarry_var (namespace, slot, key, version) VALUES ($1, $2, coalesce($3, x''), 0)
-			ON CONFLICT DO NOTHING`, namespace, []byte(slot), []byte(v.Key))
-		if err != nil {
-			return nil, err
-		}
-		var value Value
-		err = q.row(`SELECT version, value FROM tarry_var WHERE namespace = $1 AND slot = $2`, namespace, []byte(slot)).
-			Scan(&value.Version, &value.Data)
-		if err != nil {
-			return nil, err
-		}
-		locked[v] = value
-	}
-	return locked, nil
+// A place is a variable with its namespace.
+type place struct {
+	namespace string
+	Var
 }
 
-func share(q *session, run Key, reads []Read, writes []Write, parks []Var) error {
-	vars := slices.Clone(parks)
-	for _, r := range reads {
-		vars = append(vars, r.Var)
+func placesOf(namespace string, vars []Var) []place {
+	places := make([]place, len(vars))
+	for i, v := range vars {
+		places[i] = place{namespace, v}
 	}
-	for _, w := range writes {
-		vars = append(vars, w.Var)
+	return places
+}
+
+// A cell is a locked variable, as the transaction has left it so far.
+type cell struct {
+	place
+	slot []byte
+	Value
+	changed bool
+
+	parked, woken []string // the runs that parked on it after its last change, and before
+}
+
+func (c *cell) set(data []byte) {
+	if !bytes.Equal(c.Data, data) {
+		c.Value, c.changed = Value{c.Version + 1, data}, true
+		c.parked, c.woken = nil, append(c.woken, c.parked...)
 	}
-	if len(vars) == 0 {
-		return nil
+}
+
+type cells map[place]*cell
+
+// lockVars locks variables, always in the same order. A row that is missing is made first, for without one there would
+// be nothing to lock, and a run could park just as another wrote.
+func lockVars(q *session, places []place) (cells, error) {
+	locked, bySlot := cells{}, map[Key]*cell{}
+	for _, p := range places {
+		if locked[p] == nil {
+			locked[p] = &cell{place: p, slot: []byte(p.slot())}
+			bySlot[Key{p.namespace, p.slot()}] = locked[p]
+		}
 	}
-	locked, err := lock(q, run.Namespace, vars)
-	if err != nil {
+	order := slices.SortedFunc(maps.Keys(bySlot), compareKeys)
+	for _, k := range order {
+		q.exec(`INSERT INTO tarry_var (namespace, slot, key, version) SELECT $1, $2, $3, 0 /*FROM*/ WHERE TRUE
+			ON CONFLICT DO NOTHING`, k.Namespace, bySlot[k].slot, append([]byte{}, bySlot[k].Key...))
+	}
+	visit := func(row scanner) error {
+		var k Key
+		var slot []byte
+		var value Value
+		err := row.Scan(&k.Namespace, &slot, &value.Version, &value.Data)
+		if k.ID = string(slot); err == nil {
+			bySlot[k].Value = value
+		}
 		return err
 	}
-	if slices.ContainsFunc(reads, func(r Read) bool { return locked[r.Var].Version != r.Version }) {
+	for _, k := range order {
+		q.ask(visit, `SELECT namespace, slot, version, value FROM tarry_var /*,*/ WHERE namespace = $1 AND slot = $2
+			/*pg FOR UPDATE OF tarry_var*/`, k.Namespace, bySlot[k].slot)
+	}
+	return locked, q.flush()
+}
+
+// apply validates a step against the writes before it, and then makes its own.
+func (locked cells) apply(t *step) error {
+	at := func(v Var) *cell { return locked[place{t.from.Namespace, v}] }
+	if slices.ContainsFunc(t.Reads, func(r Read) bool { return at(r.Var).Version != r.Version }) {
 		return ErrConflict
 	}
-	for _, w := range writes {
-		if old := locked[w.Var]; !bytes.Equal(old.Data, w.Data) {
-			locked[w.Var] = Value{old.Version + 1, w.Data}
-			if err := assign(q, run.Namespace, w); err != nil {
-				return err
-			}
-		}
+	for _, w := range t.Writes {
+		at(w.Var).set(w.Data)
 	}
-	for _, v := range parks {
-		err := q.exec(`INSERT INTO tarry_wait (namespace, slot, run, version) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			run.Namespace, []byte(v.slot()), run.ID, locked[v].Version)
-		if err != nil {
-			return err
-		}
+	for _, v := range t.Parks {
+		at(v).parked = append(at(v).parked, t.from.ID)
 	}
 	return nil
 }
 
-func assign(q *session, namespace string, w Write) error {
-	slot := []byte(w.slot())
-	err := q.exec(`UPDATE tarry_var SET version = version + 1, value = $1 WHERE namespace = $2 AND slot = $3`,
-		w.Data, namespace, slot)
-	if err != nil {
+// write stores the changes and sends the wakes. Those who wait are read by a statement later than the one that took the
+// lock, and so include any run that parked while this transaction was waiting for it.
+func (locked cells) write(q *session) {
+	var changed []*cell
+	for _, c := range locked {
+		if c.changed {
+			changed = append(changed, c)
+			q.exec(`UPDATE tarry_var SET version = $3, value = $4 /*FROM*/ WHERE namespace = $1 AND slot = $2`,
+				c.namespace, c.slot, c.Version, c.Data)
+		}
+	}
+	for _, c := range changed {
+		c.park(q, c.woken)
+	}
+	wake := func(row scanner) error {
+		namespace, err := scanOne[string](row)
+		q.notice.add(namespace, Letters)
 		return err
 	}
-	woken, err := q.change(`INSERT INTO tarry_inbox (namespace, run, held, event)
-		SELECT namespace, run, FALSE, $3 FROM tarry_wait WHERE namespace = $1 AND slot = $2`,
-		namespace, slot, packEvents(Event{At: time.Now(), Kind: KindWake, Name: w.Name, Key: w.Key}))
-	if !woken {
-		return err
+	for _, c := range changed {
+		q.ask(wake, `INSERT INTO tarry_inbox (namespace, run, held, event)
+			SELECT namespace, run, FALSE, $3 FROM tarry_wait /*,*/ WHERE namespace = $1 AND slot = $2 RETURNING namespace`,
+			c.namespace, c.slot, packEvents(Event{At: time.Now(), Kind: KindWake, Name: c.Name, Key: c.Key}))
 	}
-	return q.exec(`DELETE FROM tarry_wait WHERE namespace = $1 AND slot = $2`, namespace, slot)
+	for _, c := range changed {
+		q.exec(`DELETE FROM tarry_wait /*USING*/ WHERE namespace = $1 AND slot = $2`, c.namespace, c.slot)
+	}
+	for _, c := range locked {
+		c.park(q, c.parked)
+	}
+}
+
+func (c *cell) park(q *session, runs []string) {
+	for _, id := range runs {
+		q.exec(`INSERT INTO tarry_wait (namespace, slot, run, version) SELECT $1, $2, $3, $4 /*FROM*/ WHERE TRUE
+			ON CONFLICT DO NOTHING`, c.namespace, c.slot, id, c.Version)
+	}
 }

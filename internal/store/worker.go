@@ -4,153 +4,152 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
-// A Worker may hold leases. It proves that it is alive by a lock on a file beside the database, which the system
-// drops when the process ends, however it ends. No command that the process starts inherits the lock.
+// A Worker may hold leases on the runs of one namespace. They last for as long as it is present: see presence.
+// Its methods are for one goroutine at a time.
 type Worker struct {
-	store *Store
-	id    string
-	lock  *flock.Flock
+	store         *Store
+	id, namespace string
+	term          time.Duration
+	ctx           context.Context
+	leave         func() error
+	lasting       bool // its row never needs writing again
 }
 
-const lockPrefix = ".tarry-worker-"
-
-// lockPath is not built on the database's own name, which may leave no room for more.
-func (s *Store) lockPath(worker string) string {
-	return filepath.Join(filepath.Dir(s.file), lockPrefix+filepath.Base(worker))
-}
-
-// NewWorker registers a worker, which its owner must close.
-func (s *Store) NewWorker() (*Worker, error) {
-	s.removeStrayLocks()
-	w := &Worker{store: s, id: rand.Text()}
-	w.lock = flock.New(s.lockPath(w.id))
-	// The lock comes before the row, since a row without a lock is a dead worker.
-	if err := w.lock.Lock(); err != nil {
-		return nil, fmt.Errorf("locking a file beside the database: %w", err)
+// NewWorker registers a worker, which its owner must close. On PostgreSQL it must also renew it, well within each term.
+// Once ctx has ended, its commits no longer wait for a database that is out of reach.
+func (s *Store) NewWorker(ctx context.Context, namespace string, term time.Duration) (_ *Worker, err error) {
+	w := &Worker{store: s, id: rand.Text(), namespace: namespace, term: term, ctx: ctx}
+	if w.leave, err = s.appear(w.id); err != nil {
+		return nil, err
 	}
-	err := s.write(func(q *session) error { return q.exec(`INSERT INTO tarry_worker (id) VALUES ($1)`, w.id) })
-	if err != nil {
-		return nil, errors.Join(err, w.unlock())
+	if _, err = w.renew(); err != nil {
+		return nil, errors.Join(err, w.leave())
 	}
 	return w, nil
 }
 
-// removeStrayLocks tidies after processes that died before their row was written, and so are never swept. A new file is
-// left alone, as it may be about to be locked. Whatever fails here, at worst an empty file stays.
-func (s *Store) removeStrayLocks() {
-	entries, _ := os.ReadDir(filepath.Dir(s.file))
-	for _, entry := range entries {
-		worker, isLock := strings.CutPrefix(entry.Name(), lockPrefix)
-		if !isLock {
-			continue
-		}
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < time.Minute {
-			continue
-		}
-		if alive, err := s.Alive(worker); err == nil && !alive {
-			_ = removeLock(s.lockPath(worker))
-		}
+// ID returns the name that the worker's leases bear.
+func (w *Worker) ID() string { return w.id }
+
+func (w *Worker) renew() (until time.Time, err error) {
+	renewal, good := w.store.renewal(w.term)
+	if until = time.Now().Add(good); !w.lasting {
+		err = w.store.write(func(q *session) error { q.exec(renewal, w.id, w.term.Microseconds()); return nil })
 	}
+	w.lasting = err == nil && good == forever
+	return until, err
+}
+
+// A Lease is a run that a worker holds.
+type Lease struct {
+	ID    string
+	Epoch int64
+}
+
+// Renew extends the worker's leases, and returns them and the time, by this computer's clock, until which no other
+// worker will take them. Any that it had and that are not among them it has lost.
+func (w *Worker) Renew(ctx context.Context) (leases []Lease, until time.Time, err error) {
+	if until, err = w.renew(); err != nil {
+		return nil, until, err
+	}
+	leases, err = query(ctx, w.store, func(row scanner) (l Lease, err error) {
+		err = row.Scan(&l.ID, &l.Epoch)
+		return l, err
+	}, `SELECT id, epoch FROM tarry_run WHERE lease = $1`, w.id)
+	return leases, until, err
 }
 
 // Close gives up any leases that remain.
-func (w *Worker) Close() error { return errors.Join(w.store.dismiss(w.id), w.unlock()) }
-
-func (w *Worker) unlock() error { return errors.Join(w.lock.Unlock(), removeLock(w.lock.Path())) }
-
-func removeLock(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+func (w *Worker) Close() error {
+	return errors.Join(w.store.write(func(q *session) error { w.dismiss(q, w.id, false); return nil }), w.leave())
 }
 
-// Alive reports whether the process of the worker that a lease names is still there.
-func (s *Store) Alive(worker string) (bool, error) {
-	// A shared lock, so that two who look at once do not take each other for the worker.
-	probe := flock.New(s.lockPath(worker), flock.SetFlag(os.O_RDONLY))
-	free, err := probe.TryRLock()
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case err != nil:
-		return false, fmt.Errorf("looking at another worker's lock: %w", err)
-	}
-	return !free, probe.Unlock()
-}
-
-// Sweep frees the runs of every worker that has died.
-func (w *Worker) Sweep(ctx context.Context) error {
-	var others []string
-	err := w.store.read(ctx, func(q *session) (err error) {
-		others, err = collect(q, func(row scanner) (id string, err error) {
-			err = row.Scan(&id)
-			return id, err
-		}, `SELECT id FROM tarry_worker WHERE id <> $1`, w.id)
+// Alive reports whether the worker that a lease names is still there.
+func (s *Store) Alive(worker string) (alive bool, err error) {
+	err = s.read(context.Background(), func(q *session) (err error) {
+		alive, err = s.alive(q, worker)
 		return err
 	})
-	if err != nil {
+	return alive, err
+}
+
+// Sweep frees the runs of every other worker that has died, and returns how many such workers there were.
+func (w *Worker) Sweep(ctx context.Context) (swept int, err error) {
+	s := w.store
+	var suspects []string
+	err = s.read(ctx, func(q *session) (err error) {
+		suspects, err = s.suspects(q)
+		return err
+	})
+	for i := 0; i < len(suspects) && err == nil; i++ {
+		err = s.write(func(q *session) error {
+			// With its row locked, a worker can neither renew nor claim.
+			locked, err := collect(q, scanOne[int], `SELECT 1 FROM tarry_worker WHERE id = $1 AND id <> $2
+				/*pg FOR UPDATE SKIP LOCKED*/`, suspects[i], w.id)
+			if err != nil || len(locked) == 0 {
+				return err
+			}
+			alive, err := s.alive(q, suspects[i])
+			if err == nil && !alive {
+				swept++
+				w.dismiss(q, suspects[i], true)
+			}
+			return err
+		})
+	}
+	return swept, err
+}
+
+// dismiss counts a takeover only against a run that was working: one that slept cannot be why its process died. A run
+// whose row is locked, by a worker that was paused in the middle of a commit, is left for the next sweep.
+func (w *Worker) dismiss(q *session, worker string, died bool) {
+	q.exec(`UPDATE tarry_run SET lease = NULL, epoch = epoch + 1,
+			takeovers = takeovers + CASE WHEN $2 AND state = 'running' THEN 1 ELSE 0 END
+		WHERE (namespace, id) IN (SELECT namespace, id FROM tarry_run WHERE lease = $1 /*pg FOR UPDATE SKIP LOCKED*/)`,
+		worker, died)
+	q.exec(`DELETE FROM tarry_worker WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM tarry_run WHERE lease = $1)`, worker)
+	q.notice.add(w.namespace, Ready|Letters)
+}
+
+// Claim takes the leases of candidates, and returns those runs. It passes over any that has moved since it was found,
+// or that another worker has or is just taking. After an error the worker may hold some all the same: see Renew.
+func (w *Worker) Claim(candidates []Candidate) (records []*Record, err error) {
+	visit := func(row scanner) error {
+		r, err := scanRecord(row)
+		if r.holder, records = w, append(records, r); r.Ready.IsZero() || r.Ready.After(time.Now()) {
+			r.State = Waiting // unless the letter that it is claimed for changes that
+		}
 		return err
 	}
-	for _, id := range others {
-		alive, err := w.store.Alive(id)
-		if err == nil && !alive {
-			_ = removeLock(w.store.lockPath(id)) // at worst an empty file stays
-			err = w.store.dismiss(id)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// dismiss counts a takeover only against a run that was working: one that slept cannot be why its process died.
-func (s *Store) dismiss(worker string) error {
-	return s.write(func(q *session) error {
-		err := q.exec(`UPDATE tarry_run SET lease = NULL,
-				takeovers = takeovers + CASE state WHEN 'running' THEN 1 ELSE 0 END
-			WHERE lease = $1`, worker)
-		if err != nil {
-			return err
-		}
-		return q.exec(`DELETE FROM tarry_worker WHERE id = $1`, worker)
-	})
-}
-
-// Claim takes the lease of an active run and returns it. It returns nil if the run is not active, or another worker
-// holds it. A worker may claim a run again after a failed commit; it must not do so while it is driving it.
-func (w *Worker) Claim(key Key) (r *Record, err error) {
 	err = w.store.write(func(q *session) error {
-		claimed, err := q.change(`UPDATE tarry_run SET lease = $1, epoch = epoch + 1,
-				state = CASE WHEN ready <= $2 THEN 'running' ELSE state END
-			WHERE namespace = $3 AND id = $4 AND `+isActive+` AND (lease IS NULL OR lease = $1)`,
-			w.id, instant(time.Now()), key.Namespace, key.ID)
-		if claimed {
-			r, err = loadRecord(q, key)
+		records = nil
+		for _, c := range candidates {
+			q.ask(visit, `UPDATE tarry_run SET lease = $1, epoch = epoch + 1, state = 'running' /*FROM*/
+				WHERE namespace = $2 AND id = $3 AND seq = $4 AND `+isActive+` AND coalesce(lease, '') = ''
+				/*pg AND (SELECT TRUE FROM tarry_worker WHERE id = $1 FOR KEY SHARE)
+				AND (SELECT TRUE FROM tarry_run WHERE namespace = $2 AND id = $3 FOR UPDATE SKIP LOCKED)*/
+				RETURNING `+recordColumns, w.id, w.namespace, c.ID, c.Seq)
 		}
-		return err
+		if err := q.flush(); err != nil {
+			return err
+		}
+		return complete(q, records)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return r, nil
+	return records, nil
 }
 
-// Release gives up the lease of a run, if w has it, and leaves the run as its last commit did.
-func (w *Worker) Release(key Key) error {
+// Release gives up a lease, if the worker still has it, and leaves the run as its last commit did.
+func (w *Worker) Release(l Lease) error {
 	return w.store.write(func(q *session) error {
-		return q.exec(`UPDATE tarry_run SET lease = NULL WHERE namespace = $1 AND id = $2 AND lease = $3`,
-			key.Namespace, key.ID, w.id)
+		q.exec(`UPDATE tarry_run SET lease = NULL, epoch = epoch + 1
+			WHERE namespace = $1 AND id = $2 AND epoch = $3 AND coalesce(lease, '') = $4`, w.namespace, l.ID, l.Epoch, w.id)
+		q.notice.add(w.namespace, Ready|Letters)
+		return nil
 	})
 }

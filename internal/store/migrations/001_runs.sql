@@ -1,5 +1,8 @@
 -- Times are microseconds since 1970 in UTC. Every key begins with the namespace.
 -- Whatever a program can choose is BYTEA, since PostgreSQL's TEXT holds neither a zero byte nor broken UTF-8.
+-- This is SQLite's dialect, with what PostgreSQL alone needs in comments marked pg.
+
+CREATE TABLE tarry_migration (version BIGINT PRIMARY KEY);
 
 CREATE TABLE tarry_program (
     namespace TEXT  NOT NULL,
@@ -10,8 +13,9 @@ CREATE TABLE tarry_program (
 
 -- The processes that may hold leases.
 CREATE TABLE tarry_worker (
-    id      TEXT NOT NULL PRIMARY KEY,
-    expires BIGINT -- by the server's clock; null in SQLite, where a file lock tells
+    id      TEXT   NOT NULL PRIMARY KEY,
+    term    BIGINT NOT NULL, -- how long its leases last
+    renewed BIGINT NOT NULL  -- by the server's clock; zero in SQLite, where a file lock tells
 );
 
 CREATE TABLE tarry_run (
@@ -37,14 +41,17 @@ CREATE TABLE tarry_run (
     lease       TEXT,            -- the worker that drives it
     created     BIGINT NOT NULL,
     updated     BIGINT NOT NULL,
+    start       BYTEA,           -- its first letter, until that is consumed
     snapshot    BYTEA,           -- if it is small; a large one is the first segment
     status      BYTEA,           -- JSON: what the program says of its progress
     outcome     BYTEA,           -- the result, or why there is none
     PRIMARY KEY (namespace, id)
-);
+) /*pg WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.02) */;
+-- Each index is partial, so that a planner with no statistics cannot prefer it to the primary key.
 CREATE INDEX tarry_run_ready ON tarry_run (namespace, ready, id) WHERE lease IS NULL AND ready IS NOT NULL;
 CREATE INDEX tarry_run_lease ON tarry_run (lease) WHERE lease IS NOT NULL;
-CREATE INDEX tarry_run_created ON tarry_run (namespace, created, id);
+CREATE INDEX tarry_run_created ON tarry_run (namespace, created, id) WHERE created > 0;
+CREATE INDEX tarry_run_root ON tarry_run (namespace, root) WHERE root <> '' AND state IN ('running', 'waiting', 'stuck');
 
 -- Changes since the snapshot.
 CREATE TABLE tarry_segment (
@@ -87,6 +94,7 @@ CREATE TABLE tarry_once (
 CREATE TABLE tarry_task (
     namespace        TEXT    NOT NULL,
     run              TEXT    NOT NULL,
+    slot             BYTEA   NOT NULL, -- the ID, cut to a length that an index can hold
     id               TEXT    NOT NULL, -- the fiber's path and number
     number           BIGINT  NOT NULL,
     external         BIGINT  NOT NULL,
@@ -96,7 +104,7 @@ CREATE TABLE tarry_task (
     cancel_requested BOOLEAN NOT NULL,
     progress         BYTEA,
     payload          BYTEA,
-    PRIMARY KEY (namespace, run, id)
+    PRIMARY KEY (namespace, run, slot)
 ) WITHOUT ROWID;
 
 -- Shared variables. A missing tarry_var row means version 0 and the family's default.
@@ -127,3 +135,13 @@ CREATE TABLE tarry_wait (
     PRIMARY KEY (namespace, slot, run)
 ) WITHOUT ROWID;
 CREATE INDEX tarry_wait_run ON tarry_wait (namespace, run);
+
+/*pg
+-- Ends a transaction that was sent whole, without a round trip to look at how many rows a statement changed.
+CREATE FUNCTION tarry_expect(changed BIGINT, expected BIGINT) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF changed <> expected THEN
+        RAISE 'a run has changed hands' USING ERRCODE = 'TARRY';
+    END IF;
+END $$;
+*/

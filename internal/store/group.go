@@ -1,0 +1,165 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+)
+
+// A write is one caller's share of a transaction. It has one of step, birth and do.
+type write struct {
+	step  *step
+	birth *birth
+	do    func(*session) error
+
+	err   error
+	alone bool // its group failed through no known fault of its own, and wrote nothing
+	done  chan struct{}
+}
+
+// A queue commits the writes that have gathered while it was committing the last, together.
+type queue struct {
+	store *Store
+
+	mu      sync.Mutex
+	waiting []*write
+	busy    bool // some goroutine is emptying it
+}
+
+// write calls do in a transaction, and returns once that is on the disk. If do fails, none of its changes are made.
+// It is called again if another transaction was in the way.
+func (s *Store) write(do func(*session) error) error {
+	if s.tx != nil {
+		return s.join(do)
+	}
+	return repeat(context.Background(), func() error { return s.enqueue(&write{do: do}) }, s.contended)
+}
+
+// enqueue tries a write once. SQLite has one writer, and so one queue for everything. On PostgreSQL, checkpoints that
+// lock variables queue apart from those that never wait, and other writes have transactions of their own.
+func (s *Store) enqueue(w *write) error {
+	line := s.plain
+	if w.do != nil {
+		line = s.other
+	} else if w.step != nil && w.step.shares() {
+		line = s.sharing
+	}
+	if line != nil {
+		line.pass(w)
+	}
+	if line == nil || w.alone {
+		s.commitGroup([]*write{w})
+	}
+	return w.err
+}
+
+func (l *queue) pass(w *write) {
+	w.done = make(chan struct{})
+	l.mu.Lock()
+	l.waiting = append(l.waiting, w)
+	leading := !l.busy
+	l.busy = true
+	l.mu.Unlock()
+	// What comes meanwhile is left to a new goroutine, so that a lone writer needs none, and none waits for later ones.
+	if leading && l.commit() {
+		go func() {
+			for l.commit() {
+			}
+		}()
+	}
+	<-w.done
+}
+
+// The most writes and bytes in a group, after its first write.
+const (
+	maxGroup      = 1024
+	maxGroupBytes = 16 << 20
+)
+
+// commit commits one group, and reports whether more is waiting.
+func (l *queue) commit() (more bool) {
+	l.mu.Lock()
+	n := 0
+	for size := 0; n < min(len(l.waiting), maxGroup) && size < maxGroupBytes; n++ {
+		size += l.waiting[n].size()
+	}
+	group := l.waiting[:n]
+	l.waiting = slices.Clone(l.waiting[n:])
+	l.mu.Unlock()
+
+	l.store.commitGroup(group)
+	for _, w := range group {
+		close(w.done)
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.busy = len(l.waiting) > 0
+	return l.busy
+}
+
+func (w *write) size() int {
+	switch {
+	case w.step != nil:
+		return len(w.step.segment) + len(w.step.journal) + len(w.step.Outcome)
+	case w.birth != nil:
+		return len(w.birth.Start.Data)
+	}
+	return 0
+}
+
+// commitGroup first supposes that no run has changed hands, which lets the whole transaction be sent at once. If one
+// has, or if any shares variables, it locks and looks before it writes, and leaves out those that fail.
+func (s *Store) commitGroup(group []*write) {
+	careful := slices.ContainsFunc(group, func(w *write) bool { return w.step != nil && (w.step.shares() || w.step.doubt) })
+	err := s.transact(func(q *session) error { return writeGroup(q, group, careful) })
+	if errors.Is(err, errMoved) {
+		err = s.transact(func(q *session) error { return writeGroup(q, group, true) })
+	}
+	for _, w := range group {
+		if w.step != nil {
+			w.err = w.step.refusal
+		}
+		if err != nil {
+			w.err, w.alone = err, len(group) > 1 && w.do == nil && s.fate(err) != interrupted
+		}
+	}
+}
+
+func writeGroup(q *session, group []*write, careful bool) error {
+	if len(group) == 1 && group[0].do != nil {
+		if err := q.flush(); err != nil { // on SQLite this takes the lock, before do has any effect
+			return err
+		}
+		return group[0].do(q)
+	}
+	var steps []*step
+	var births []*birth
+	for _, w := range group {
+		if w.err = nil; w.step != nil {
+			steps = append(steps, w.step)
+		} else if w.birth != nil {
+			births = append(births, w.birth)
+		}
+	}
+	if err := writeSteps(q, steps, careful); err != nil {
+		return err
+	}
+	writeBirths(q, births)
+	for _, w := range group {
+		if w.do == nil {
+			continue
+		}
+		var lost error
+		if w.err, lost = q.isolate(w.do); lost != nil {
+			return lost
+		}
+	}
+	return nil
+}
+
+func compareKeys(a, b Key) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.ID, b.ID))
+}

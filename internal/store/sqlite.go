@@ -1,0 +1,172 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+// sqliteConnections is one writer, and readers.
+const sqliteConnections = 5
+
+type sqlite struct {
+	db       *sql.DB
+	borrowed bool
+	lockFiles
+	noHerald
+
+	places chan struct{} // one for each connection in use
+	mu     sync.Mutex
+	idle   []sqliteConn // kept with their prepared statements, unless db is borrowed; the warmest is last
+}
+
+type sqliteConn struct {
+	*sqlLink
+	conn *sql.Conn
+}
+
+func openSQLite(path string, create bool) (*sql.DB, error) {
+	if err := ensureFile(path, create); err != nil {
+		return nil, err
+	}
+	name, err := fileURI(path)
+	if err != nil {
+		return nil, err
+	}
+	return sql.Open("sqlite", name)
+}
+
+// ensureFile makes the file before SQLite can, which gives its journal files the same mode. It must not open one that
+// exists: closing any descriptor of a file drops all the locks that SQLite holds on it in this process.
+func ensureFile(path string, create bool) error {
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && !info.Mode().IsRegular():
+		return errors.New("a database must be an ordinary file")
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	case !create:
+		return ErrNoDatabase
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return fmt.Errorf("creating the database: %w", errors.Unwrap(err))
+	}
+	return f.Close()
+}
+
+// fileURI names the file so that no character of its path, such as ? or %, means anything to the driver.
+func fileURI(path string) (string, error) {
+	// Links go first, since making a path absolute would read "link/.." as nothing.
+	path, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw"}).String(), err
+}
+
+func newSQLite(db *sql.DB, borrowed bool) *sqlite {
+	return &sqlite{db: db, borrowed: borrowed, places: make(chan struct{}, sqliteConnections)}
+}
+
+// locate finds the file as SQLite names it, with links followed.
+func (b *sqlite) locate(q *session) error {
+	file, err := one(q, scanOne[string], `SELECT file FROM pragma_database_list WHERE name = 'main'`)
+	if err == nil && file == "" {
+		return errors.New("it is in memory, where no run would outlast the process")
+	}
+	b.folder = filepath.Dir(file)
+	return err
+}
+
+func (b *sqlite) use(ctx context.Context, do func(link) error) error {
+	select {
+	case b.places <- struct{}{}:
+		defer func() { <-b.places }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	c, err := b.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err = do(c.sqlLink); b.borrowed {
+		return errors.Join(err, c.close(), c.conn.Close())
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.idle = append(b.idle, c)
+	return err
+}
+
+func (b *sqlite) connect(ctx context.Context) (c sqliteConn, err error) {
+	b.mu.Lock()
+	if last := len(b.idle) - 1; last >= 0 {
+		c, b.idle = b.idle[last], b.idle[:last]
+	}
+	b.mu.Unlock()
+	if c.conn != nil {
+		return c, nil
+	}
+	if c.conn, err = b.db.Conn(ctx); err != nil {
+		return c, err
+	}
+	c.sqlLink = &sqlLink{c.conn, toSQLite, map[string]*sql.Stmt{}}
+	// macOS flushes to the drive only when fullfsync asks it to.
+	if err = c.script(`PRAGMA busy_timeout = 5000; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`); err != nil {
+		return c, errors.Join(err, c.conn.Close())
+	}
+	return c, nil
+}
+
+// toSQLite numbers the parameters as SQLite does. To it, $1 is a name.
+func toSQLite(query string, _ []any) string { return strings.ReplaceAll(query, "$", "?") }
+
+func (*sqlite) joined(tx *sql.Tx) *sqlLink { return &sqlLink{tx, toSQLite, map[string]*sql.Stmt{}} }
+
+func (*sqlite) begin(q *session, write bool) {
+	if write {
+		q.exec(`BEGIN IMMEDIATE`)
+	} else {
+		q.exec(`BEGIN`)
+	}
+}
+
+// fate goes by SQLite's message, because the driver may be the caller's. SQLite's own waiting for a lock is not enough:
+// it is skipped wherever it might deadlock.
+func (*sqlite) fate(err error) fate {
+	if strings.Contains(err.Error(), "database is locked") {
+		return contended
+	}
+	return refused
+}
+
+func (*sqlite) hasSchema(q *session) (bool, error) {
+	return one(q, scanOne[bool], `SELECT count(*) > 0 FROM sqlite_master WHERE name = 'tarry_migration'`)
+}
+
+func (b *sqlite) migrating(ctx context.Context) (string, *strings.Replacer, error) {
+	// The mode stays with the file. Changing it can report a busy database without first waiting.
+	err := repeat(ctx, func() error {
+		return b.use(ctx, func(l link) error { return l.script(`PRAGMA journal_mode = WAL`) })
+	}, func(err error) bool { return b.fate(err) == contended })
+	return `SELECT 'BEGIN IMMEDIATE has the lock'`, strings.NewReplacer(), err
+}
+
+func (b *sqlite) close() (err error) {
+	for _, c := range b.idle {
+		err = errors.Join(err, c.close(), c.conn.Close())
+	}
+	b.idle = nil
+	return err
+}

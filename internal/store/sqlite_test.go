@@ -1,0 +1,89 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestOnlyOldUnheldLockFilesAreTidiedAway(t *testing.T) {
+	s := openStore(t, filepath.Join(t.TempDir(), "runs.db"))
+	lockPath := s.backend.(*sqlite).lockPath
+	held, old, fresh := lockPath(worker(t, s).id), lockPath("old"), lockPath("fresh")
+	long := time.Now().Add(-time.Hour)
+	check(t, errors.Join(os.WriteFile(old, nil, 0o600), os.WriteFile(fresh, nil, 0o600)))
+	check(t, errors.Join(os.Chtimes(old, long, long), os.Chtimes(held, long, long)))
+	worker(t, s)
+	for path, want := range map[string]bool{held: true, old: false, fresh: true} {
+		if _, err := os.Stat(path); (err == nil) != want {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestFilesArePrivateAndNamedAsGiven(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("these are not file names there")
+	}
+	for _, name := range []string{"a?mode=memory", "100%41 #1&.db", ":memory:", "file:x", "é\n\\'\"", strings.Repeat("n", 240)} {
+		t.Chdir(t.TempDir())
+		s := openStore(t, name)
+		begin(s, "a")
+		worker(t, s)
+		for _, file := range must(os.ReadDir(".")) {
+			info := must(file.Info())
+			ours := strings.HasPrefix(file.Name(), name) || strings.HasPrefix(file.Name(), ".tarry-worker-")
+			if !ours || info.Mode().Perm() != 0o600 || file.Name() == name && info.Size() == 0 {
+				t.Errorf("opening %q made %q, %v, of %d bytes", name, file.Name(), info.Mode(), info.Size())
+			}
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	t.Chdir(t.TempDir())
+	check(t, os.WriteFile("empty", nil, 0o600))
+	check(t, os.WriteFile("text", []byte(strings.Repeat("not a database\n", 99)), 0o600))
+	check(t, openStore(t, "newer").write(func(q *session) error { return q.script(`INSERT INTO tarry_migration VALUES (999)`) }))
+	for path, want := range map[string]string{
+		"missing":                               "no database",
+		"empty":                                 "no database",
+		"text":                                  "not a database",
+		"newer":                                 "a newer Tarry",
+		".":                                     "ordinary file",
+		"postgres://u:secret@127.0.0.1:x/tarry": "not a valid",
+	} {
+		_, err := OpenExisting(t.Context(), path)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: got %v, want %q", path, err, want)
+		}
+	}
+	if _, err := os.Stat("missing"); err == nil || must(os.Stat("empty")).Size() != 0 {
+		t.Error("reading wrote a file")
+	}
+	memory := must(sql.Open("sqlite", ":memory:"))
+	if _, err := Attach(t.Context(), memory); err == nil || !strings.Contains(err.Error(), "in memory") {
+		t.Errorf("a database in memory: %v", err)
+	}
+	check(t, memory.Close())
+}
+
+func TestEveryCommitIsFlushed(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		setting, expected := `SELECT journal_mode || synchronous FROM pragma_journal_mode, pragma_synchronous`, "wal2"
+		if b, ok := s.backend.(*postgres); ok {
+			b.db.SetMaxOpenConns(1)
+			must(b.db.Exec(`SET synchronous_commit = off`))
+			setting, expected = `SHOW synchronous_commit`, "on"
+		}
+		check(t, s.write(func(q *session) error {
+			want(t, "the setting", must(one(q, scanOne[string], setting)), expected)
+			return nil
+		}))
+	})
+}

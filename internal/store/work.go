@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// A Candidate is a run that has work, or will have.
+type Candidate struct {
+	ID, Entry string
+	Program   []byte
+	State     State // empty if there is no such run
+	Seq       int64
+	Ready     time.Time // zero if only a letter can give it work
+	Letter    int64     // a letter of its that is not held, if one is known
+	Lease     string
+}
+
+const candidateColumns = `coalesce(entry, ''), program, coalesce(state, ''), coalesce(seq, 0), ready, coalesce(lease, '')`
+
+func scanCandidate(row scanner) (c Candidate, err error) {
+	err = row.Scan(&c.ID, &c.Letter, &c.Entry, &c.Program, (*string)(&c.State), &c.Seq, (*instant)(&c.Ready), &c.Lease)
+	return c, err
+}
+
+// Timed returns runs that no worker holds, in the order in which they have work, starting after the given one.
+func (w *Worker) Timed(ctx context.Context, after Candidate, limit int) ([]Candidate, error) {
+	return query(ctx, w.store, scanCandidate, `SELECT id, 0, `+candidateColumns+` FROM tarry_run
+		WHERE namespace = $1 AND lease IS NULL AND ready IS NOT NULL AND (ready, id) > ($2, $3)
+		ORDER BY ready, id LIMIT $4`, w.namespace, after.Ready.UnixMicro(), after.ID, limit)
+}
+
+// Lettered returns the run of each letter that is not held, in the order of the letters, starting after the given one.
+// Unlike those of Timed, such a run may be in any state and in anyone's hands.
+func (w *Worker) Lettered(ctx context.Context, after Candidate, limit int) ([]Candidate, error) {
+	return query(ctx, w.store, scanCandidate, `SELECT i.run, i.id, `+candidateColumns+`
+		FROM (SELECT id, run FROM tarry_inbox WHERE namespace = $1 AND NOT held AND id > $2 ORDER BY id LIMIT $3) AS i
+		LEFT JOIN tarry_run r ON r.namespace = $1 AND r.id = i.run ORDER BY i.id`, w.namespace, after.Letter, limit)
+}
+
+const newLetter = `(SELECT id FROM tarry_inbox i WHERE i.namespace = r.namespace AND i.run = r.id AND held IN (FALSE) LIMIT 1)`
+
+// Tree returns a run that is no child, in whatever state, and its descendants that have not ended.
+func (w *Worker) Tree(ctx context.Context, root string) ([]Candidate, error) {
+	const runs = `SELECT id, coalesce(` + newLetter + `, 0), ` + candidateColumns + ` FROM tarry_run r WHERE namespace = $1`
+	return query(ctx, w.store, scanCandidate,
+		runs+` AND id = $2 UNION ALL `+runs+` AND root = $2 AND root <> '' AND state IN ('running', 'waiting', 'stuck')`,
+		w.namespace, root)
+}
+
+// Mailed returns the IDs of the worker's runs that have letters which are not held.
+func (w *Worker) Mailed(ctx context.Context) ([]string, error) {
+	return query(ctx, w.store, scanOne[string],
+		`SELECT id FROM tarry_run r WHERE lease = $1 AND `+newLetter+` IS NOT NULL`, w.id)
+}
+
+// Shelve takes the letters of candidates that are not active out of Lettered's way. Those of a stuck run are held, and
+// any others are dropped.
+func (w *Worker) Shelve(candidates []Candidate) error {
+	const state = `coalesce((SELECT state FROM tarry_run r WHERE r.namespace = tarry_inbox.namespace AND r.id = run), '')`
+	return w.store.write(func(q *session) error {
+		for _, c := range candidates {
+			q.exec(`UPDATE tarry_inbox SET held = TRUE /*FROM*/ WHERE id = $1 AND `+state+` = 'stuck'`, c.Letter)
+		}
+		for _, c := range candidates {
+			q.exec(`DELETE FROM tarry_inbox /*USING*/ WHERE id = $1 AND `+state+` NOT IN ('running', 'waiting', 'stuck')`,
+				c.Letter)
+		}
+		return nil
+	})
+}
+
+// Active returns those of the IDs whose runs are active.
+func (w *Worker) Active(ctx context.Context, ids []string) (active map[string]bool, err error) {
+	active = make(map[string]bool, len(ids))
+	visit := func(row scanner) error {
+		id, err := scanOne[string](row)
+		active[id] = true
+		return err
+	}
+	err = w.store.view(ctx, func(q *session) error {
+		for _, id := range ids {
+			q.ask(visit, `SELECT id FROM tarry_run /*,*/ WHERE namespace = $1 AND id = $2 AND `+isActive, w.namespace, id)
+		}
+		return nil
+	})
+	return active, err
+}
