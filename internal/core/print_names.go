@@ -6,7 +6,7 @@ import (
 )
 
 // reserved is OCaml's keywords, and the names from the library that printed code uses.
-const reserved = `_ and as asr assert begin class constraint do done downto else end exception external false for fst fun snd
+const reserved = `_ and as asr assert begin class constraint do done downto else end exception external false for fun
 	function functor if in include inherit initializer land lazy let lor lsl lsr lxor match method mod module mutable new
 	nonrec object of open or private rec sig struct then to true try type val virtual when while with
 	unit bool char int float string list option result array exn t
