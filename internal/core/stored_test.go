@@ -109,7 +109,10 @@ func TestLoadRefuses(t *testing.T) {
 		{"a wrong type", altered(func(s *sample) { s.add.Args[0] = Unit{} }), ErrDamaged, "int_add"},
 		{"a wait denied", altered(func(s *sample) { s.main.Waits = false }), ErrDamaged, "more than its effect admits"},
 		{"a memoised wait", altered(func(s *sample) { s.main.Memo = true }), ErrDamaged, "memoised"},
-		{"a forked transaction", altered(func(s *sample) { s.sum.Memo, s.sum.Effect = false, Stm }), ErrDamaged, "mixes"},
+		{"a forked transaction", altered(func(s *sample) {
+			s.sum.Memo, s.sum.Effect = false, Stm
+			s.add.Op, s.add.Args = Retry, []Atom{Unit{}}
+		}), ErrDamaged, "mixes"},
 		{"too deep", marshal(t, nested(MaxDepth+1)), ErrDamaged, "nest more than 200000 deep"},
 	} {
 		if _, err := Load(c.data); !errors.Is(err, c.is) || !strings.Contains(err.Error(), c.says) {

@@ -4,13 +4,18 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 
-	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/check/effect"
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/core/simplify"
+	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/front/flatten"
+	"github.com/tarry/tarry/internal/front/types"
 	"github.com/tarry/tarry/internal/machine/agree"
 	"github.com/tarry/tarry/internal/machine/reference"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -34,16 +39,29 @@ func eachProgram(t *testing.T, dialect agree.Dialect, test func(t *testing.T, so
 	}
 }
 
+// mustCompile runs the front end, and checks core after each pass. It seeks no bound, which would take most of the time.
 func mustCompile(t testing.TB, name, source string) *core.Program {
 	t.Helper()
-	result, err := compile.Source(t.Context(), name, []byte(source), compile.Options{Entries: []string{"main"}, Naive: true})
-	if err != nil {
-		t.Fatal(err)
+	must := func(pass string, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatalf("%s, after %s: %v", name, pass, err)
+		}
 	}
-	if err := core.Check(result.Program); err != nil {
-		t.Fatal(name, err)
+	file, budget := diag.NewFile(name, source), diag.NewBudget(t.Context(), math.MaxInt64)
+	tree, problems := types.Check(budget, file, func(string) (*diag.File, error) { return nil, nil })
+	if problems.Failed() {
+		must("typing", problems)
 	}
-	return result.Program
+	p, err := flatten.Program(budget, tree, flatten.Options{File: file, Entries: []string{"main"}})
+	must("flatten", err)
+	must("flatten", core.Check(p))
+	simplify.Program(budget, p)
+	must("simplify", core.Check(p))
+	if problems := effect.Infer(p); problems.Failed() {
+		must("effects", problems)
+	}
+	return p
 }
 
 func TestAgreement(t *testing.T) {
