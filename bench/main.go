@@ -25,6 +25,7 @@ var suites = []suite{
 	{"machine", machineSuite},
 	{"embedding", embeddingSuite},
 	{"specialize", specializeSuite},
+	{"durable", durableSuite},
 }
 
 type settings struct {
