@@ -39,6 +39,8 @@ func newRootCommand(c *console) *cobra.Command {
 		newShowCommand(c),
 		newRunsCommand(c),
 		newFaustCommand(c),
+		newLambdaCommand(c),
+		newProveCommand(c),
 		newTheoryCommand(c),
 	)
 	return root

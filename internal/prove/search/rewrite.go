@@ -1,0 +1,354 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/prove/logic"
+)
+
+// A chain leads from one term to another that is equal to it.
+type chain struct {
+	from, to *term
+	proof    proof // nil if the two are convertible
+}
+
+func stay(t *term) chain { return chain{from: t, to: t} }
+
+// then continues c by a chain from a term that is convertible with its end.
+func (c chain) then(next chain) chain {
+	switch {
+	case c.proof == nil:
+		c.proof = next.proof
+	case next.proof != nil:
+		c.proof = build("%.trans(%, %)", c.proof, next.to, next.proof)
+	}
+	c.to = next.to
+	return c
+}
+
+func (c chain) reversed() chain {
+	if c.from, c.to = c.to, c.from; c.proof != nil {
+		c.proof = build("%.sym", c.proof)
+	}
+	return c
+}
+
+func (c chain) checkable() proof {
+	if c.proof == nil {
+		return refl.Write
+	}
+	return c.proof
+}
+
+func (f *fact) chain() chain { return chain{f.Claim.Left, f.Claim.Right, f.proof} }
+
+// within continues c by a chain from the argument at i of its end.
+func (p *Prover) within(c chain, i int, inner chain) chain {
+	if inner.to == inner.from {
+		return c
+	}
+	before := c
+	if c.to = p.With(c.to, i, inner.to); inner.proof != nil {
+		c.proof = func(w *logic.Writer) {
+			v := p.hole(inner.to.Sort)
+			w.Print("%.J(% _ => %, %)", inner.proof, v, equation{Left: c.from, Right: p.With(before.to, i, v)}, before.checkable())
+		}
+	}
+	return c
+}
+
+// maxDepth bounds the rewriter's recursion, which a set of facts can send round in a circle.
+const maxDepth = 400
+
+// A rewriter puts terms in normal form, under some facts.
+//
+// It unfolds a call only when all the matches at the head of its body resolve. So a call that is stuck stays folded,
+// where hypotheses and laws can match it, and the rewriter remembers what it is stuck on.
+type rewriter struct {
+	*Prover
+	facts      []*fact
+	table      map[*term]rule
+	quantified []*fact
+	memo       map[*term]chain
+	blocker    map[*term]*term
+	depth      int
+	conditions int // being established, one within another
+}
+
+type rule struct {
+	chain
+	source *fact
+}
+
+func isValue(t *term) bool { return !t.IsCall() }
+
+func isArithmetic(t *term) bool {
+	return t.Is(logic.Add) || t.Is(logic.Subtract) || t.Is(logic.Multiply)
+}
+
+func smaller(a, b *term) bool { return a.Size < b.Size || a.Size == b.Size && a.ID < b.ID }
+
+func (p *Prover) rewriter(facts []*fact) *rewriter {
+	r := &rewriter{Prover: p, facts: facts, table: map[*term]rule{}, memo: map[*term]chain{}, blocker: map[*term]*term{}}
+	p.spend(len(facts))
+	for _, f := range facts {
+		c := f.chain()
+		if isValue(c.from) || !isValue(c.to) && smaller(c.from, c.to) {
+			c = c.reversed()
+		}
+		// Which way to use an induction hypothesis is a choice, unless one side is a value.
+		if isValue(c.from) || isArithmetic(c.from) || c.to.Mentions(c.from) || f.inductive && !isValue(c.to) {
+			continue
+		}
+		if _, taken := r.table[c.from]; f.ground() && !taken {
+			r.table[c.from] = rule{c, f}
+		} else if len(f.Vars) > 0 {
+			oriented := *f
+			oriented.Claim, oriented.proof = equation{Left: c.from, Right: c.to}, p.flipped(f, c.from != f.Claim.Left)
+			r.quantified = append(r.quantified, &oriented)
+		}
+	}
+	return r
+}
+
+// flipped returns f's proof, with the sides of its claim swapped if so asked.
+func (p *Prover) flipped(f *fact, swap bool) proof {
+	if !swap {
+		return f.proof
+	}
+	return p.restate(f, func(c chain) chain { return c.reversed() }).proof
+}
+
+// restate returns f with its claim changed, under its variables and its conditions.
+func (p *Prover) restate(f *fact, change func(chain) chain) *fact {
+	var given []proof
+	for _, e := range f.Given {
+		given = append(given, p.assume(statement{Claim: e}).proof)
+	}
+	c := change(chain{f.Claim.Left, f.Claim.Right, instance(f, f.Vars, given)})
+	changed := *f
+	if changed.Claim, changed.proof = (equation{Left: c.from, Right: c.to}), c.proof; !f.ground() {
+		changed.proof = build("(% : %)", logic.Function(f.Vars, logic.Function(given, c.proof)), changed.statement)
+	}
+	return &changed
+}
+
+func (r *rewriter) normal(t *term) chain {
+	if t.Symbol == nil {
+		return stay(t)
+	}
+	c, done := r.memo[t]
+	if !done {
+		c = r.normalExcept(t, nil)
+		r.memo[t] = c
+	}
+	return c
+}
+
+// normalExcept does not rewrite t as a whole by the fact own, which is how a fact is simplified by the others.
+func (r *rewriter) normalExcept(t *term, own *fact) chain {
+	r.spend(1 + len(t.Args))
+	if r.depth++; r.depth > maxDepth || t.Size == logic.MaxSize {
+		panic(exhausted{})
+	}
+	defer func() { r.depth-- }()
+	c := stay(t)
+	for i, arg := range t.Args {
+		c = r.within(c, i, r.normal(arg))
+		if t.Is(logic.Conditional) && c.to.Args[0].Is(logic.Constructor) {
+			return c.then(r.normal(r.Unfold(c.to)))
+		}
+	}
+	if isValue(c.to) {
+		return c
+	}
+	if rule, ok := r.table[c.to]; ok && rule.source != own {
+		return c.then(rule.chain).then(r.normal(rule.to))
+	}
+	if step, ok := r.step(c.to, own); ok {
+		return c.then(step).then(r.normal(step.to))
+	}
+	return c
+}
+
+// step rewrites a call whose arguments are normal.
+func (r *rewriter) step(t *term, own *fact) (chain, bool) {
+	f := t.Symbol
+	if f.Equality && t.Args[0] == t.Args[1] {
+		return chain{t, r.True, logic.Reflexive(t.Args[0])}, true
+	}
+	if body := r.Unfold(t); body != nil {
+		c, stuck := stay(body), (*term)(nil)
+		if !f.Anonymous {
+			c, stuck = r.resolve(body)
+		}
+		if stuck == nil {
+			return stay(t).then(c), true
+		}
+		r.blocker[t] = stuck
+	} else if f.Kind == logic.Matching || f.Kind == logic.Conditional {
+		r.blocker[t] = t.Args[f.On]
+	}
+	hypotheses := r.quantified
+	if own != nil && own.inductive { // or else it would be rewritten away by its own general form
+		hypotheses = nil
+	}
+	for _, rules := range [...][]*fact{hypotheses, r.laws[f]} {
+		for _, rule := range rules {
+			if c, ok := r.apply(rule, t); ok && c.to != t && (!rule.ordered || precedes(c.to, t)) {
+				return c, true
+			}
+		}
+	}
+	return chain{}, false
+}
+
+// resolve goes through the matches at the head of a body. It returns what one of them is stuck on, if any is.
+func (r *rewriter) resolve(body *term) (c chain, stuck *term) {
+	for c = stay(body); c.to.Symbol != nil && c.to.Symbol.Anonymous; c.to = r.Unfold(c.to) {
+		if r.spend(1); c.to.Is(logic.Defined) {
+			continue
+		}
+		subject := r.normal(c.to.Args[0])
+		if !subject.to.Is(logic.Constructor) {
+			return c, subject.to
+		}
+		c = r.within(c, 0, subject)
+	}
+	return c, nil
+}
+
+// precedes is a fixed order on terms: by size, and then by their arguments from the left.
+func precedes(a, b *term) bool {
+	if a.Size != b.Size || a.Symbol != b.Symbol || a.Symbol == nil {
+		return smaller(a, b)
+	}
+	for i, arg := range a.Args {
+		if arg != b.Args[i] {
+			return precedes(arg, b.Args[i])
+		}
+	}
+	return false
+}
+
+// match extends values, which has a place for each of vars, so that pattern becomes t.
+func match(pattern, t *term, vars, values []*term) bool {
+	if pattern.IsVariable() {
+		if i := slices.Index(vars, pattern); i >= 0 && pattern.Sort == t.Sort {
+			if values[i] == nil {
+				values[i] = t
+			}
+			return values[i] == t
+		}
+	}
+	if pattern.Symbol == nil || pattern.Symbol != t.Symbol {
+		return pattern == t
+	}
+	for i, arg := range pattern.Args {
+		if !match(arg, t.Args[i], vars, values) {
+			return false
+		}
+	}
+	return true
+}
+
+// apply returns the instance of f whose left side is t.
+func (r *rewriter) apply(f *fact, t *term) (chain, bool) { return r.trigger(f, f.Claim.Left, t) }
+
+// trigger returns the instance of f's claim in which pattern is t, if its conditions can be seen to hold.
+func (r *rewriter) trigger(f *fact, pattern, t *term) (chain, bool) {
+	if pattern.Symbol != t.Symbol {
+		return chain{}, false
+	}
+	r.spend(1)
+	values := make([]*term, len(f.Vars))
+	if !match(pattern, t, f.Vars, values) {
+		return chain{}, false
+	}
+	return r.complete(f, values, f.Given)
+}
+
+// complete finds the values that are missing by matching conditions against facts, or else from the defaults.
+func (r *rewriter) complete(f *fact, values []*term, conditions []equation) (chain, bool) {
+	if len(conditions) > 0 && slices.Contains(values, nil) {
+		for _, other := range r.facts {
+			r.spend(1)
+			if e, guess := conditions[0], slices.Clone(values); other.ground() &&
+				match(e.Left, other.Claim.Left, f.Vars, guess) && match(e.Right, other.Claim.Right, f.Vars, guess) {
+				if c, ok := r.complete(f, guess, conditions[1:]); ok {
+					return c, true
+				}
+			}
+		}
+		return r.complete(f, values, conditions[1:])
+	}
+	for i, v := range values {
+		if v == nil && f.defaults == nil {
+			return chain{}, false
+		} else if v == nil {
+			values[i] = f.defaults[i]
+		}
+	}
+	s := r.substitute(f.statement, f.Vars, values)
+	given, ok := r.establish(s.Given)
+	return chain{s.Claim.Left, s.Claim.Right, instance(f, values, given)}, ok
+}
+
+// maxConditions is how deeply the conditions of rules are pursued.
+const maxConditions = 2
+
+// establish proves each equation by rewriting and arithmetic alone, or fails.
+func (r *rewriter) establish(equations []equation) (given []proof, ok bool) {
+	if len(equations) > 0 && r.conditions == maxConditions {
+		return nil, false
+	}
+	r.conditions++
+	defer func() { r.conditions-- }()
+	for _, e := range equations {
+		holds := r.simplifying(e, func(e equation) proof {
+			if e.Left == e.Right {
+				return refl.Write
+			}
+			if direct := lookUp(r.facts, e); direct != nil || !r.arithmetical(e) {
+				return direct
+			}
+			byArithmetic, _ := r.newArithmetic(r.facts).prove(e)
+			return byArithmetic
+		})
+		if holds == nil {
+			return nil, false
+		}
+		given = append(given, holds)
+	}
+	return given, true
+}
+
+// lookUp returns the proof of a fact that says just e, either way round.
+func lookUp(facts []*fact, e equation) proof {
+	for _, f := range facts {
+		if f.ground() && f.Claim == e {
+			return f.proof
+		} else if f.ground() && f.Claim == (equation{Left: e.Right, Right: e.Left}) {
+			return f.chain().reversed().proof
+		}
+	}
+	return nil
+}
+
+// simplifying proves e from a proof of its normal form.
+func (r *rewriter) simplifying(e equation, prove func(equation) proof) proof {
+	left, right := r.normal(e.Left), r.normal(e.Right)
+	return bridge(left, right, prove(equation{Left: left.to, Right: right.to}))
+}
+
+// bridge proves that two chains' starts are equal, from a proof that their ends are.
+func bridge(left, right chain, ends proof) proof {
+	if ends == nil || left.proof == nil && right.proof == nil {
+		return ends
+	}
+	middle := chain{left.to, right.to, build("(% : %)", ends, equation{Left: left.to, Right: right.to})}
+	if left.to == right.to {
+		middle.proof = nil
+	}
+	return left.then(middle).then(right.reversed()).proof
+}
