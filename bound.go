@@ -20,7 +20,7 @@ func (f *Func[In, Out]) Bound(in In) (steps int64, ok bool) {
 		args := make([]state.Word, f.entry.Func.Arity)
 		err := f.argument.Build(context.Background(), new(bridge.Copier), h, &in, args)
 		if err == nil {
-			tally = bound.Measure(f.entry, h, args)
+			tally = bound.Measure(f.host.Program, f.entry, h, args)
 		}
 		return err
 	})

@@ -20,12 +20,16 @@ type Tally struct {
 }
 
 // Measure begins the tally of a call. It returns nil if the entry has no bound.
-func Measure(entry *core.Entry, h state.Heap, args []state.Word) *Tally {
+func Measure(p *core.Program, entry *core.Entry, h state.Heap, args []state.Word) *Tally {
 	c := entry.Cost
 	if c == nil || c.Verdict == core.Uncertified {
 		return nil
 	}
 	t := &Tally{certificate: c, quantities: make([]*big.Int, len(c.Quantities))}
+	// What is read from a variable counts as received, and only its machine sees that.
+	if !t.Final() && slices.ContainsFunc(p.Types, func(t *core.Type) bool { return t.Kind == core.VarKind }) {
+		t.Receive(core.MaxVariable)
+	}
 	for i, q := range c.Quantities {
 		switch q.Kind {
 		case core.Size:

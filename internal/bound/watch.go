@@ -13,13 +13,13 @@ type Watched struct {
 	Tally *Tally // nil until the arguments are supplied, and if the entry has no bound
 
 	entry   *core.Entry
-	exn     *core.Type
+	program *core.Program
 	pending *core.External
 }
 
 // Watch wraps a machine that runs p.
 func Watch(m state.Machine, p *core.Program, entry *core.Entry) *Watched {
-	return &Watched{Machine: m, entry: entry, exn: p.Exn}
+	return &Watched{Machine: m, entry: entry, program: p}
 }
 
 // Start implements state.Machine.
@@ -30,7 +30,7 @@ func (w *Watched) Start(ctx context.Context, entry *core.Func, args state.Suppli
 			err = args.Supply(h, into)
 		}
 		if err == nil {
-			w.Tally = Measure(w.entry, h, into)
+			w.Tally = Measure(w.program, w.entry, h, into)
 		}
 		return err
 	})))
@@ -43,7 +43,7 @@ func (w *Watched) Resume(ctx context.Context, reply state.Supplier) (state.Stop,
 
 // Throw implements state.Machine.
 func (w *Watched) Throw(ctx context.Context, exception state.Supplier) (state.Stop, error) {
-	return w.stopped(w.Machine.Throw(ctx, w.measured(w.exn, exception)))
+	return w.stopped(w.Machine.Throw(ctx, w.measured(w.program.Exn, exception)))
 }
 
 // measured leaves out what the globals receive, since they are computed before the run begins.

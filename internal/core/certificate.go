@@ -131,11 +131,17 @@ func (c *Certificate) Order() string {
 		if slices.ContainsFunc(leading, func(larger Term) bool { return divides(t.Factors, larger.Factors) }) {
 			continue
 		}
-		if len(leading) == most {
+		if len(shown) == most {
 			shown = append(shown, "…")
 			break
 		}
-		leading, shown = append(leading, t), append(shown, c.product(t.Factors, false))
+		if product := c.product(t.Factors, false); !slices.Contains(shown, product) {
+			shown = append(shown, product)
+		}
+		leading = append(leading, t)
+	}
+	if len(shown) == 1 && len(leading[0].Factors) == 1 && strings.HasPrefix(shown[0], "(") {
+		return "O" + shown[0]
 	}
 	return "O(" + strings.Join(shown, " + ") + ")"
 }
@@ -165,6 +171,7 @@ func (c *Certificate) product(factors []int, exact bool) string {
 		}
 		written, factors = append(written, name), factors[power:]
 	}
+	slices.Sort(written)
 	return strings.Join(written, "·")
 }
 
@@ -194,8 +201,12 @@ func (c *Certificate) name(q Quantity, exact bool) string {
 	switch {
 	case exact:
 		return "max(0, " + sum + ")"
-	case len(q.Sum) == 1 && taken == "":
-		return sum
+	case len(q.Sum) != 1:
+		return "(" + sum + ")"
+	case slices.ContainsFunc(c.Quantities, func(other Quantity) bool {
+		return len(other.Sum) == 1 && other.Sum[0].Coefficient < 0 && other.Sum[0].Factors[0] == q.Sum[0].Factors[0]
+	}):
+		return "|" + strings.TrimPrefix(sum, "-") + "|"
 	}
-	return "(" + sum + ")"
+	return sum
 }

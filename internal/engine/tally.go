@@ -28,7 +28,7 @@ func (e *Engine) Tally(ctx context.Context, o *Outcome) (*bound.Tally, error) {
 	if err != nil {
 		return nil, err
 	}
-	tally := bound.Measure(entry, heap, args)
+	tally := bound.Measure(p.Program, entry, heap, args)
 	if tally == nil {
 		return nil, nil
 	}

@@ -160,9 +160,8 @@ func (x *explorer) multiplied(a, b form, place *core.Place, t trail) (trail, *va
 	}
 	f.costs, f.results[returns] = []estimate{{}}, []slot{{variable: result}}
 	f.bounds[returns] = []estimate{{result.form().times(-1), pairs(0, 2, 1, 3)}, {result.form(), pairs(0, 3, 1, 2)}}
-	c := &call{callee: f, args: []form{a, b}}
-	r := x.newResult(c, result, place)
-	t = x.addCall(t, c, place)
+	t, results := x.addCall(t, &call{callee: f, args: []form{a, b}}, place)
+	r := results[0].lone()
 	if a.equal(b) {
 		x.about(r).axiom = &axiom{facts: []fact{atMost(a, r.form()), atMost(a.times(-1), r.form())}}
 		x.squareRoots[r] = a
@@ -182,9 +181,8 @@ func (x *explorer) sizeProduct(a, b form, place *core.Place, t trail) (trail, fo
 	f := &function{params: []slot{{variable: left}, {variable: right}}}
 	f.costs, f.results[returns] = []estimate{{}}, []slot{{variable: result}}
 	f.bounds[returns] = []estimate{{result.form().times(-1), polynomial{{monomialOf(left, right), lp.Int(1)}}}}
-	c := &call{callee: f, args: []form{a, b}}
-	size := x.newResult(c, result, place).form()
-	return x.addCall(t, c, place), size
+	t, results := x.addCall(t, &call{callee: f, args: []form{a, b}}, place)
+	return t, results[0]
 }
 
 // positivePart returns the size that is the larger of zero and n.

@@ -46,7 +46,7 @@ func (g *group) atomAt(f *function, c *call, size variable) *atom {
 	if a.listed != g.builds {
 		a.listed, g.atoms = g.builds, append(g.atoms, a)
 		if size == 0 {
-			a.max = g.constantBound(1)
+			a.max = g.once
 			g.improve(&a.total, g.activations)
 		}
 	}
@@ -54,13 +54,14 @@ func (g *group) atomAt(f *function, c *call, size variable) *atom {
 }
 
 func (g *group) constantBound(n int64) bound {
+	g.Spend(len(g.members))
 	p := polynomial{{coefficient: lp.Int(n)}}
 	return project(g.members, func(*function) polynomial { return p })
 }
 
 // listOwnAtoms begins the list of atoms. Without recursion, nothing is gained by borrowing those on entry.
 func (g *group) listOwnAtoms() {
-	g.atoms, g.builds = nil, g.builds+1
+	g.atoms, g.builds, g.once = nil, g.builds+1, g.constantBound(1)
 	g.onEntry = project(g.members, func(f *function) (own []*atom) {
 		if !g.recursive {
 			return nil
@@ -225,7 +226,7 @@ func (g *group) totalOf(f *function, c *call, p polynomial) bound {
 func (g *group) maxOf(f *function, c *call, p polynomial) bound {
 	total := make(bound, len(g.members))
 	for i := range p {
-		largest := g.constantBound(1)
+		largest := g.once
 		for _, v := range p[i].monomial.factors() {
 			largest = g.multiply(largest, g.atomNamed[atomName{f, c, v}].max)
 		}

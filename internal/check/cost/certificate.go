@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tarry/tarry/internal/check/lp"
 	"github.com/tarry/tarry/internal/core"
@@ -18,7 +19,7 @@ func (a *analysis) certify(fn *core.Func) (*core.Certificate, *refusal) {
 	x := g.newExplorer(f, false)
 	var outcomes []outcome
 	if about := &a.funcs[fn.ID]; about.called && !about.inlined {
-		t, result := x.callSummary(about.function, f.inputs, returns, nil, trail{width: 1})
+		t, result := x.callSummary(&call{callee: about.function, values: f.inputs}, nil, trail{width: 1})
 		outcomes = append(outcomes, t.returning(result))
 	} else {
 		outcomes = x.enter(fn, f.inputs, nil, trail{width: 1}, nil)
@@ -122,14 +123,14 @@ func (w *certificateWriter) quantity(v variable) int {
 // describe says what each of a function's parameters measures, in the user's names.
 func (a *analysis) describe(f *function) map[variable]core.Quantity {
 	described := map[variable]core.Quantity{}
-	var walk func(v *value, name string, path []int)
-	walk = func(v *value, name string, path []int) {
+	var walk func(v *value, path []int)
+	walk = func(v *value, path []int) {
 		if v.tracked {
-			described[v.number.lone()] = core.Quantity{Kind: core.Integer, Name: name, Path: path}
+			described[v.number.lone()] = core.Quantity{Kind: core.Integer, Name: nameAt(f, path), Path: path}
 		}
 		for i, size := range v.sizes {
 			k := v.layout.keys[i]
-			q := core.Quantity{Kind: core.Size, Name: a.sizeName(name, v.typ, k), Path: path, Of: k}
+			q := core.Quantity{Kind: core.Size, Name: a.sizeName(nameAt(f, path), v.typ, k), Path: path, Of: k}
 			if k == core.IntType {
 				q.Kind, q.Of = core.Magnitudes, nil
 				q.Fields = project(a.countedIn(v.typ), func(f field) core.FieldOf {
@@ -139,13 +140,26 @@ func (a *analysis) describe(f *function) map[variable]core.Quantity {
 			described[size.lone()] = q
 		}
 		for i, part := range v.parts {
-			walk(part, name+field{v.typ, 0, i}.suffix(), append(slices.Clip(path), i))
+			walk(part, append(slices.Clip(path), i))
 		}
 	}
 	for i, input := range f.inputs {
-		walk(input, cmp.Or(f.source.Vars[i].Name, "arg"+strconv.Itoa(i+1)), []int{i})
+		walk(input, []int{i})
 	}
 	return described
+}
+
+// nameAt names a parameter, or a field of one. A record that a pattern takes apart goes by its fields alone.
+func nameAt(f *function, path []int) string {
+	param := f.source.Vars[path[0]]
+	name, t := param.Name, param.Type
+	if name == "" && (len(path) == 1 || !t.Record()) {
+		name = "arg" + strconv.Itoa(path[0]+1)
+	}
+	for _, i := range path[1:] {
+		name, t = name+field{t, 0, i}.suffix(), t.Fields[i].Type
+	}
+	return strings.TrimPrefix(name, ".")
 }
 
 // sizeName names one size of a value by the nearest way to what it counts: `rows` for its own, `rows[].cells` for a

@@ -69,11 +69,11 @@ func (x *explorer) made(t trail, v *value) trail {
 func (x *explorer) madeBy(op operation, result *value, t trail) trail {
 	switch op.Op {
 	case core.StringSub, core.StringUpper, core.StringLower, core.ArrayGet, core.ArraySub, core.MapKeyAt, core.MapValueAt,
-		core.MapFind, core.MapFindOpt, core.MapRemove, core.MapRemoveAt, core.MapReplaceAt:
+		core.MapFind, core.MapFindOpt, core.MapRemove, core.MapRemoveAt, core.MapReplaceAt, core.Await:
 		return t
 	case core.MapAdd, core.MapInsertAt:
 		return t.lengthening(op.Type, 1)
-	case core.StringSplit, core.ArrayOfList, core.ArrayMake, core.ArrayAppend, core.MapBindings, core.MapOfSorted, core.MapOfList:
+	case core.StringSplit, core.ArrayOfList, core.ArrayToList, core.ArrayMake, core.ArrayAppend, core.MapBindings, core.MapOfSorted, core.MapOfList:
 		return t.lengthening(op.Type, unlimited)
 	case core.StringConcat:
 		lengths := project(op.args, func(arg *value) form { return x.loosened(arg.bytes()) })

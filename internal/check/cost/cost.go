@@ -92,9 +92,9 @@ func (a *analysis) run(entries []*core.Entry) []*refusal {
 		}
 	}
 	return project(entries, func(entry *core.Entry) *refusal {
-		reason := tooComplex(entry.Func)
-		if prepared {
-			a.guard(workFor(a.funcs[entry.Func.ID].size), func() { entry.Cost, reason = a.certify(entry.Func) })
+		var reason *refusal
+		if !prepared || !a.guard(workFor(a.funcs[entry.Func.ID].size), func() { entry.Cost, reason = a.certify(entry.Func) }) {
+			return a.tooComplex(entry.Func)
 		}
 		return reason
 	})
@@ -111,6 +111,7 @@ type analysis struct {
 
 	budget, programBudget *diag.Budget
 	operations            int
+	overflowed            bool // that is what ended the latest work under guard
 
 	groups    [][]*core.Func // callees first
 	funcs     []funcInfo     // by ID
@@ -137,11 +138,13 @@ type funcInfo struct {
 	size      int // with what is inlined into it
 	recursive bool
 	raises    bool // it may
-	requests  bool // it may ask something of the host
+	requests  bool // it may ask something of the host, or read a variable
+	forks     bool // it may start a fiber or register an undo
 	called    bool
 	pinned    bool // some call of it cannot be inlined
 	inlined   bool
 	computes  *core.Global
+	lifetimes []lifetime // by local, once they have been needed
 }
 
 func newAnalysis(ctx context.Context, p *core.Program, entries []*core.Entry, memoise bool, counted []field) *analysis {
@@ -181,7 +184,9 @@ func (a *analysis) surveyGroup(index int, members []*core.Func) {
 			case *core.Raise:
 				shared.raises = true
 			case *core.Primitive:
-				shared.raises = shared.raises || e.Op.Info().Raises
+				shared.raises, shared.requests = shared.raises || e.Op.Info().Raises, shared.requests || e.Op == core.VarGet
+			case *core.Control:
+				shared.forks = shared.forks || e.Form == core.Fork || e.Form == core.OnUndo
 			case *core.Request:
 				shared.raises, shared.requests = true, true
 			}
@@ -190,6 +195,7 @@ func (a *analysis) surveyGroup(index int, members []*core.Func) {
 				_, direct := e.(*core.Call)
 				callee.called, callee.pinned = true, callee.pinned || !direct
 				shared.raises, shared.requests = shared.raises || callee.raises, shared.requests || callee.requests
+				shared.forks = shared.forks || callee.forks
 				if size += branchSize; callee.inlined {
 					size += callee.size
 				}
@@ -200,6 +206,7 @@ func (a *analysis) surveyGroup(index int, members []*core.Func) {
 	for _, fn := range members {
 		about := &a.funcs[fn.ID]
 		about.group, about.recursive, about.raises, about.requests = index, shared.recursive, shared.raises, shared.requests
+		about.forks = shared.forks
 		about.inlined = !about.recursive && about.size <= maxInlined && fn.Summary == "" && fn.Body != nil
 	}
 }
@@ -216,7 +223,8 @@ func (a *analysis) guard(units int64, work func()) (finished bool) {
 		return false
 	}
 	defer func() {
-		if r := recover(); r != nil && r != (overflow{}) {
+		r := recover()
+		if a.overflowed = r == (overflow{}); r != nil && !a.overflowed {
 			panic(r)
 		}
 	}()
@@ -255,7 +263,7 @@ func (a *analysis) summariseGroup(sources []*core.Func) {
 	for _, fn := range sources {
 		if f := a.funcs[fn.ID].function; f != nil {
 			if f.paths = nil; !finished {
-				f.summary = summary{refusal: tooComplex(fn)}
+				f.summary = summary{refusal: a.tooComplex(fn)}
 			}
 		}
 	}

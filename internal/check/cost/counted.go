@@ -45,7 +45,7 @@ func fieldsOf(t *core.Type) (fields []field) {
 	for tag, c := range t.Cases {
 		add(tag, len(c.Fields))
 	}
-	if t.Kind == core.ArrayKind || t.Kind == core.MapKind {
+	if t.Kind == core.ArrayKind || t.Kind == core.MapKind || t.Kind == core.FiberKind {
 		add(0, len(t.Args))
 	}
 	return fields

@@ -97,10 +97,19 @@ func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters boo
 		if len(values) == 0 {
 			return out
 		}
-		for _, other := range values[1:] {
-			out = x.lets(f, lets[1:], result, matters, x.bind(f, other, bound), out)
+		locals := []core.Var{bound}
+		if len(values) > 1 && needed && !x.precise {
+			if length, live := x.reunion(f, lets); length > 0 {
+				if out, values = x.reunite(f, lets[:length], live, base, values, out); len(values) == 0 {
+					return out
+				}
+				locals, lets = live, lets[length-1:]
+			}
 		}
-		t = x.bind(f, values[0], bound)
+		for _, other := range values[1:] {
+			out = x.lets(f, lets[1:], result, matters, x.bind(f, other, locals...), out)
+		}
+		t = x.bind(f, values[0], locals...)
 	}
 }
 
@@ -234,106 +243,6 @@ func (x *explorer) charge(t trail, cost form, place *core.Place) trail {
 		t = t.then(charge{form{terms: cost.terms}}, place)
 	}
 	return t
-}
-
-func (x *explorer) call(f *frame, e *core.Call, t trail, out []outcome) []outcome {
-	about, args, place := &x.funcs[e.Func.ID], x.atoms(f, e.Args), f.place(e.Place)
-	if about.inlined {
-		return x.enter(e.Func, args, place, t, out)
-	}
-	if x.thorough && !x.peeling && about.recursive && about.size <= maxInlined && e.Func.Summary == "" &&
-		about.function != nil && !x.group.has(about.function) {
-		x.peeling = true
-		out = x.enter(e.Func, args, place, t, out)
-		x.peeling = false
-		return out
-	}
-	if x.catching() && about.raises {
-		raised, exception := x.callSummary(about.function, args, raises, place, t)
-		out = append(out, x.raising(raised, exception))
-	}
-	t, result := x.callSummary(about.function, args, returns, place, t)
-	return append(out, x.declared(e, args, result, t).returning(result))
-}
-
-// callSummary adds a call of a function that has a source, and returns what it ends with.
-func (x *explorer) callSummary(callee *function, args []*value, end exit, place *core.Place, t trail) (trail, *value) {
-	if callee == nil {
-		x.budget.Exhaust()
-	}
-	c := &call{callee: callee, values: args, exit: end}
-	for i, arg := range args {
-		c.args = x.appendForms(c.args, callee.inputs[i], arg)
-	}
-	var result *value
-	if end == raises && callee.results[raises] == nil {
-		result = x.fresh(x.program.Exn, false)
-	} else if end != stops {
-		result = x.refill(callee.outputs[end], func(v variable) form { return x.newResult(c, v, place).form() })
-	}
-	x.group.catches = x.group.catches || x.trying > 0 && x.group.has(callee)
-	return x.addCall(t, c, place), result
-}
-
-// newResult returns the variable for the next result of a call.
-func (x *explorer) newResult(c *call, result variable, place *core.Place) variable {
-	v := x.another(result)
-	x.about(v).origin = &origin{callee: c.callee, result: result, place: place}
-	c.results = append(c.results, v)
-	return v
-}
-
-func (x *explorer) addCall(t trail, c *call, place *core.Place) trail {
-	if x.group.has(c.callee) {
-		t.recursive++
-		x.group.grown = x.group.grown.or(t.grown)
-	}
-	t.grown, x.fn.longest = t.grown.then(c.callee.grown), max(x.fn.longest, c.callee.longest)
-	return t.then(c, place)
-}
-
-// request charges what is handed to the host. Whatever comes back, as a reply or an exception, is at most M.
-func (x *explorer) request(f *frame, e *core.Request, matters bool, t trail, out []outcome) []outcome {
-	place := f.place(e.Place)
-	for _, arg := range e.Args {
-		t = x.charge(t, x.price(&x.tree, x.atom(f, arg)), place)
-	}
-	if e.External.Service.Waits() {
-		t = t.then(wait{}, place)
-	}
-	if x.catching() {
-		exception := x.received(x.program.Exn, false)
-		out = append(out, x.raising(x.made(t, exception), exception))
-	}
-	reply := x.received(e.External.Result, matters)
-	return append(out, x.made(t, reply).returning(reply))
-}
-
-func (x *explorer) received(t *core.Type, matters bool) *value {
-	v, limit := x.fresh(t, matters), new(axiom)
-	var total form
-	v.eachSize(func(k key, size form) {
-		if k != core.IntType {
-			total, x.about(size.lone()).axiom = total.plus(size), limit
-		}
-	})
-	limit.facts = []fact{atMost(total, x.largestReply.form())}
-	return v
-}
-
-// control takes a fork or an undo as a call where it is registered. A transaction counts its last attempt alone.
-func (x *explorer) control(f *frame, e *core.Control, t trail, out []outcome) []outcome {
-	if e.Form != core.Fork && e.Form != core.OnUndo {
-		out = x.call(f, e.Body, t, out)
-	}
-	if e.Form == core.Fork || e.Form == core.OnUndo || e.Form == core.OrElse {
-		t, _ = x.callSummary(x.funcs[e.Body.Func.ID].function, x.atoms(f, e.Body.Args), stops, f.place(e.Place), t)
-		if e.Form == core.OrElse {
-			return x.call(f, e.Otherwise, t, out)
-		}
-		return append(out, t.returning(x.fresh(e.Type, false)))
-	}
-	return out
 }
 
 // finish makes outcomes the paths of the function.

@@ -33,6 +33,7 @@ type group struct {
 	atomNamed map[atomName]*atom
 	onEntry   [][]*atom // by member: the constant 1, and then each of its sizes, or nil for an integer
 	filled    filling
+	once      bound // the constant 1
 }
 
 // unproven is a requirement that a call is not known to meet.
@@ -226,8 +227,9 @@ func (g *group) boundCost() bool {
 		return false
 	}
 	for i, f := range g.members {
-		f.costs, f.leastWaits, f.memoised = []estimate{cost[i].roundedUp()}, g.leastWaits(f), g.memoised
+		f.costs, f.memoised = []estimate{cost[i].roundedUp()}, g.memoised
 	}
+	g.findLeastWaits()
 	if len(g.products) == 0 && !g.isEntry {
 		g.addAlternative(plain, cost)
 	}
@@ -287,12 +289,11 @@ func (g *group) addAlternative(plain *potentials, cost bound) {
 	}
 }
 
-func (g *group) leastWaits(f *function) (least int64) {
-	first := true
+func (g *group) findLeastWaits() {
+	seen := make([]bool, len(g.members))
 	for _, r := range g.routes {
-		if r.fn == f && r.exit == returns && (first || r.waits < least) {
-			least, first = r.waits, false
+		if f := r.fn; r.exit == returns && (!seen[f.member] || r.waits < f.leastWaits) {
+			f.leastWaits, seen[f.member] = r.waits, true
 		}
 	}
-	return least
 }

@@ -26,7 +26,7 @@ func (x *explorer) element(op operation, t trail) (trail, *value) {
 	}
 	if op.args[1].tracked && c.args != nil {
 		c.callee.costs = []estimate{{}}
-		t = x.addCall(t, c, op.place)
+		t, _ = x.addCall(t, c, op.place)
 	}
 	return t, v
 }

@@ -51,17 +51,17 @@ func (a *analysis) layoutOf(t *core.Type) *layout {
 }
 
 // heldBy returns the types, other than scalars, that a value of t can hold at any depth, nearest first.
-// What a transactional variable or a fiber holds is no part of it.
+// What a transactional variable holds is no part of it.
 func (a *analysis) heldBy(t *core.Type) (held []*core.Type) {
 	seen := map[*core.Type]bool{}
 	visit := func(part *core.Type) {
 		a.Spend(1)
-		if !part.Scalar() && part.Kind <= core.MapKind && !seen[part] {
+		if !part.Scalar() && part.Kind != core.VarKind && !seen[part] {
 			seen[part] = true
 			held = append(held, part)
 		}
 	}
-	if t.Kind <= core.MapKind {
+	if t.Kind != core.VarKind {
 		t.Parts(visit)
 	}
 	for i := 0; i < len(held); i++ {
@@ -173,7 +173,9 @@ func (a *analysis) hangingPrice(by *tariff, t *core.Type) int64 {
 		by.hanging = map[*core.Type]int64{}
 	}
 	by.hanging[t] = 0 // a tuple that holds itself has no values
-	if t.Kind == core.VariantKind {
+	if t.Kind == core.FiberKind {
+		by.hanging[t] = a.hangingPrice(by, t.Args[0])
+	} else if t.Kind == core.VariantKind {
 		counted := a.isKey(t)
 		by.hanging[t] = a.dearestCase(by, t, func(c core.Case) bool { return !counted || len(c.Fields) == 0 })
 	} else {

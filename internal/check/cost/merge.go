@@ -32,7 +32,14 @@ func (x *explorer) forkAt(t trail) fork { return fork{t, x.mark()} }
 
 // thin returns outcomes that cover some of one kind, and are few enough for each to be continued.
 func (x *explorer) thin(base fork, arms []outcome, matters bool) []outcome {
-	if len(arms) > 1 && base.width*len(arms) > x.widthFor(base, arms, matters) {
+	if len(arms) <= 1 {
+		return x.narrow(base, arms, matters, 1)
+	}
+	return x.narrow(base, arms, matters, x.widthFor(base, arms, matters))
+}
+
+func (x *explorer) narrow(base fork, arms []outcome, matters bool, width int) []outcome {
+	if len(arms) > 1 && base.width*len(arms) > width {
 		recursive, plain := base.partition(arms)
 		if base.width*(len(recursive)+min(len(plain), 1)) > recursiveWidth {
 			recursive, plain = nil, arms
@@ -296,14 +303,17 @@ func (m *merger) callArms(arms []path, stopped bool) trail {
 			result.variable = m.newSigned()
 		}
 		f.results[returns] = append(f.results[returns], result)
-		*d.into = m.newResult(c, result.variable, place).form()
 	}
 	if recursive {
 		m.group.add(f)
 	} else {
 		m.newGroup(false, f).summarise()
 	}
-	return m.addCall(m.base.trail, c, place)
+	t, results := m.addCall(m.base.trail, c, place)
+	for i, d := range m.differences {
+		*d.into = results[i]
+	}
+	return t
 }
 
 // readBy returns the old variables that the arms depend on, in order.
@@ -365,7 +375,7 @@ func (m *merger) context(f *function) (facts []fact) {
 		case assumption:
 			consider(e.facts...)
 		case *call:
-			if slices.ContainsFunc(e.results, f.isParam) && len(e.callee.requires) == 0 {
+			if slices.ContainsFunc(e.results, f.isParam) && len(e.callee.requires) == 0 && !e.detached {
 				consider(m.plainFacts(e)...)
 			}
 		}

@@ -156,6 +156,8 @@ type (
 		values  []*value // of the arguments, if the callee has a source
 		exit    exit
 		results []variable
+
+		detached bool // the path goes on whether or not the call ends
 	}
 )
 

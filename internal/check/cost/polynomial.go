@@ -179,6 +179,7 @@ func (a *analysis) rankOf(factors ...variable) (r rank) {
 // leading returns the worst rank in b, and the sum of the coefficients that have it.
 func (a *analysis) leading(b bound) (worst rank, weight lp.Number) {
 	for _, p := range b {
+		a.Spend(len(p))
 		for i := range p {
 			r := a.rankOf(p[i].monomial.factors()...)
 			if r > worst {

@@ -57,6 +57,7 @@ func (g *group) newPotentials(borrow bool, free freedom, only *function) *potent
 			return r
 		}
 		sizes := g.sizesOf(f)
+		g.Spend(2 + 2*len(sizes))
 		own := make([]unknown, 0, len(sizes)+1)
 		for i, v := range sizes {
 			r := priority(g.rankOf(v))
@@ -128,13 +129,14 @@ func (p *program) addEach(sign int64, unknowns []unknown, forms []form) {
 	}
 }
 
-// loans returns the total of what a solution borrows, for a run that begins at f.
-func (p *potentials) loans(f *function, solution []lp.Number) (total polynomial) {
+// loans returns the totals of what a solution borrows, for a run that begins at f.
+func (p *potentials) loans(f *function, solution []lp.Number) (total []summand) {
 	for _, a := range p.lenders {
 		if k := p.borrowed[a].in(solution); k.Sign() > 0 {
-			total = total.plus(a.total[f.member].scaled(k))
+			total = append(total, a.total[f.member].scaled(k)...)
 		}
 	}
+	p.Spend(len(p.lenders) + len(total))
 	return total
 }
 

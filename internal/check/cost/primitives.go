@@ -1,6 +1,8 @@
 package cost
 
 import (
+	"cmp"
+
 	"github.com/tarry/tarry/internal/core"
 )
 
@@ -32,7 +34,7 @@ func (x *explorer) primitive(op operation, t trail, out []outcome) []outcome {
 	}
 	before := t
 	t, possible := t.assuming(op.place, x.preconditions(op)...)
-	if !possible {
+	if !possible || op.Op == core.Retry {
 		return append(out, before.stopping())
 	}
 	if op.Op == core.JSONRead || op.Op == core.JSONWrite {
@@ -131,6 +133,8 @@ func (x *explorer) raisedBy(op operation) *value {
 		return x.construct(x.program.Exn, core.DivisionByZeroTag)
 	case core.MapFind:
 		return x.construct(x.program.Exn, core.NotFoundTag)
+	case core.Await:
+		return x.construct(x.program.Exn, core.WasCancelledTag)
 	case core.StringGet, core.ArrayGet:
 		return x.construct(x.program.Exn, core.InvalidArgumentTag, x.literal("index out of bounds"))
 	}
@@ -182,14 +186,14 @@ func (x *explorer) apply(op operation, t trail) (trail, *value) {
 		return x.format(op, t)
 	case core.ArrayGet:
 		return x.element(op, t)
-	case core.ArrayOfList, core.MapBindings, core.MapOfSorted:
+	case core.ArrayOfList, core.ArrayToList, core.MapBindings, core.MapOfSorted:
 		return t, x.converted(op.Type, args[0], true)
 	case core.MapOfList:
 		return t, x.converted(op.Type, args[0], false)
 	case core.ArrayAppend:
 		return t, x.shaped(op.Type, false, func(k key) form { return totalSize(k, args) })
 	}
-	if v := x.textual(op); v != nil {
+	if v := cmp.Or(x.textual(op), x.cellOperation(op)); v != nil {
 		return t, v
 	}
 	if t, v := x.mapOperation(op, t); v != nil {

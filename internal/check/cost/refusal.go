@@ -43,10 +43,11 @@ const (
 	hintFuel = "To repeat until nothing changes, or to search with a set of visited nodes, also count down from a " +
 		"length or a literal and stop at 0; or consume the input as you go, with `List.partition`."
 	hintOverlap = "Give each call its own part of the input: split it with `List.partition` rather than two filters, " +
-		"or with a match rather than `take` and `drop`. To sort, use `List.sort`."
+		"or with a match rather than `take` and `drop`. To sort, use `List.sort`. Calls that repeat are memoised " +
+		"if the function is pure and catches nothing, and each argument is an integer or a part of the input."
 	hintGrowth = "Build on the old value once in each round. To look a value up and store it back, use `Map`, or " +
 		"`List.assoc` with `List.remove_assoc`; for a history, keep the edits and not every version."
-	hintClamp    = "Clamp it with a literal or a length, as in `min n 1000`."
+	hintClamp    = "Clamp it with a literal or a length, as in `min n 1000`, or fail if it is larger than that."
 	hintSign     = "Stop with `<=` or `>=` rather than `=`, or test the sign before the call."
 	hintSimplify = "Split it into smaller functions, with fewer nested loops or fewer branches around its recursive calls."
 )
@@ -58,11 +59,13 @@ func spanOf(place *core.Place) diag.Span {
 	return place.Span
 }
 
-func tooComplex(fn *core.Func) *refusal {
-	return &refusal{
-		Code: tooComplicated, Span: fn.Span, Hint: hintSimplify,
-		Message: "The checker's budget ran out in " + nameOf(fn) + ", or its numbers passed 64 bits.",
+// tooComplex says why the latest work under guard did not finish.
+func (a *analysis) tooComplex(fn *core.Func) *refusal {
+	reason := &refusal{Code: tooComplicated, Span: fn.Span, Hint: hintSimplify}
+	if reason.Message = "The checker's work budget ran out in " + nameOf(fn) + "."; a.overflowed {
+		reason.Message, reason.Hint = "The cost of "+nameOf(fn)+" has a coefficient that does not fit in 64 bits.", hintGrowth
 	}
+	return reason
 }
 
 func nameOf(fn *core.Func) string {
@@ -141,6 +144,8 @@ func spanOfFunc(f *function) diag.Span {
 	return f.source.Span
 }
 
+func isUsers(f *function) bool { return spanOfFunc(f).File != nil && f.source.Name != "" }
+
 func lastPlace(r *route) *core.Place {
 	for _, s := range slices.Backward(r.steps) {
 		if s.place != nil {
@@ -217,8 +222,8 @@ func unknownInteger(from *origin) *refusal {
 	}
 	return &refusal{
 		Code: unknownCount, Hint: hintClamp, unknown: cmp.Or(from, new(origin)).field,
-		Message: "The work depends on " + what + " of which nothing is known: one that is read from a list, a variant " +
-			"or a reply, or that is computed in a way that the checker does not follow.",
+		Message: "The work depends on " + what + " of which nothing is known: it comes from a reply, or is computed " +
+			"in a way that the checker does not follow.",
 	}
 }
 
@@ -315,8 +320,8 @@ func (g *group) explainGrowth() *refusal {
 				return seenFrom(reason, lastPlace(r))
 			}
 			what := "A value that this loop carries from one round to the next"
-			if source := v.callee.source; source != nil && source.Span.File != nil && i < len(v.callee.params) {
-				what = "`" + g.argumentName(v.callee, a.size) + "`, an argument of " + nameOf(source) + ","
+			if source := v.callee.source; isUsers(v.callee) && i < len(v.callee.params) {
+				what = "`" + nameAt(v.callee, g.describe(v.callee)[a.size].Path) + "`, an argument of " + nameOf(source) + ","
 			}
 			return &refusal{
 				Code: growingValue, Span: spanOf(lastPlace(r)), Hint: hintGrowth,
@@ -327,16 +332,8 @@ func (g *group) explainGrowth() *refusal {
 	return nil
 }
 
-// argumentName returns the name of the parameter, or the field of one, that a size belongs to.
-func (a *analysis) argumentName(f *function, size variable) string {
-	name := strings.TrimSuffix(strings.TrimPrefix(a.describe(f)[size].Name, "bytes("), ")")
-	name, _, _ = strings.Cut(name, "[]")
-	return name
-}
-
 // explainCalls shows the recursive call that cannot be counted, and how each argument changes across it.
 func (g *group) explainCalls() *refusal {
-	var culprit *route
 	rounds := g.rounds()
 	// A call that shrinks nothing is to blame before one that is made twice, and one in the user's source first.
 	blame := func(r *route) int {
@@ -347,14 +344,20 @@ func (g *group) explainCalls() *refusal {
 		if v.place != nil {
 			score += 8
 		}
+		if isUsers(v.callee) {
+			score += 8
+		}
 		return score
 	}
-	culprit = slices.MaxFunc(rounds, func(a, b *route) int { return blame(a) - blame(b) })
+	culprit := slices.MaxFunc(rounds, func(a, b *route) int { return blame(a) - blame(b) })
 	v := culprit.visits[len(culprit.visits)-1]
 	changes, shrinks := g.changes(culprit, v)
 	d := &refusal{
 		Code: uncountedCalls, Span: spanOf(v.place), Hint: hintDescend + " " + hintFuel,
-		Message: "The checker cannot count how often this recursive call of " + nameOf(v.callee.source) + " is made",
+		Message: "The checker cannot count how often this recursion goes round",
+	}
+	if isUsers(v.callee) {
+		d.Message = "The checker cannot count how often this recursive call of " + nameOf(v.callee.source) + " is made"
 	}
 	if len(changes) > 0 {
 		d.Message += ": " + strings.Join(changes, ", ")
@@ -372,22 +375,18 @@ func (g *group) explainCalls() *refusal {
 func (g *group) changes(r *route, v visit) (changes []string, shrinks bool) {
 	const mostShown = 6
 	f := r.fn
-	if v.callee != f || f.source == nil {
+	if v.callee != f || !isUsers(f) {
 		return nil, false
 	}
-	described, told := g.describe(f), map[string]bool{}
+	described := g.describe(f)
 	for i, size := range g.sizesOf(f) {
 		fall := r.sizes[i].minus(v.sizes[i])
 		falls := g.proves(r.facts, fall.shifted(-1))
 		shrinks = shrinks || falls && !size.signed()
-		if _, named := described[size]; !named || len(changes) == mostShown {
+		holder, _ := holderOf(size, f.inputs...)
+		if !size.signed() && (holder == nil || holder.sizes[0].lone() != size) || len(changes) == mostShown {
 			continue
 		}
-		name := g.argumentName(f, size)
-		if told[name] {
-			continue
-		}
-		told[name] = true
 		var change string
 		switch {
 		case fall.equal(form{}):
@@ -401,7 +400,7 @@ func (g *group) changes(r *route, v visit) (changes []string, shrinks bool) {
 		default:
 			change = "may grow"
 		}
-		changes = append(changes, "`"+name+"` "+change)
+		changes = append(changes, "`"+nameAt(f, described[size].Path)+"` "+change)
 	}
 	return changes, shrinks
 }

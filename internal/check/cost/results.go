@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tarry/tarry/internal/check/lp"
@@ -13,7 +14,7 @@ import (
 
 // A target is a sum of results to be bounded from above, or an integer from below.
 type target struct {
-	fn    *function
+	fn    *function // or nil for every member
 	exit  exit
 	slots []int
 	sign  int64 // for an integer; zero for counts
@@ -23,6 +24,9 @@ type target struct {
 const fewCounts = 6
 
 const maxIntegerResults = 4
+
+// With more members than this, as in a state machine, a program for each would take quadratic time.
+const fewMembers = 6
 
 // targets lists each integer, each count, and each sum of the counts for one key.
 func targets(f *function, end exit) (list []target) {
@@ -53,7 +57,10 @@ func targets(f *function, end exit) (list []target) {
 func (g *group) boundResults() {
 	var pending []target
 	for _, f := range g.members {
-		pending = slices.Concat(pending, targets(f, returns), targets(f, raises))
+		pending = append(append(pending, targets(f, returns)...), targets(f, raises)...)
+	}
+	if len(g.members) > fewMembers {
+		pending = g.boundTogether(pending)
 	}
 	first := unfilled
 	if g.recursive && g.activations != nil {
@@ -113,20 +120,37 @@ func (g *group) boundTargets(pending []target, borrow bool) (failed []target) {
 				shared = p
 			}
 		}
-		var exactlyOne []lp.Row
-		for _, i := range t.slots {
-			if t.sign == 0 {
-				exactlyOne = append(exactlyOne, p.credits[t.fn.member][i].row(1, -1))
-			}
-		}
-		solution, ok := p.solve(exactlyOne...)
+		solution, ok := p.solve(project(t.slots, func(i int) lp.Row { return p.credits[t.fn.member][i].row(cmp.Or(t.sign, 1), -1) })...)
 		if !ok {
 			failed = append(failed, t)
 			continue
 		}
-		t.fn.addBound(t.exit, p.estimate(solution))
+		t.fn.addBound(t.exit, p.estimate(t.fn, solution))
 	}
 	return failed
+}
+
+// boundTogether bounds the same counts of every member's result by one program, and returns the targets that are left.
+func (g *group) boundTogether(pending []target) []target {
+	before := len(pending)
+	for _, first := range targets(g.members[0], returns) {
+		if first.fn = nil; first.sign != 0 {
+			continue
+		}
+		p := g.newResultProgram(first, false)
+		alike := func(t target) bool { return t.exit == returns && t.sign == 0 && slices.Equal(t.slots, first.slots) }
+		together := slices.DeleteFunc(slices.Clone(pending), func(t target) bool { return !alike(t) })
+		if solution, ok := p.solve(); ok {
+			for _, t := range together {
+				t.fn.addBound(returns, p.estimate(t.fn, solution))
+			}
+			pending = slices.DeleteFunc(pending, alike)
+		}
+	}
+	if len(pending) < before && g.usesResults {
+		g.build()
+	}
+	return pending
 }
 
 func (f *function) addBound(end exit, b estimate) {
@@ -177,8 +201,10 @@ func (p *resultProgram) newCredit(f *function, i int) unknown {
 	switch isInteger := results[i].key == nil; {
 	case isInteger != (p.sign != 0), isInteger && f == p.fn && i != p.slots[0]:
 		return fixed(0)
-	case isInteger && f == p.fn:
-		return fixed(p.sign)
+	case p.fn == nil && slices.Contains(p.slots, i), isInteger && f == p.fn:
+		return fixed(cmp.Or(p.sign, 1))
+	case p.fn == nil:
+		return fixed(0)
 	case isInteger && p.sign < 0:
 		return unknown{noColumn, p.column(noPriority), 0}
 	case isInteger || f != p.fn || len(results) > fewCounts:
@@ -233,8 +259,7 @@ func (p *resultProgram) contributors(r *route) (visits []visit) {
 }
 
 // estimate returns P_f + borrowed - R_f, scaled to whole numbers.
-func (p *resultProgram) estimate(solution []lp.Number) estimate {
-	f := p.fn
+func (p *resultProgram) estimate(f *function, solution []lp.Number) estimate {
 	var signed []summand
 	for i, v := range append(p.sizesOf(f), 0) {
 		signed = append(signed, summand{monomial{v}, p.own[f.member][i].in(solution)})

@@ -291,7 +291,7 @@ func (r *router) call(at *step, c *call) {
 	if inGroup {
 		r.enter(at, c, s)
 	}
-	if c.exit == returns && callee.leastWaits > 0 && !inGroup {
+	if c.exit == returns && callee.leastWaits > 0 && !inGroup && !c.detached {
 		if r.waits += callee.leastWaits; r.recursive {
 			facts = append(facts, atMost(constant(callee.leastWaits), waits))
 		}
@@ -300,7 +300,9 @@ func (r *router) call(at *step, c *call) {
 	harmless := func(f fact) bool {
 		return f.keeping(func(t term) bool { return !slices.Contains(c.results, t.variable) }).evident()
 	}
-	if !all(facts, harmless) {
+	if c.detached {
+		facts = slices.DeleteFunc(facts, func(f fact) bool { return !harmless(f) })
+	} else if !all(facts, harmless) {
 		r.cut(cut{step: at, nth: 1})
 	}
 	r.learn(facts...)

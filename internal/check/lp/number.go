@@ -126,7 +126,7 @@ func (x Number) String() string { return x.big().RatString() }
 // work is what arithmetic on x costs, in units of one operation on small numbers.
 func (x Number) work() int {
 	if x.large == nil {
-		return 1
+		return 1 + bits.Len64(uint64(x.extra))/4
 	}
 	return 32 + x.large.Num().BitLen() + x.large.Denom().BitLen()
 }

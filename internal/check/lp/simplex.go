@@ -194,7 +194,7 @@ func (s *simplex) move(column int32, by Number) {
 	for row := len(s.rows); row < len(s.all); row++ {
 		s.suspect(s.columns + row)
 	}
-	s.meter.Spend(len(mentions)/4 + s.values[column].work())
+	s.meter.Spend((len(mentions)+len(s.all)-len(s.rows))/4 + s.values[column].work())
 }
 
 // addMultiple adds factor times more to a column's expression.
