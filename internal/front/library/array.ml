@@ -18,6 +18,9 @@ external unsafe_get : 'a array -> int -> 'a = "%array_get"
 (** An array of a list's items. *)
 external of_list : 'a list -> 'a array = "%array_of_list"
 
+(** A list of an array's items. *)
+external to_list : 'a array -> 'a list = "%array_to_list"
+
 (** One array after another. *)
 external append : 'a array -> 'a array -> 'a array = "%array_append"
 
@@ -54,13 +57,8 @@ let fold_left f acc a = fold_from 0 f acc a
 (** [fold_right f [| a; b |] start] is [f a (f b start)]: the last item comes first. *)
 let fold_right f a acc = fold_before (length a) f a acc
 
-let prepend a list = fold_right (fun x rest -> x :: rest) a list [@@private]
-
-(** A list of an array's items. *)
-let to_list a = prepend a []
-
 (** The arrays, one after another. *)
-let concat arrays = of_list (List.fold_right prepend arrays [])
+let concat arrays = of_list (List.concat_map to_list arrays)
 
 (** Calls a function on each item. *)
 let iter f a = for_up 0 (length a - 1) (fun i -> f (get a i))
@@ -68,11 +66,14 @@ let iter f a = for_up 0 (length a - 1) (fun i -> f (get a i))
 (** Calls a function on each index and its item. *)
 let iteri f a = for_up 0 (length a - 1) (fun i -> f i (get a i))
 
+(* The maps go by way of a list. Of an item reached by index, the cost checker knows only that it is no larger than
+   the whole array. *)
+
 (** The results of a function on each item. *)
-let map f a = array_map f a
+let map f a = of_list (List.map f (to_list a))
 
 (** The results of a function on each index and its item. *)
-let mapi f a = of_list (tabulate (fun i -> f i (get a i)) 0 (length a))
+let mapi f a = of_list (List.mapi f (to_list a))
 
 (** A [map] that passes a value along from each item to the next, and returns that too. *)
 let fold_left_map f acc a =

@@ -179,3 +179,4 @@ let printexc { s; _ } = Printexc.to_string (Failure s)
 let json_member { s; json; _ } = Json.member s json
 let json_order { s; json; _ } = Json.parse s = Ok json
 let json_round_trip { l; _ } : (string list, string) result = Json.decode (Json.encode l)
+let grid_rounds { l; n; _ } = List.fold_left (fun g _ -> Array.map (Array.map succ) g) (Array.make_matrix n n 0) l
