@@ -101,7 +101,7 @@ const (
 
 	ExnText // as Printexc.to_string
 
-	// A table is the shared variable of the empty key, so the two have one type.
+	// A table is the shared variable of the empty key, under another type name.
 	VarTable // a family's name, which is a literal, and its default, which is a Global
 	VarAt    // table, key; a key over MaxKey is a fault
 	VarMake  // a value over MaxVariable is a fault, as it is for VarSet
@@ -118,6 +118,8 @@ const (
 const (
 	MaxKey      = 1 << 10 // the bytes in the key of a shared one
 	MaxVariable = 1 << 20 // the Tree measure of what one holds
+
+	MaxFootprint = 256 // the shared ones that an attempt reads or writes
 )
 
 // Measure is a quantity that a primitive is charged for, at one step a unit.
@@ -250,8 +252,8 @@ var ops = [opCount]OpInfo{
 
 	ExnText: {Name: "exn_text", Signature: "exn -> string", Charges: []Charge{{Tree, 0}}, Total: true},
 
-	VarTable:     {Name: "var_table", Signature: "string, a -> var(a)", Total: true},
-	VarAt:        {Name: "var_at", Signature: "var(a), string -> var(a)"},
+	VarTable:     {Name: "var_table", Signature: "string, a -> table(a)", Total: true},
+	VarAt:        {Name: "var_at", Signature: "table(a), string -> var(a)"},
 	VarMake:      {Name: "var_make", Signature: "a -> var(a)", Charges: []Charge{{Tree, 0}}, Does: DoesMake},
 	VarGet:       {Name: "var_get", Signature: "var(a) -> a", Does: DoesStm},
 	VarSet:       {Name: "var_set", Signature: "var(a), a -> unit", Charges: []Charge{{Tree, 1}}, Does: DoesStm},

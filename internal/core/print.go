@@ -311,7 +311,7 @@ func (w *printer) match(e *Match) {
 
 var formNames = [...]string{
 	Atomic: "Stm.atomic", OrElse: "Stm.or_else", Scope: "Flow.scope",
-	Fork: "Flow.fork", OnUndo: "Flow.on_undo", Commit: "Flow.commit",
+	Fork: "Flow.fork", OnUndo: "Flow.on_undo", Commit: "Flow.commit", Finally: "Flow.defer",
 }
 
 // String returns the library's name for f.
@@ -354,6 +354,13 @@ func (w *printer) request(e *Request) string {
 		return w.applied("prerr_string", e.Args)
 	case Log:
 		return w.applied("Debug.log", e.Args)
+	case SleepUntil:
+		return "Flow.sleep_until (" + w.applied("Time.of_unix_micros", e.Args) + ")"
+	case Now:
+		return "Time.to_unix_micros (Flow.now ())"
+	case Random, RunID, Status, Restart, Cancel:
+		names := [...]string{Random: "random", RunID: "id", Status: "status", Restart: "restart", Cancel: "cancel"}
+		return w.applied("Flow."+names[e.External.Service], e.Args)
 	}
 	return w.applied(w.externals[e.External.ID], e.Args)
 }
@@ -361,6 +368,8 @@ func (w *printer) request(e *Request) string {
 func (w *printer) selection(e *Select) string {
 	t, tuple := w.f.TypeOf(e.Tuple), w.atom(e.Tuple)
 	switch {
+	case t.Role == InstantRole:
+		return "Time.to_unix_micros " + tuple
 	case t.Role == SpanRole:
 		return "Time.to_micros " + tuple
 	case t.Record():

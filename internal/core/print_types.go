@@ -24,7 +24,7 @@ const maxInlineType = 60
 // nominal reports whether t needs a declaration.
 func nominal(t *Type) bool {
 	switch t.Role {
-	case ListRole, OptionRole, ResultRole, ExnRole, JSONRole, SpanRole:
+	case ListRole, OptionRole, ResultRole, ExnRole, JSONRole, SpanRole, InstantRole:
 		return false
 	}
 	return t.Kind == VariantKind || t.Kind == OpaqueKind || t.Record()
@@ -223,6 +223,8 @@ func (w *printer) structure(t *Type) string {
 		return "exn"
 	case JSONRole:
 		return "Json.t"
+	case InstantRole:
+		return "Time.t"
 	case SpanRole:
 		return "Time.span"
 	case SetRole:
@@ -235,10 +237,8 @@ func (w *printer) structure(t *Type) string {
 		return w.typeText(t.Args[0]) + " array"
 	case MapKind:
 		return w.typeText(t.Args[1]) + " " + moduleOf(t) + ".t"
-	case VarKind:
-		return w.typeText(t.Args[0]) + " Stm.var"
-	case FiberKind:
-		return w.typeText(t.Args[0]) + " Flow.fiber"
+	case VarKind, FiberKind:
+		return w.typeText(t.Args[0]) + " " + t.Name
 	}
 	return t.Name
 }
@@ -260,6 +260,8 @@ func (w *printer) shape(t *Type, tag int, parts []string) string {
 	switch {
 	case t.Kind == ArrayKind:
 		return "[| " + strings.Join(parts, "; ") + " |]"
+	case t.Role == InstantRole:
+		return "Time.of_unix_micros " + parts[0]
 	case t.Role == SpanRole:
 		return "Time.micros " + parts[0]
 	case t.Kind == TupleKind:

@@ -69,7 +69,7 @@ func (seen instance) matches(pattern string, t *Type) bool {
 		fits = t.Role == ResultRole
 	case "array":
 		fits = t.Kind == ArrayKind
-	case "var":
+	case "var", "table":
 		fits = t.Kind == VarKind
 	case "fiber":
 		fits = t.Kind == FiberKind

@@ -188,6 +188,9 @@ func (r *rewriter) expr(f *frame, e core.Expr) core.Expr {
 		}
 		return &core.Select{Tuple: tuple, Index: e.Index}
 	case *core.Primitive:
+		if e.Op == core.VarTable { // whose default must stay a global
+			return e
+		}
 		return fold(r.fn, &core.Primitive{Op: e.Op, Args: r.atoms(f, e.Args), Type: e.Type, Place: f.place(e.Place)})
 	case *core.Call:
 		call := r.call(f, e)

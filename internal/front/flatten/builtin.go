@@ -54,15 +54,26 @@ func (b *builder) external(v *typed.Var, args []*core.Type) value {
 
 var services = map[string]core.Service{
 	"print": core.Print, "print_error": core.PrintError, "log": core.Log, "sleep": core.Sleep,
+	"sleep_until": core.SleepUntil, "now": core.Now, "random": core.Random, "id": core.RunID,
+	"status": core.Status, "restart": core.Restart, "cancel": core.Cancel,
 }
 
 func (b *builder) runExternal(v *typed.Var, def *builtin, args []value, at *core.Place) value {
 	name, intrinsic := strings.CutPrefix(v.External.Name, "%")
 	if _, service := services[name]; service || !intrinsic {
+		if intrinsic && (name == "status" || name == "restart") {
+			b.requireData(def.params[0], "`Flow."+name+"` takes")
+		}
 		request := &core.Request{External: b.hostExternal(v, def), Args: b.storeAll(args), Place: at}
 		return value{atom: b.receive(b.emit(request, def.result), at)}
 	}
+	if form, ok := forms[name]; ok {
+		return value{atom: b.control(form, args, def.result, at)}
+	}
 	switch name {
+	case "shared":
+		b.refuseShared()
+		return value{atom: b.emit(b.unreachable(), def.result)}
 	case "identity":
 		return args[0]
 	case "apply":
@@ -120,10 +131,11 @@ func (b *builder) requirePlain(t *core.Type) {
 			fmt.Sprintf("A value of type `%s` holds a function, which has no form in JSON.", t),
 			"Convert the data around the function, or describe the function with a variant.")
 	}
+	b.requireData(t, "JSON holds")
 }
 
 func (f *flattener) hostExternal(v *typed.Var, def *builtin) *core.External {
-	if x := f.externals[v]; x != nil {
+	if x := f.externals[def]; x != nil {
 		return x
 	}
 	declared := v.External
@@ -145,7 +157,7 @@ func (f *flattener) hostExternal(v *typed.Var, def *builtin) *core.External {
 	if !v.Library {
 		x.Span = v.Span
 	}
-	f.externals[v] = x
+	f.externals[def] = x
 	return x
 }
 

@@ -92,6 +92,10 @@ func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
 		return b.primitive(core.Equal, core.BoolType, at, x, y)
 	case t.Kind <= core.StringKind && j == totalOrder:
 		return b.primitive(core.Compare, core.IntType, at, x, y)
+	case t.IsCell() && j == equality:
+		return b.test(core.Equal, b.compare(totalOrder, x, y, at), core.Int(0))
+	case t.IsCell():
+		return b.primitive(core.CompareCells, core.IntType, at, x, y)
 	}
 	if j == equality && b.shapes == nil { // the prover makes more of an equation than of a match
 		if tag, ok := b.constantTag(y); ok {
@@ -101,7 +105,8 @@ func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
 			return b.hasTag(y, tag)
 		}
 	}
-	if b.holdsFunctions(t) {
+	// What a variable holds is not compared. Any other function is met again, part by part.
+	if isFunction(t) || b.holdsFunctions(t) && !b.holds(t, (*core.Type).IsCell) {
 		b.refuse("compare-functions", b.blame,
 			fmt.Sprintf("This compares values of type `%s`, but functions cannot be compared.", t),
 			"Compare something that identifies them instead, such as a name kept beside each function.")

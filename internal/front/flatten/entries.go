@@ -25,11 +25,15 @@ func (f *flattener) chooseEntries(options Options) []typed.Export {
 		}
 		f.openAsJSON(v, v.Type, map[*typed.Type]bool{})
 		params, result := uncurry(f.mono(v.Type, f.extend(f.root, genericOf(v), f.asJSON(v))))
-		plain := !slices.ContainsFunc(append(params, result), f.holdsFunctions)
+		plain := !slices.ContainsFunc(append(params, result), f.staysInRun)
 		switch {
 		case asked && !plain && !options.Survey:
+			what := "a variable or a fiber"
+			if slices.ContainsFunc(append(params, result), f.holdsFunctions) {
+				what = "a function"
+			}
 			f.refuse("entry-not-plain", v.Span,
-				fmt.Sprintf("`%s` takes or returns a function, so the host cannot call it.", export.Name),
+				fmt.Sprintf("`%s` takes or returns %s, so the host cannot call it.", export.Name, what),
 				"An entry works on plain data. Describe the function with a variant, and interpret that inside.")
 		case asked || len(params) > 0:
 			chosen = append(chosen, export)
@@ -42,7 +46,7 @@ func (f *flattener) chooseEntries(options Options) []typed.Export {
 func (f *flattener) overPlainData(t *typed.Type) bool {
 	apart := &scope{parent: f.root, generic: []*typed.Type{nil}} // keeps these guesses out of the root's memory
 	params, result := uncurry(f.mono(t, apart))
-	return len(params) > 0 && !slices.ContainsFunc(append(params, result), f.holdsFunctions)
+	return len(params) > 0 && !slices.ContainsFunc(append(params, result), f.staysInRun)
 }
 
 // openAsJSON reads as Json.t the variables in t, a part of v's type, that v is not generic in.

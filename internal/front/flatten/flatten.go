@@ -89,7 +89,7 @@ type flattener struct {
 	unwritten []func()              // writes the body of a function that has been called
 	written   []*core.Func          // not yet seen by the flow analysis
 	builtins  map[builtinKey]*code
-	externals map[*typed.Var]*core.External
+	externals map[*builtin]*core.External
 	derived   map[derivation]*core.Func
 	lastly    []func() // bodies that must wait until every exception is known
 	closures  closureTable
@@ -108,7 +108,7 @@ func newFlattener(budget *diag.Budget, source *typed.Program, carried map[*typed
 		topLevel:  newTopLevel(carried),
 		copies:    map[string]*core.Func{},
 		builtins:  map[builtinKey]*code{},
-		externals: map[*typed.Var]*core.External{},
+		externals: map[*builtin]*core.External{},
 		derived:   map[derivation]*core.Func{},
 		closures:  newClosureTable(),
 	}

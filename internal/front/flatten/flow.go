@@ -172,8 +172,12 @@ func (r *flowReader) expr(e core.Expr, into *set) {
 	case *core.Select:
 		r.watch(r.of(e.Tuple), func(o *object) { r.include(o.fields[e.Index], into) })
 	case *core.Primitive:
-		r.surrender(e.Args)
-		r.include(r.pool(e.Type), into)
+		r.primitive(e, into)
+	case *core.Control:
+		if e.Form == core.Fork {
+			into = r.newCell(into)
+		}
+		core.Calls(e, func(call *core.Call) { r.expr(call, into) })
 	case *core.Call:
 		for i, arg := range e.Args {
 			r.include(r.of(arg), r.at(e.Func, core.Var(i)))
@@ -197,6 +201,31 @@ func (r *flowReader) expr(e core.Expr, into *set) {
 		r.block(e.Then, into)
 		r.block(e.Else, into)
 	}
+}
+
+func (r *flowReader) primitive(e *core.Primitive, into *set) {
+	switch e.Op {
+	case core.VarMake:
+		r.include(r.of(e.Args[0]), r.newCell(into))
+	case core.VarSet:
+		r.watch(r.of(e.Args[0]), func(cell *object) { r.include(r.of(e.Args[1]), cell.fields[0]) })
+	case core.VarGet, core.Await:
+		r.watch(r.of(e.Args[0]), func(cell *object) { r.include(cell.fields[0], into) })
+	case core.Retry, core.CompareCells:
+	default:
+		r.surrender(e.Args)
+		r.include(r.pool(e.Type), into)
+	}
+}
+
+// newCell adds an object for a variable or a fiber to a set, and returns the set of all that it ever holds.
+func (r *flowReader) newCell(into *set) *set {
+	if into == nil {
+		return nil
+	}
+	contents := &set{has: map[*object]bool{}}
+	r.add(into, &object{fields: []*set{contents}})
+	return contents
 }
 
 func (r *flowReader) surrender(args []core.Atom) {

@@ -17,10 +17,15 @@ type topLevel struct {
 	// by entries and other globals. A value that holds functions is one, so that whatever a stored function may call
 	// is a part of it, and the cost checker sees each call go down. So is any that orderGlobals finds late.
 	carried map[*typed.Var]bool
+
+	families map[string]bool // the names that have been declared
 }
 
 func newTopLevel(carried map[*typed.Var]bool) topLevel {
-	return topLevel{valueOf: map[*typed.Var]value{}, namesOf: map[*core.Global][]*typed.Var{}, carried: carried}
+	return topLevel{
+		valueOf: map[*typed.Var]value{}, namesOf: map[*core.Global][]*typed.Var{}, carried: carried,
+		families: map[string]bool{},
+	}
 }
 
 // evaluateItems compiles the user's named values, and returns the phrases, which bind nothing.
@@ -53,7 +58,10 @@ func (f *flattener) topLevelValue(v *typed.Var) value {
 		if !slices.Contains(vars, v) {
 			continue
 		}
-		whole := f.compute(v, binding.Value.Where().Type, func(b *builder) value { return b.eval(binding.Value) })
+		whole, declared := f.family(v, binding.Value)
+		if !declared {
+			whole = f.compute(v, binding.Value.Where().Type, func(b *builder) value { return b.eval(binding.Value) })
+		}
 		for _, part := range vars {
 			if nameOf(binding.Pattern) != nil {
 				f.settle(part, whole)
@@ -99,10 +107,14 @@ func (f *flattener) compute(v *typed.Var, t *typed.Type, eval func(*builder) val
 		return result
 	}
 	b.fn.Result = f.mono(t, f.root)
+	return value{atom: b.finishGlobal(body)}
+}
+
+func (b *builder) finishGlobal(body *core.Block) *core.Global {
 	b.finish(body)
-	global := &core.Global{Name: v.Path, Init: b.fn}
-	f.globals = append(f.globals, global)
-	return value{atom: global}
+	global := &core.Global{Name: b.fn.Name, Init: b.fn}
+	b.globals = append(b.globals, global)
+	return global
 }
 
 func isGlobal(a core.Atom) bool {

@@ -182,6 +182,7 @@ func unnamed(types []*core.Type) []core.Field {
 
 var roles = map[string]core.Role{
 	"option": core.OptionRole, "result": core.ResultRole, "json": core.JSONRole, "span": core.SpanRole,
+	"instant": core.InstantRole,
 }
 
 func (f *flattener) named(decl *typed.Decl, args []*core.Type) *core.Type {
@@ -208,6 +209,10 @@ func (f *flattener) named(decl *typed.Decl, args []*core.Type) *core.Type {
 		switch {
 		case decl.Builtin == "array":
 			t.Kind = core.ArrayKind
+		case decl.Builtin == "var" || decl.Builtin == "table":
+			t.Kind = core.VarKind
+		case decl.Builtin == "fiber":
+			t.Kind = core.FiberKind
 		case decl.Builtin == "map":
 			f.fillMap(t, decl, "key", args[0])
 		case decl.Builtin == "set":

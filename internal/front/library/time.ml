@@ -1,5 +1,14 @@
 (* Lengths of time. *)
 
+(** An instant, to the microsecond, in UTC. Instants are ordered by [<]. In JSON one is an RFC 3339 string. *)
+type t = { micros : int } [@@builtin "instant"] [@@abstract]
+
+(** The instant so many millionths of a second after the start of 1970. *)
+let of_unix_micros n : t = { micros = n }
+
+(** The millionths of a second from the start of 1970 to an instant. *)
+let to_unix_micros (instant : t) = instant.micros
+
 (** A length of time, to the microsecond. Spans are ordered by [<]. In JSON one is a string such as "1h30m". *)
 type span = { micros : int } [@@builtin "span"] [@@abstract]
 

@@ -64,47 +64,48 @@ func mustCompile(t testing.TB, name, source string) *core.Program {
 	return p
 }
 
-func TestAgreement(t *testing.T) {
-	eachProgram(t, agree.Whole, func(t *testing.T, source string) {
-		p := mustCompile(t, "random.ml", source)
-		slow, fast, cramped := references(p, limits), vms(t, p, limits, 0), vms(t, p, limits, 16)
-		want := run(t, p, slow)
-		same(t, "the bytecode machine", run(t, p, fast), want)
-		same(t, "with a tiny nursery", run(t, p, cramped), want)
-		same(t, "moved at each wait", run(t, p, slow, cramped, fast, slow), want)
+func TestAgreement(t *testing.T)           { eachProgram(t, agree.Whole, testAgreement) }
+func TestConcurrentAgreement(t *testing.T) { eachProgram(t, agree.Concurrent, testAgreement) }
 
-		stored, _ := p.MarshalBinary()
-		loaded, err := core.Load(stored)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if loaded.Hash() != p.Hash() {
-			t.Fatal("loading changed the hash")
-		}
-		same(t, "stored and loaded", run(t, loaded, vms(t, loaded, limits, 0)), want)
+func testAgreement(t *testing.T, source string) {
+	p := mustCompile(t, "random.ml", source)
+	slow, fast, cramped := references(p, limits), vms(t, p, limits, 0), vms(t, p, limits, 16)
+	want := run(t, p, slow)
+	same(t, "the bytecode machine", run(t, p, fast), want)
+	same(t, "with a tiny nursery", run(t, p, cramped), want)
+	same(t, "moved at each step", run(t, p, slow, cramped, fast, slow), want)
 
-		if want.limited {
-			return // the rest take other numbers of steps
-		}
-		if want.steps < 5000 {
-			traced := func() state.Machine { return reference.New(p, limits, io.Discard) }
-			same(t, "traced", run(t, p, traced, traced), want)
-		}
-		tight := state.Limits{Steps: 1 + want.steps/3, Memory: limits.Memory}
-		same(t, "with few steps", run(t, p, vms(t, p, tight, 0)), run(t, p, references(p, tight)))
+	stored, _ := p.MarshalBinary()
+	loaded, err := core.Load(stored)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if loaded.Hash() != p.Hash() {
+		t.Fatal("loading changed the hash")
+	}
+	same(t, "stored and loaded", run(t, loaded, vms(t, loaded, limits, 0)), want)
 
-		printed := mustCompile(t, "printed.ml", p.Print())
-		ample := state.Limits{Steps: state.DefaultSteps, Memory: limits.Memory}
-		sameText(t, "printed and compiled", run(t, printed, vms(t, printed, ample, 0)).events, want.events)
+	if want.limited {
+		return // the rest take other numbers of steps
+	}
+	if want.steps < 5000 {
+		traced := func() state.Threaded { return reference.New(p, limits, io.Discard) }
+		same(t, "traced", run(t, p, traced, traced), want)
+	}
+	tight := state.Limits{Steps: 1 + want.steps/3, Memory: limits.Memory}
+	same(t, "with few steps", run(t, p, vms(t, p, tight, 0)), run(t, p, references(p, tight)))
 
-		testMemoised(t, loaded, want)
-	})
+	printed := mustCompile(t, "printed.ml", p.Print())
+	ample := state.Limits{Steps: state.DefaultSteps, Memory: limits.Memory}
+	sameText(t, "printed and compiled", run(t, printed, vms(t, printed, ample, 0)).events, want.events)
+
+	testMemoised(t, loaded, want)
 }
 
 // testMemoised marks all of p's functions that may be marked.
 func testMemoised(t *testing.T, p *core.Program, unmarked transcript) {
 	for _, group := range core.Groups(p.Funcs) {
-		quiet := true // a pure request would be seen less often
+		quiet := group[0].Effect == core.Pure // a pure request would be seen less often
 		for _, f := range group {
 			f.Memo = true
 		}

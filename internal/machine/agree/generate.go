@@ -19,17 +19,19 @@ type Dialect uint8
 
 // The dialects.
 const (
-	// Whole is all of it.
+	// Whole is all of the sequential language.
 	Whole Dialect = iota
 	// Portable is what means the same in OCaml: it has no host and no large integers, it never compares maps, and a
 	// let fixes every order of evaluation.
 	Portable
+	// Concurrent adds fibers and transactions, on private and on shared variables. It may deadlock.
+	Concurrent
 )
 
 // Generate returns the source of a program, which depends on its arguments alone.
 func Generate(seed uint64, dialect Dialect) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(dialect))), portable: dialect == Portable}
-	g.numeric, g.extreme = g.chance(25), !g.portable && g.chance(30)
+	g.numeric, g.extreme = g.chance(25), dialect == Whole && g.chance(30)
 	g.out.WriteString(prelude)
 	g.operations = g.library()
 	for range 1 + g.IntN(3) {
@@ -51,7 +53,11 @@ func Generate(seed uint64, dialect Dialect) string {
 			g.pure = false
 		}
 	}
-	g.defineMain()
+	if dialect == Concurrent {
+		g.defineConcurrentMain()
+	} else {
+		g.defineMain()
+	}
 	return g.out.String()
 }
 

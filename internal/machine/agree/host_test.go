@@ -1,14 +1,17 @@
 package agree_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/fiber"
 	"github.com/tarry/tarry/internal/machine/reference"
 	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/machine/vm"
@@ -17,10 +20,10 @@ import (
 var limits = state.Limits{Steps: 300_000, Memory: state.DefaultMemory}
 
 // A maker returns a new machine for one program.
-type maker func() state.Machine
+type maker func() state.Threaded
 
 func references(p *core.Program, limits state.Limits) maker {
-	return func() state.Machine { return reference.New(p, limits, nil) }
+	return func() state.Threaded { return reference.New(p, limits, nil) }
 }
 
 // vms makes bytecode machines that collect after so many words, or as they see fit if that is zero.
@@ -30,7 +33,7 @@ func vms(t *testing.T, p *core.Program, limits state.Limits, nursery int) maker 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return func() state.Machine {
+	return func() state.Threaded {
 		m := vm.New(code, limits)
 		if nursery > 0 {
 			m.SetNursery(nursery)
@@ -49,55 +52,123 @@ type transcript struct {
 	failed  bool
 }
 
-// maxMoves is how many of a run's waits move it to another machine.
-const maxMoves = 25
+// A host drives one run, and writes down all that it sees. Each of its choices depends on that alone.
+type host struct {
+	program                *core.Program
+	run                    *fiber.Run
+	events, output, stacks strings.Builder
+	cancelled              bool
+}
 
-// run runs main on a machine of the first maker's. If there are more makers, then at each wait it saves the run,
-// and carries on in a new machine from the next of them.
+func (h *host) Notice(e fiber.Event) {
+	fmt.Fprintln(&h.events, e.Kind, h.run.Label(e))
+	if e.Kind == fiber.Lost || e.Kind == fiber.UndoFailed {
+		fmt.Fprintln(&h.events, e.Outcome.Exception)
+		h.stacks.WriteString(e.Outcome.Exception.Stack.Render())
+	}
+}
+
+func (h *host) Ask(_ context.Context, request fiber.Request) (fiber.Reply, error) {
+	x, heap := request.External, h.run.Heap()
+	if request.Fiber != nil { // or else a restored run is computing its globals again
+		fmt.Fprintln(&h.events, x.Name, state.Show(heap, x.Params[0], request.Args[0], 1<<16))
+	}
+	if x.Service == core.Print {
+		h.output.Write(heap.Bytes(request.Args[0]))
+	}
+	return h.reply(x, request.Args), nil
+}
+
+// reply gives an external its own argument, or now and then an exception.
+func (h *host) reply(x *core.External, args []state.Word) fiber.Reply {
+	heap := h.run.Heap()
+	supply := func(build func(heap state.Heap) state.Word) state.Supplier {
+		return state.SupplyFunc(func(heap state.Heap, into []state.Word) error {
+			into[0] = build(heap)
+			return nil
+		})
+	}
+	switch {
+	case x.Service == core.RunID:
+		return fiber.Reply{Value: supply(func(heap state.Heap) state.Word { return state.NewText(heap, "run") })}
+	case x.Service >= core.Sleep:
+		return fiber.Reply{Value: supply(func(state.Heap) state.Word { return 0 })}
+	case crc32.ChecksumIEEE([]byte(state.Show(heap, x.Params[0], args[0], 1<<16)))%7 == 0:
+		return fiber.Reply{Raises: true, Value: supply(func(heap state.Heap) state.Word {
+			return heap.Construct(h.program.Exn, core.TaskUnknownTag, []state.Word{state.NewText(heap, x.Name)})
+		})}
+	}
+	argument := state.AppendValues(nil, heap, x.Params, args)
+	return fiber.Reply{Value: state.SupplyFunc(func(heap state.Heap, into []state.Word) error {
+		return state.ReadValues(heap, []*core.Type{x.Result}, argument, into)
+	})}
+}
+
+// move takes a step, or ends one of the waits. It cancels a run that has deadlocked, once.
+func (h *host) move(ctx context.Context) error {
+	r, choice := h.run, h.events.Len()
+	if ready := r.Ready(); len(ready) > 0 {
+		return r.Step(ctx, ready[choice%len(ready)])
+	}
+	waits := slices.Collect(r.Waits())
+	if len(waits) == 0 {
+		if h.cancelled {
+			return r.Deadlock()
+		}
+		h.cancelled = true
+		r.Cancel()
+		return nil
+	}
+	w := waits[choice%len(waits)]
+	reply := h.reply(w.External, w.Args())
+	switch {
+	case w.Interrupted && choice%3 == 0:
+		return r.Honour(w)
+	case reply.Raises:
+		return r.Fail(ctx, w, reply.Value)
+	}
+	return r.Answer(ctx, w, reply.Value)
+}
+
+// maxMoves is how many of a run's steps move it to another machine.
+const maxMoves = 400
+
+// run runs main on a machine of the first maker's. If there are more makers, then after each step it saves the run,
+// and carries on in a machine from the next of them.
 func run(t *testing.T, p *core.Program, makers ...maker) transcript {
 	t.Helper()
-	var events, output strings.Builder
-	codec, main, m := state.NewCodec(p), p.Entry("main").Func, makers[0]()
-	stop, err := m.Start(t.Context(), main, nil)
-	for moves := 0; err == nil && stop.Request != nil; {
-		x := stop.Request
-		shown := state.Show(m.Heap(), x.Params[0], stop.Args[0], 1<<16)
-		fmt.Fprintln(&events, x.Name, shown)
-		if x.Service == core.Print {
-			output.Write(m.Heap().Bytes(stop.Args[0]))
-		}
-		argument := state.AppendValues(nil, m.Heap(), x.Params, stop.Args)
-		if x.Service.Waits() && len(makers) > 1 && moves < maxMoves {
-			saved := codec.AppendSnapshot(nil, m.Heap(), m.Save())
-			moves++
-			m = makers[moves%len(makers)]()
-			if err := m.Restore(t.Context(), func(h state.Heap) (state.Snapshot, error) {
-				return codec.ReadSnapshot(h, saved)
-			}); err != nil {
-				t.Fatalf("restoring at wait %d: %v", moves, err)
+	ctx, codec, options := t.Context(), state.NewCodec(p), fiber.Options{Labels: true}
+	machines := make([]state.Threaded, len(makers))
+	for i, newMachine := range makers {
+		machines[i] = newMachine()
+	}
+	h, m := &host{program: p}, machines[0]
+	h.run = fiber.New(m, p, h, options)
+	err := h.run.Start(ctx, p.Entry("main").Func, nil)
+	for moves := 1; err == nil && !h.run.Ended(); moves++ {
+		if len(makers) > 1 && moves <= maxMoves {
+			saved, before := h.run.Save(nil, codec), h.run.Fingerprint(nil, codec, fiber.Order|fiber.Names)
+			m = machines[moves%len(machines)]
+			h.run = fiber.New(m, p, h, options)
+			if err := h.run.Restore(ctx, codec, saved); err != nil {
+				t.Fatalf("restoring at step %d: %v", moves, err)
+			}
+			if !slices.Equal(h.run.Fingerprint(nil, codec, fiber.Order|fiber.Names), before) {
+				t.Fatalf("restoring at step %d changed the run", moves)
 			}
 		}
-		switch {
-		case x.Service >= core.Sleep:
-			stop, err = m.Resume(t.Context(), nil)
-		case crc32.ChecksumIEEE([]byte(shown))%7 == 0:
-			stop, err = m.Throw(t.Context(), state.SupplyFunc(func(h state.Heap, into []state.Word) error {
-				into[0] = h.Construct(p.Exn, core.TaskUnknownTag, []state.Word{state.NewText(h, x.Name)})
-				return nil
-			}))
-		default:
-			stop, err = m.Resume(t.Context(), state.SupplyFunc(func(h state.Heap, into []state.Word) error {
-				return state.ReadValues(h, x.Params, argument, into)
-			}))
-		}
+		err = h.move(ctx)
+	}
+	if err == nil && h.run.Outcome().Ending == fiber.Failed {
+		err = h.run.Outcome().Exception
 	}
 
-	result := transcript{output: output.String(), steps: m.Steps(), failed: err != nil}
+	result := transcript{output: h.output.String(), steps: m.Steps(), failed: err != nil}
 	if fault, ok := errors.AsType[*state.Fault](err); ok {
 		if fault.Cause == state.Malformed {
 			t.Fatalf("%v\n%s", err, fault.Stack.Render())
 		}
-		if result.limited = fault.Cause != state.Overflow; result.limited {
+		if result.limited = fault.Cause == state.StepLimit || fault.Cause == state.MemoryLimit; result.limited {
 			result.steps = 0
 		} else {
 			result.stack = fault.Stack.Render()
@@ -107,12 +178,7 @@ func run(t *testing.T, p *core.Program, makers ...maker) transcript {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	if err != nil {
-		events.WriteString(err.Error())
-	} else {
-		events.WriteString(state.Show(m.Heap(), main.Result, stop.Result, 1<<16))
-	}
-	result.events = events.String()
+	result.events, result.stack = fmt.Sprint(&h.events, err), h.stacks.String()+result.stack
 	return result
 }
 

@@ -9,9 +9,9 @@ import (
 
 type compiler struct {
 	*Program
-	calls    []call // to be aimed once every function has its entry
-	landing  int    // the last instruction that is reached from elsewhere
-	controls bool   // a Control was met
+	calls   []call        // to be aimed once every function has its entry
+	landing int           // the last instruction that is reached from elsewhere
+	doings  []core.Doings // of each function, once needed
 
 	// The rest concerns one function.
 	registers
@@ -168,6 +168,8 @@ func (c *compiler) expr(n, test *node, x exit) {
 		c.try(n, e, x)
 	case *core.Call:
 		c.call(n, e, x)
+	case *core.Control:
+		c.control(n, e, x)
 	case *core.Raise:
 		op := Raise
 		if c.point.Place = e.Place; e.Again {
@@ -245,8 +247,6 @@ func (c *compiler) value(e core.Expr, x exit) {
 	case *core.Request:
 		c.point.Place = e.Place
 		c.mayWait(e, c.emit(Instruction{Op: Request, A: to, K: c.operation(Operation{External: e.External}, e.Args)}))
-	case *core.Control:
-		c.controls = true
 	}
 	c.give(Operand{InRegister, Word(to)}, x)
 }
@@ -373,7 +373,7 @@ func (c *compiler) join(n, test *node, j *join, x exit) {
 	c.rewind(before)
 }
 
-// try emits no instruction of its own: a raise finds the handler through the points of the body.
+// try emits no instruction of its own, outside a transaction: a raise finds the handler through the points of the body.
 func (c *compiler) try(n *node, e *core.Try, x exit) {
 	body := n.blocks[0]
 	after := &body.nodes[len(body.lets)].after
@@ -381,15 +381,18 @@ func (c *compiler) try(n *node, e *core.Try, x exit) {
 	value, before := c.above(after), c.checkpoint()
 
 	var then label
+	c.inTransaction(Mark)
 	c.point.Handler = handler
 	c.branch(body, exit{true, value, &then})
 	c.point.Handler = outer
 	c.place(&then)
+	c.inTransaction(Unmark)
 	c.settle(e.Value, value)
 	c.block(n.blocks[1], nil, x)
 	c.rewind(before)
 
 	handler.PC = c.land()
+	c.inTransaction(RollBack)
 	c.settle(e.Exception, handler.Exception)
 	c.block(n.blocks[2], nil, x)
 	c.rewind(before)

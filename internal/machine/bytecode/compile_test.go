@@ -88,13 +88,9 @@ func TestListing(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	opaque, atomic := function("opaque", core.IntType), function("atomic", core.IntType)
-	call := &core.Call{Func: atomic, Args: []core.Atom{core.Var(0)}}
-	atomic.Body = &core.Block{Result: &core.Control{Form: core.Atomic, Body: call, Type: core.IntType}}
-	for f, want := range map[*core.Func]string{opaque: "has no body", atomic: "fibers or transactions"} {
-		if _, err := bytecode.Compile(program(f)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", f.Name, err)
-		}
+	_, err := bytecode.Compile(program(function("opaque", core.IntType)))
+	if err == nil || !strings.Contains(err.Error(), "has no body") {
+		t.Errorf("a function with no body: %v", err)
 	}
 }
 

@@ -142,6 +142,14 @@ const (
 	MemoRecord // enter a in table K, under the parameters
 	MemoLeave  // a memoised call ends
 
+	Control    // a = the value of the control form K, which the scheduler performs
+	EndAttempt // the body of a transaction has returned a
+	Cell       // a = the result of operation K, on variables or fibers
+	Mark       // a try begins: mark the write log
+	Choose     // an or_else begins: mark the write log, and jump on a retry
+	Unmark     // either has returned: drop its mark
+	RollBack   // a try has caught: go back to its mark
+
 	// Each of these stands for the first operation in its name, where the next instruction is the second.
 	AddKCall1
 	AddKCall2
@@ -277,6 +285,14 @@ var ops = [firstPair]opInfo{
 	MemoFind:   {"memo_find", "aKJ", false},
 	MemoRecord: {"memo_record", "aK", false},
 	MemoLeave:  {"memo_leave", "", false},
+
+	Control:    {"control", "aK", false},
+	EndAttempt: {"end_attempt", "a", true},
+	Cell:       {"cell", "aK", false},
+	Mark:       {"mark", "", false},
+	Choose:     {"choose", "J", false},
+	Unmark:     {"unmark", "", false},
+	RollBack:   {"roll_back", "", false},
 }
 
 // field returns the operand that a letter from a to d names, in either case.

@@ -52,6 +52,9 @@ func (c *compiler) primitive(e *core.Primitive, to Register) {
 	if !inline {
 		in = Instruction{Op: Primitive, K: c.operation(Operation{Primitive: e}, e.Args)}
 	}
+	if e.Op.OnCells() {
+		in.Op = Cell
+	}
 	in.A = to
 	c.emit(in)
 }

@@ -11,7 +11,6 @@
 package bytecode
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -32,6 +31,8 @@ type Program struct {
 	Funcs      []*Func // by core's ID
 	Operations []Operation
 	Memoised   []*core.Func // by the number of their table
+
+	LargestFrame int // in registers
 }
 
 // Outermost is the link of the first frame. It returns to a Halt.
@@ -69,10 +70,11 @@ type Handler struct {
 	Exception Register
 }
 
-// An Operation is a primitive or a request that is performed outside the dispatch loop.
+// An Operation is a primitive, a request or a control form that is performed outside the dispatch loop.
 type Operation struct {
 	Primitive *core.Primitive
 	External  *core.External
+	Control   *core.Control // whose Args are those of its Body
 	Args      []Operand
 	Types     []*core.Type // of Args
 }
@@ -93,7 +95,7 @@ const (
 	InGlobal
 )
 
-// A Site is one of core's, with the index of its Request or its call.
+// A Site is one of core's, with the index of its Request, its Control or its call.
 type Site struct {
 	core.Site
 	PC int
@@ -128,15 +130,17 @@ func Compile(p *core.Program) (*Program, error) {
 			return nil, fmt.Errorf("the function %s has no body to run", f.Name)
 		}
 		c.function(f)
-		if c.controls {
-			return nil, errors.New("the bytecode machine cannot run fibers or transactions")
-		}
 		if len(c.Code) > maxInstructions {
 			return nil, fmt.Errorf("the program is too large: it needs more than %d instructions", maxInstructions)
 		}
 	}
 	for _, call := range c.calls {
 		c.aim(call.pc, c.Funcs[call.callee.ID].Entry)
+	}
+	for _, in := range c.Code {
+		if in.Op == Enter {
+			c.LargestFrame = max(c.LargestFrame, int(in.A))
+		}
 	}
 	c.shortenJumps()
 	c.pairUp()

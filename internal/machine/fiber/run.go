@@ -30,11 +30,8 @@ import (
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
-// The limits of a run. Passing one is a *state.Fault.
-const (
-	MaxFibers    = 10_000 // forked and not yet closed
-	MaxFootprint = 256    // shared variables that one attempt reads or writes
-)
+// MaxFibers is the most that a run may have forked and not yet closed. One more is a *state.Fault.
+const MaxFibers = 10_000
 
 // Options configure a Run. They are not saved.
 type Options struct {
@@ -238,6 +235,8 @@ type Fiber struct {
 	watching []*watch // the cells that it is parked on, or that its paused attempt has fetched
 	stale    bool     // one of those has changed
 	since    int64    // the run's parkings when it parked
+
+	number int // while it is being saved
 }
 
 // Path names a fiber by where it was forked, whatever the schedule: "0" runs the entry, and "0.2" is the second that

@@ -1,20 +1,33 @@
 package fiber
 
+// The tree is stored beside the machine's threads and roots, which it names by their order alone: each is the next of
+// its kind as the tree is read. So none can be named twice.
+//
+//	tree     = node... number... count variable...   a node is followed by its children, and then by its inner node
+//	node     = kind marks [names] [root entries] [thread] result entries entries entries count [fiber]
+//	names    = path forks waits                      at the outermost node of a fiber
+//	fiber    = move blocked result wait count watch... stale      at the innermost
+//	result   = 0 | 1 root | 2 root omitted count place...
+//	entries  = count thread...                       last first
+//	wait     = 0 | 1+interrupted note root...
+//	watch    = root 0 | root 1+status [root]
+//	variable = family key value
+//
+// The numbers are those of the ready fibers and then of the parked ones, each in their order.
+
 import (
-	"context"
-	"errors"
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
 
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
 // Save appends the stored form of a run that has neither ended nor broken: its tree, its fibers' frames, its undo
 // entries, its private variables and its waits. It may be called between steps, and from Variables.
-func (r *Run) Save(dst []byte, codec *state.Codec) []byte { return dst }
-
-// Restore begins a new Run where one was saved, on either machine. Whatever the bytes, a run that it accepts is well
-// typed, and its tree is sound. The driver is told of no wait: see Waits, and Watched.
-func (r *Run) Restore(ctx context.Context, codec *state.Codec, saved []byte) error {
-	return errors.ErrUnsupported
+func (r *Run) Save(dst []byte, codec *state.Codec) []byte {
+	return codec.AppendSnapshot(dst, r.cells, r.snapshot(codec, Order|Names|everything))
 }
 
 // Detail is how much a Fingerprint tells apart.
@@ -27,8 +40,160 @@ const (
 	// Names includes paths and counters, so that runs with one fingerprint go on to the same labels and wait IDs.
 	// Without it a loop that polls comes back to a state that it has been in.
 	Names
+
+	everything
 )
 
 // Fingerprint appends a canonical form of the run, for a set of the states that have been visited. It holds live data
 // alone, whatever is shared in memory: no steps, stacks or notes. It cannot be restored.
-func (r *Run) Fingerprint(dst []byte, codec *state.Codec, detail Detail) []byte { return dst }
+func (r *Run) Fingerprint(dst []byte, codec *state.Codec, detail Detail) []byte {
+	return codec.AppendFingerprint(dst, r.cells, r.snapshot(codec, detail), detail&Names != 0)
+}
+
+// The marks of a node.
+const (
+	cancelledMark = 1 << iota
+	chosenMark
+	restartingMark
+	closedMark
+	bodyMark
+	innerMark
+	markLimit
+)
+
+type writer struct {
+	*Run
+	codec  *state.Codec
+	detail Detail
+
+	tree    []byte
+	threads []state.Thread
+	roots   []state.Value
+}
+
+func (r *Run) snapshot(codec *state.Codec, detail Detail) state.Snapshot {
+	w := writer{Run: r, codec: codec, detail: detail}
+	var fibers []*Fiber
+	for n := range r.root.subtree() {
+		if w.node(n); n.heads() && !n.closed {
+			fibers = append(fibers, n.fiber)
+		}
+	}
+	if detail&Order != 0 {
+		w.order(fibers)
+	}
+	w.number(len(r.own))
+	for _, name := range slices.SortedFunc(maps.Keys(r.own), Name.compare) {
+		w.text(name.Family)
+		w.text(name.Key)
+		w.text(string(r.own[name]))
+	}
+	s := r.machine.Save(w.threads...)
+	s.Roots, s.Tree = w.roots, w.tree
+	return s
+}
+
+// order lists the ready fibers, and then the parked ones in the order in which they parked.
+func (w *writer) order(fibers []*Fiber) {
+	for i, f := range fibers {
+		f.number = i
+	}
+	parked := slices.DeleteFunc(fibers, func(f *Fiber) bool { return !f.Parked() })
+	slices.SortFunc(parked, func(a, b *Fiber) int { return cmp.Compare(a.since, b.since) })
+	for _, f := range slices.Concat(w.ready, parked) {
+		w.number(f.number)
+	}
+}
+
+func (w *writer) number(n int)  { w.count(int64(n)) }
+func (w *writer) count(n int64) { w.tree = binary.AppendUvarint(w.tree, uint64(n)) }
+
+func (w *writer) text(s string) {
+	w.number(len(s))
+	w.tree = append(w.tree, s...)
+}
+
+func (w *writer) keep(root state.Root) { w.roots = append(w.roots, w.machine.Kept(root)) }
+
+func mark(bit int, set bool) int {
+	if set {
+		return bit
+	}
+	return 0
+}
+
+func (w *writer) node(n *node) {
+	w.number(int(n.kind))
+	w.number(mark(cancelledMark, n.cancelled) | mark(chosenMark, n.chosen) | mark(restartingMark, n.restarting) |
+		mark(closedMark, n.closed) | mark(bodyMark, n.thread != noThread) | mark(innerMark, n.inner != nil))
+	if n.heads() && w.detail&Names != 0 {
+		w.text(n.fiber.path)
+		w.count(n.fiber.forks)
+		w.count(n.fiber.waits)
+	}
+	if n.kind == forkNode {
+		w.keep(n.cell)
+		w.entries(n.before)
+	}
+	if n.thread != noThread && n.kind != rootNode {
+		w.threads = append(w.threads, n.thread)
+	}
+	w.result(n.result)
+	w.entries(n.entries)
+	w.entries(n.due)
+	w.entries(n.finally)
+	w.number(len(n.children))
+	if n.inner == nil && !n.closed {
+		w.fiber(n.fiber)
+	}
+}
+
+func (w *writer) entries(list entries) {
+	before := len(w.threads)
+	for e := list.last; e != nil; e = e.previous {
+		w.threads = append(w.threads, e.thread)
+	}
+	w.number(len(w.threads) - before)
+}
+
+func (w *writer) result(kept result) {
+	if w.number(mark(1, kept.present) + mark(1, kept.raised)); kept.present {
+		w.keep(kept.root)
+	}
+	if trail := kept.stack(); kept.raised && w.detail&everything != 0 {
+		w.number(trail.Omitted)
+		w.number(len(trail.Places))
+		for _, place := range trail.Places {
+			w.number(w.codec.PlaceNumber(place))
+		}
+	}
+}
+
+func (w *writer) fiber(f *Fiber) {
+	w.number(int(f.next))
+	w.number(mark(1, f.blocked))
+	w.result(f.given)
+	if f.wait == nil {
+		w.number(0)
+	} else {
+		if w.number(1 + mark(1, f.wait.Interrupted)); w.detail&everything != 0 {
+			w.text(string(f.wait.Note))
+		}
+		for _, arg := range f.wait.args {
+			w.keep(arg)
+		}
+	}
+	// A fiber that a commit under way has woken still has its watches, in case the commit is taken back.
+	watching := f.watching
+	if !f.blocked && len(watching) > 0 && !watching[0].fetched {
+		watching = nil
+	}
+	w.number(len(watching))
+	for _, watch := range watching {
+		w.keep(watch.cell)
+		if w.number(mark(1+int(watch.status), watch.fetched)); watch.seen.present {
+			w.keep(watch.seen.root)
+		}
+	}
+	w.number(mark(1, f.stale))
+}

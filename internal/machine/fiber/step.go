@@ -197,7 +197,7 @@ func (r *Run) control(ctx context.Context, f *Fiber, form *core.Control) error {
 		f.next = abandon
 		return nil
 	case form.Form == core.Fork && r.running == MaxFibers:
-		return r.fault(state.FiberLimit, MaxFibers)
+		return &state.Fault{Cause: state.FiberLimit, Limit: MaxFibers, Stack: r.machine.Stack()}
 	}
 	body, err := r.machine.Spawn(ctx)
 	if err != nil {
@@ -219,10 +219,6 @@ func (r *Run) control(ctx context.Context, f *Fiber, form *core.Control) error {
 		f.give(r.returning(core.UnitType, 0))
 	}
 	return nil
-}
-
-func (r *Run) fault(cause state.Cause, limit int64) error {
-	return &state.Fault{Cause: cause, Limit: limit, Stack: r.machine.Stack()}
 }
 
 func (r *Run) fork(ctx context.Context, f *Fiber, body state.Thread, t *core.Type) error {

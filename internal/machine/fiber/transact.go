@@ -112,7 +112,7 @@ func (r *Run) fetch(ctx context.Context, f *Fiber) (content state.Content, err e
 		content.Status = state.Full
 	}
 	if err == nil && r.options.Interleave {
-		w := r.watch(f, r.machine.Wanted()) // which building may have moved
+		w := r.watch(f, r.machine.Keep(r.machine.Wanted())) // which building may have moved
 		if w.fetched, w.status = true, content.Status; w.status == state.Full {
 			w.seen = r.returning(wanted.Type.Args[0], content.Value)
 		}
@@ -121,9 +121,6 @@ func (r *Run) fetch(ctx context.Context, f *Fiber) (content state.Content, err e
 }
 
 func (r *Run) fetchShared(ctx context.Context, id state.Identity) (_ state.Word, err error) {
-	if len(r.reads) == MaxFootprint {
-		return 0, r.fault(state.FootprintLimit, MaxFootprint)
-	}
 	family, read := r.program.Families[^id.Number], Read{Name: r.nameOf(id)}
 	stored := r.own[read.Name]
 	if r.options.Variables != nil {
@@ -150,20 +147,12 @@ func (r *Run) sortedReads() []Read {
 // commit makes a transaction take effect here, and then among the Variables. A conflict there takes it back.
 func (r *Run) commit(ctx context.Context, f *Fiber, given result, writes []state.Access) error {
 	var shared []Write
-	footprint, queued := len(r.reads), len(r.ready)
+	queued := len(r.ready)
 	for _, w := range writes {
 		id := state.Identify(r.cells, w.Cell)
-		if r.rouse(id); id.Number >= 0 {
-			continue
+		if r.rouse(id); id.Number < 0 {
+			shared = append(shared, Write{r.nameOf(id), r.encode(w.Cell.Type.Args[0], w.Content.Value)})
 		}
-		name := r.nameOf(id)
-		if !slices.ContainsFunc(r.reads, func(read Read) bool { return read.Name == name }) {
-			footprint++
-		}
-		if footprint > MaxFootprint {
-			return r.fault(state.FootprintLimit, MaxFootprint)
-		}
-		shared = append(shared, Write{name, r.encode(w.Cell.Type.Args[0], w.Content.Value)})
 	}
 	r.machine.Commit()
 	f.give(given)
@@ -191,18 +180,22 @@ func (r *Run) share(ctx context.Context, writes []Write) error {
 		return r.options.Variables.Commit(ctx, r.sortedReads(), writes)
 	}
 	for _, w := range writes {
-		if r.own == nil {
-			r.own = map[Name][]byte{}
-		}
-		r.own[w.Name] = w.Value
+		r.setOwn(w)
 	}
 	return nil
+}
+
+func (r *Run) setOwn(w Write) {
+	if r.own == nil {
+		r.own = map[Name][]byte{}
+	}
+	r.own[w.Name] = w.Value
 }
 
 // park blocks f until one of the cells that it read changes.
 func (r *Run) park(ctx context.Context, f *Fiber, reads []state.Access) error {
 	for _, read := range reads {
-		r.watch(f, read.Cell)
+		r.watch(f, r.machine.Keep(read.Cell))
 	}
 	r.machine.Abandon()
 	r.parkings++
@@ -233,11 +226,11 @@ type watch struct {
 	seen    result
 }
 
-func (r *Run) watch(f *Fiber, cell state.Value) *watch {
+func (r *Run) watch(f *Fiber, cell state.Root) *watch {
 	if r.watchers == nil {
 		r.watchers = map[state.Identity]*watch{}
 	}
-	w := &watch{fiber: f, id: state.Identify(r.cells, cell), cell: r.machine.Keep(cell)}
+	w := &watch{fiber: f, id: state.Identify(r.cells, r.machine.Kept(cell)), cell: cell}
 	if w.older = r.watchers[w.id]; w.older != nil {
 		w.older.newer = w
 	}

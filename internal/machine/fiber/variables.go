@@ -98,7 +98,7 @@ func Defaults(ctx context.Context, m state.Threaded, p *core.Program, driver Dri
 }
 
 func (r *Run) encode(t *core.Type, v state.Word) []byte {
-	return state.AppendValues(nil, r.cells, []*core.Type{t}, []state.Word{v})
+	return state.AppendCanonical(nil, r.cells, []*core.Type{t}, []state.Word{v})
 }
 
 // A Memory keeps shared variables for the runs of one program in one process. Its zero value is ready, and it is safe

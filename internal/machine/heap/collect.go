@@ -91,6 +91,7 @@ func (h *Heap) evacuate(roots Roots, all bool) error {
 	c.to, c.pending, c.pollAt = c.to[:0], c.pending[:0], pollEvery
 	clear(c.moved[:(size+63)/64])
 
+	h.traceAssigned(all)
 	roots.Trace(all)
 	for len(c.pending) > 0 && c.from != abandoned {
 		v := c.pending[len(c.pending)-1]

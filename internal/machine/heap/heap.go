@@ -29,6 +29,8 @@ type Heap struct {
 	overdue bool // building has run past the nursery's end
 	fullAt  int  // the old words at which the next collection takes them in
 
+	assigned []int // the old cells that may point into the nursery
+
 	copier copier
 	path   []step // to the entry of a map that was last sought
 }
@@ -69,7 +71,7 @@ func (h *Heap) SetStatics(statics []Word) {
 
 // Reset drops every value that is not static.
 func (h *Heap) Reset() {
-	h.Top, h.old, h.fullAt = h.static, h.static, 0
+	h.Top, h.old, h.fullAt, h.assigned = h.static, h.static, 0, h.assigned[:0]
 	h.Words, h.overdue = h.Words[:min(cap(h.Words), h.Top+max(min(h.nursery, h.Room()), 0))], false
 }
 

@@ -7,7 +7,7 @@
 //
 // The slice has three parts. Static values, the program's strings and globals, never move. Old values have survived a
 // collection. The rest is the nursery, where allocating adds to a counter. Values are immutable and so point only at
-// older ones, which lets the nursery be collected alone with no write barrier.
+// older ones, which lets the nursery be collected alone with no write barrier. The exception is a cell; see Assign.
 package heap
 
 import (
@@ -68,6 +68,8 @@ func NewLayout(types []*core.Type) *Layout {
 		l.first[id] = int32(len(l.shapes))
 		if t.Kind == core.TupleKind {
 			l.addShape(0, t.Fields)
+		} else if t.IsCell() {
+			l.addShape(0, cellFields(t))
 		}
 		for tag, c := range t.Cases {
 			l.addShape(tag, c.Fields)

@@ -7,8 +7,8 @@
 //
 //	refocus      has a term, and takes it apart until it has an outcome: a value or an exception
 //	refocus-aux  has an outcome, and gives it to the innermost context
-//	yield        has a request, and stops until the host answers it
-//	abort        has the end of the run
+//	yield        has a request, a control form or a read of a shared variable, and stops until it is answered
+//	abort        has the end of a thread, or of an attempt at a transaction
 //
 // A transition returns the next phase to a trampoline, so that the depth of a program's recursion is never Go's, and
 // so that a machine that has yielded is plain data, which can be saved. The environment is passed down, from a term
@@ -42,19 +42,21 @@ type phase struct {
 	context *evalContext
 }
 
-// An outcome is a value, or else an exception.
+// An outcome is a value, an exception or a retry.
 type outcome struct {
-	value  value
-	raised *state.Stack // where value was raised, if it was
+	retried bool
+	value   value
+	raised  *state.Stack // where value was raised, if it was
 }
 
 type contextKind uint8
 
 const (
-	abortContext contextKind = iota // []
-	letContext                      // let x = [] in rest
-	tryContext                      // match [] with x -> then | exception e -> handler
-	memoContext                     // [], which is to be remembered
+	abortContext  contextKind = iota // []
+	letContext                       // let x = [] in rest
+	tryContext                       // match [] with x -> then | exception e -> handler
+	memoContext                      // [], which is to be remembered
+	choiceContext                    // or_else [] otherwise
 )
 
 // An evalContext is what remains to be done with an outcome.
@@ -64,11 +66,14 @@ type evalContext struct {
 	outer *evalContext
 	depth int // the contexts outside it
 
-	env   *environment // of a let or a try
+	env   *environment // of a let, a try or a choice
 	block *core.Block  // of a let, which is the one at index
 	index int
 	try   *core.Try
 	entry *memoEntry
+
+	otherwise *core.Call // of a choice, until that is taken
+	store     store      // that a try or a choice goes back to, in a transaction
 }
 
 // around returns the chain with inner added to it.
@@ -96,7 +101,7 @@ func returning(v value, c *evalContext) phase {
 
 func raising(exception value, env *environment, at *core.Place, c *evalContext) phase {
 	stack := env.stack(at)
-	return phase{kind: refocusAux, outcome: outcome{exception, &stack}, context: c}
+	return phase{kind: refocusAux, outcome: outcome{value: exception, raised: &stack}, context: c}
 }
 
 // entering refocuses on what is left of b, from the let at index.
@@ -129,6 +134,9 @@ func (w *world) refocus(term core.Expr, env *environment, c *evalContext) phase 
 		return returning(w.atom(term.Tuple, env).node.items[term.Index], c)
 
 	case *core.Primitive:
+		if term.Op.OnCells() {
+			return w.onCell(term, env, c)
+		}
 		return w.primitive(term, env, c)
 
 	case *core.Call:
@@ -177,7 +185,17 @@ func (w *world) refocus(term core.Expr, env *environment, c *evalContext) phase 
 		return entering(join.Target, 0, env, c)
 
 	case *core.Try:
-		return entering(term.Body, 0, env, c.inTry(term, env))
+		c = c.inTry(term, env)
+		c.store = w.copyOfStore(env)
+		return entering(term.Body, 0, env, c)
+
+	case *core.Control:
+		if term.Form != core.OrElse {
+			return phase{kind: yield, term: term, env: env, context: c}
+		}
+		choice := evalContext{kind: choiceContext, hole: term.Type, env: env, otherwise: term.Otherwise}
+		choice.store = w.copyOfStore(env)
+		return phase{kind: refocus, term: term.Body, env: env, context: c.around(choice)}
 
 	case *core.Raise:
 		exception := w.atom(term.Exception, env)
@@ -186,31 +204,41 @@ func (w *world) refocus(term core.Expr, env *environment, c *evalContext) phase 
 		}
 		return raising(exception, env, term.Place, c)
 	}
-	// A match with no arm for its subject, or a control form, which no machine runs yet.
+	// A match with no arm for its subject.
 	return w.faulting(state.Malformed, env.stack(core.PlaceOf(term)))
 }
 
 // refocusAux gives an outcome to the innermost context.
 func (w *world) refocusAux(o outcome, c *evalContext) phase {
-	switch c.kind {
-	case abortContext:
+	switch {
+	case c.kind == abortContext:
 		return phase{kind: abort, outcome: o, context: c}
 
-	case letContext:
+	case o.retried: // which passes every context but that of a choice's first branch
+		if c.otherwise != nil {
+			w.transaction.store = c.store
+			taken := c.outer.around(evalContext{kind: choiceContext, hole: c.hole, env: c.env})
+			return phase{kind: refocus, term: c.otherwise, env: c.env, context: taken}
+		}
+
+	case c.kind == letContext:
 		if o.raised == nil {
 			c.env.vars[c.block.Lets[c.index].Var] = o.value
 			return entering(c.block, c.index+1, c.env, c.outer)
 		}
 
-	case tryContext:
+	case c.kind == tryContext:
 		if o.raised == nil {
 			c.env.vars[c.try.Value] = o.value
 			return entering(c.try.Then, 0, c.env, c.outer)
 		}
+		if c.store != nil {
+			w.transaction.store = c.store
+		}
 		c.env.vars[c.try.Exception], c.env.caught = o.value, o
 		return entering(c.try.Handler, 0, c.env, c.outer)
 
-	case memoContext:
+	case c.kind == memoContext:
 		w.memo.end(c.entry, o)
 	}
 	return phase{kind: refocusAux, outcome: o, context: c.outer}

@@ -11,12 +11,13 @@ type value struct {
 	node *node
 }
 
-// A node is a string, a tuple, a case with fields, an array, or part of a map.
+// A node is a string, a tuple, a case with fields, an array, part of a map, or a cell.
 type node struct {
 	text    []byte
 	items   []value
-	tag     int // of a case; in a map, the height
-	entries int // of a map
+	tag     int   // of a case; in a map, the height
+	entries int   // of a map
+	number  int64 // of a cell
 
 	handle int    // its index among the heap's handles, if it is there
 	census uint64 // the last one that counted it

@@ -24,12 +24,17 @@ type machine struct {
 	entry *core.Func
 	args  state.Supplier // of entry, while the globals are being computed
 
+	threads             map[state.Thread]*thread
+	current, lastThread state.Thread
+	roots               map[state.Root]root
+	nextRoot            state.Root
+
 	censuses uint64
 }
 
 // New returns a machine for a program that passes core.Check and has its effects. Unless trace is nil, the machine
 // writes a line to it for each transition.
-func New(p *core.Program, limits state.Limits, trace io.Writer) state.Machine {
+func New(p *core.Program, limits state.Limits, trace io.Writer) state.Threaded {
 	m := &machine{world: world{
 		program:  p,
 		limits:   limits,
@@ -45,13 +50,21 @@ func New(p *core.Program, limits state.Limits, trace io.Writer) state.Machine {
 	return m
 }
 
-func (m *machine) Heap() state.Heap   { return &m.heap }
-func (m *machine) Steps() int64       { return m.steps() }
-func (m *machine) Stack() state.Stack { return m.now.env.stack(core.PlaceOf(m.now.term)) }
+func (m *machine) Heap() state.Heap { return &m.heap }
+func (m *machine) Steps() int64     { return m.steps() }
+
+func (m *machine) Stack() state.Stack {
+	if m.transaction.open {
+		return m.now.stack().Within(m.transaction.site.stack())
+	}
+	return m.now.stack()
+}
 
 // reset drops the run.
 func (m *machine) reset() {
 	m.now, m.memo, m.entry, m.args = phase{}, memoTable{}, nil, nil
+	m.threads, m.current, m.lastThread = map[state.Thread]*thread{}, state.Main, state.Main
+	m.roots, m.nextRoot, m.cells, m.transaction = map[state.Root]root{}, 0, 0, transaction{}
 	m.heap.dropHandles()
 	m.settle(0)
 }
@@ -71,7 +84,7 @@ func (m *machine) unwound(err *error) {
 func (m *machine) Start(ctx context.Context, entry *core.Func, args state.Supplier) (_ state.Stop, err error) {
 	defer m.unwound(&err)
 	m.reset()
-	m.entry, m.args = entry, args
+	m.entry, m.args, m.threads[state.Main] = entry, args, &thread{called: entry, begun: true}
 	if err := m.beginNext(); err != nil {
 		return state.Stop{}, err
 	}
@@ -133,10 +146,10 @@ func (m *machine) Throw(ctx context.Context, exception state.Supplier) (state.St
 
 func (m *machine) answer(ctx context.Context, from state.Supplier, thrown bool) (_ state.Stop, err error) {
 	defer m.unwound(&err)
-	if m.now.kind != yield {
+	request, asked := m.now.term.(*core.Request)
+	if m.now.kind != yield || !asked {
 		return state.Stop{}, errNotWaiting
 	}
-	request := m.now.term.(*core.Request)
 	t := request.External.Result
 	if thrown {
 		t = m.program.Exn
@@ -159,18 +172,19 @@ func (m *machine) answer(ctx context.Context, from state.Supplier, thrown bool) 
 // run goes on until the host is needed, or the entry has ended.
 func (m *machine) run(ctx context.Context) (state.Stop, error) {
 	for {
-		if err := m.trampoline(ctx); err != nil {
+		err := m.trampoline(ctx)
+		switch {
+		case m.now.kind == yield:
+			return m.yielded(), nil
+		case m.transaction.open:
+			return m.endAttempt(err)
+		case err != nil:
 			return state.Stop{}, err
 		}
-		if m.now.kind == yield {
-			request := m.now.term.(*core.Request)
-			stop := state.Stop{Kind: state.Requested, Request: request.External}
-			for i, arg := range m.atoms(request.Args, m.now.env) {
-				stop.Args = append(stop.Args, m.heap.word(request.External.Params[i], arg))
-			}
-			return stop, nil
-		}
 		result := m.now.outcome.value
+		if m.current != state.Main {
+			return state.Stop{Result: m.heap.word(m.now.context.hole, result)}, nil
+		}
 		if !m.computingGlobals() {
 			if !m.handOver(m.entry.Result, result) {
 				return state.Stop{}, m.faulting(state.StepLimit, state.Stack{}).fault
@@ -182,6 +196,21 @@ func (m *machine) run(ctx context.Context) (state.Stop, error) {
 			return state.Stop{}, err
 		}
 	}
+}
+
+// yielded says what the machine has yielded for.
+func (m *machine) yielded() state.Stop {
+	switch term := m.now.term.(type) {
+	case *core.Request:
+		stop := state.Stop{Kind: state.Requested, Request: term.External}
+		for i, arg := range m.atoms(term.Args, m.now.env) {
+			stop.Args = append(stop.Args, m.heap.word(term.External.Params[i], arg))
+		}
+		return stop
+	case *core.Control:
+		return state.Stop{Kind: state.Controlled}
+	}
+	return state.Stop{Kind: state.Fetching}
 }
 
 // trampoline makes transitions until the machine yields or aborts. It is an error to abort with anything but a value.

@@ -88,10 +88,35 @@ func (m *machine) liveBytes() int64 {
 			count.add(env.vars...)
 		}
 	}
-	addEnvironment(m.now.env)
-	for c := m.now.context; c != nil; c = c.outer {
-		count.bytes += contextBytes
-		addEnvironment(c.env)
+	addPhase := func(p phase) {
+		addEnvironment(p.env)
+		for c := p.context; c != nil; c = c.outer {
+			count.bytes += contextBytes
+			addEnvironment(c.env)
+			count.addStore(c.store)
+		}
+	}
+	addPhase(m.now)
+	if t := &m.transaction; t.open {
+		addPhase(t.site)
+		count.addStore(t.store)
+		count.addStore(t.original)
+	}
+	for _, t := range m.threads {
+		count.bytes += threadBytes
+		count.add(t.args...)
+		addPhase(t.phase)
+	}
+	for _, kept := range m.roots {
+		count.bytes += rootBytes
+		count.add(kept.value)
 	}
 	return count.bytes
+}
+
+func (c *census) addStore(s store) {
+	for _, b := range s {
+		c.bytes += wordBytes
+		c.add(value{node: b.cell}, b.value)
+	}
 }

@@ -177,7 +177,7 @@ func TestTheHost(t *testing.T) {
 
 	saved, steps := m.Save(), m.Steps() // which holds only ints, and so fits any heap
 	m = reference.New(p, ample, nil)
-	cut := state.Snapshot{Entry: main, Frames: saved.Frames[:1]}
+	cut := state.Snapshot{Entry: main, Threads: []state.SavedThread{{Called: main, Frames: saved.Threads[0].Frames[:1]}}}
 	if _, ok := errors.AsType[*state.Fault](m.Restore(ctx, func(state.Heap) (state.Snapshot, error) { return cut, nil })); !ok {
 		t.Error("a snapshot that ends at a call was restored")
 	}
@@ -213,19 +213,13 @@ func TestCancellingEndsALoop(t *testing.T) {
 	}
 }
 
-func TestWhatNoMachineRunsIsAFault(t *testing.T) {
-	idle := &core.Func{Result: core.UnitType, Body: &core.Block{Result: core.Unit{}}}
-	for _, e := range []core.Expr{
-		&core.Match{Subject: core.Unit{}},
-		&core.Control{Form: core.Scope, Body: &core.Call{Func: idle}, Type: core.UnitType},
-	} {
-		main := &core.Func{Result: core.UnitType, Body: &core.Block{Result: e}}
-		p := &core.Program{Exn: core.NewExn(), Entries: []*core.Entry{{Name: "main", Func: main}}}
-		p.Seal()
-		_, err := reference.New(p, ample, nil).Start(t.Context(), main, nil)
-		if fault, ok := errors.AsType[*state.Fault](err); !ok || fault.Cause != state.Malformed {
-			t.Errorf("%T: got %v", e, err)
-		}
+func TestAMatchWithNoArmIsAFault(t *testing.T) {
+	main := &core.Func{Result: core.UnitType, Body: &core.Block{Result: &core.Match{Subject: core.Unit{}}}}
+	p := &core.Program{Exn: core.NewExn(), Entries: []*core.Entry{{Name: "main", Func: main}}}
+	p.Seal()
+	_, err := reference.New(p, ample, nil).Start(t.Context(), main, nil)
+	if fault, ok := errors.AsType[*state.Fault](err); !ok || fault.Cause != state.Malformed {
+		t.Errorf("got %v", err)
 	}
 }
 

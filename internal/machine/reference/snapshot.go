@@ -2,7 +2,6 @@ package reference
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
@@ -16,7 +15,7 @@ type outline struct {
 	joins     map[core.Label]*core.Join
 	sites     []core.Site
 	numbers   map[core.Expr]int      // of the sites
-	enclosure map[core.Expr]*nesting // of the calls and requests
+	enclosure map[core.Expr]*nesting // of the calls, requests and control forms
 }
 
 // A nesting is a let or a try whose hole holds an expression, and those around that in turn.
@@ -48,7 +47,7 @@ func (o *outline) readBlock(b *core.Block, around *nesting) {
 
 func (o *outline) read(e core.Expr, around *nesting) {
 	switch e := e.(type) {
-	case *core.Call, *core.Request:
+	case *core.Call, *core.Request, *core.Control:
 		o.enclosure[e] = around
 	case *core.Join:
 		o.joins[e.Label] = e
@@ -72,9 +71,25 @@ func (n *nesting) contexts(env *environment, c *evalContext) *evalContext {
 	return c.inLet(n.block, n.index, env)
 }
 
-func (m *machine) Save() state.Snapshot {
-	saved := state.Snapshot{Entry: m.entry, Steps: m.steps()}
-	for at, env := m.now.term, m.now.env; env != nil; at, env = env.call, env.caller {
+func (m *machine) Save(others ...state.Thread) state.Snapshot {
+	saved := state.Snapshot{Entry: m.entry, Steps: m.steps(), Recent: m.limits.Steps - m.meter.Steps, Cells: m.cells}
+	for _, t := range append([]state.Thread{state.Main}, others...) {
+		saved.Threads = append(saved.Threads, m.saveThread(t))
+	}
+	return saved
+}
+
+func (m *machine) saveThread(of state.Thread) (saved state.SavedThread) {
+	t := m.threads[of]
+	if t == nil {
+		return saved
+	}
+	saved.Called = t.called
+	for i, arg := range t.args {
+		saved.Args = append(saved.Args, m.heap.word(t.called.Vars[i].Type, arg))
+	}
+	stopped := m.phaseOf(of)
+	for at, env := stopped.term, stopped.env; env != nil; at, env = env.call, env.caller {
 		o := m.outlineOf(env.f)
 		frame := state.Frame{Func: env.f, Site: o.numbers[at]}
 		for _, v := range o.sites[frame.Site].Live {
@@ -86,49 +101,43 @@ func (m *machine) Save() state.Snapshot {
 	return saved
 }
 
-func (m *machine) Restore(ctx context.Context, load func(state.Heap) (state.Snapshot, error)) (err error) {
+func (m *machine) Restore(_ context.Context, load func(state.Heap) (state.Snapshot, error)) (err error) {
 	defer m.unwound(&err)
 	m.reset()
-	if err := m.computeGlobalsAlone(ctx); err != nil {
-		return err
-	}
 	saved, err := load(&m.heap)
 	if err != nil {
 		return err
 	}
-	if !m.rebuild(saved) {
-		m.now = m.faulting(state.Malformed, state.Stack{})
-		return m.now.fault
+	for number, from := range saved.Threads {
+		if from.Called == nil {
+			continue
+		}
+		t := &thread{called: from.Called, begun: len(from.Frames) > 0}
+		for i, arg := range from.Args {
+			t.args = append(t.args, m.heap.value(t.called.Vars[i].Type, arg))
+		}
+		if m.now = (phase{}); t.begun && !m.rebuild(from) {
+			m.now = m.faulting(state.Malformed, state.Stack{})
+			return m.now.fault
+		}
+		t.phase, m.threads[state.Thread(number)] = m.now, t
 	}
-	m.entry = saved.Entry
-	m.settle(saved.Steps)
+	for _, v := range saved.Roots {
+		m.Keep(v)
+	}
+	m.now = phase{}
+	if main := m.threads[state.Main]; main != nil {
+		m.now, main.phase = main.phase, phase{}
+	}
+	m.entry, m.cells, m.lastThread = saved.Entry, saved.Cells, state.Thread(len(saved.Threads))
+	m.meter.Steps = max(m.limits.Steps-saved.Recent, 0)
+	m.settled = saved.Steps - (m.limits.Steps - m.meter.Steps)
 	return nil
 }
 
-// computeGlobalsAlone computes those that are left without the host, which can do without their logs.
-func (m *machine) computeGlobalsAlone(ctx context.Context) error {
-	for m.computingGlobals() {
-		m.settle(0)
-		m.begin(m.program.Globals[len(m.globals)].Init, nil)
-		err := m.trampoline(ctx)
-		for ; err == nil && m.now.kind == yield; err = m.trampoline(ctx) {
-			if x := m.now.term.(*core.Request).External; x.Service != core.Log {
-				m.reset()
-				return fmt.Errorf("a run cannot be restored until its top-level values have had their answer from %s", x.Name)
-			}
-			m.now = returning(value{}, m.now.context)
-		}
-		if err != nil {
-			return err
-		}
-		m.globals = append(m.globals, m.now.outcome.value)
-	}
-	return nil
-}
-
-// rebuild puts the machine where a saved run was, and reports whether its frames fit together.
-func (m *machine) rebuild(saved state.Snapshot) bool {
-	m.now = phase{context: &evalContext{kind: abortContext, hole: saved.Entry.Result}}
+// rebuild puts the machine where a saved thread was, and reports whether its frames fit together.
+func (m *machine) rebuild(saved state.SavedThread) bool {
+	m.now = phase{context: &evalContext{kind: abortContext, hole: saved.Called.Result}}
 	for depth, frame := range saved.Frames {
 		f, o := frame.Func, m.outlineOf(frame.Func)
 		call, called := m.now.term.(*core.Call)
@@ -145,6 +154,6 @@ func (m *machine) rebuild(saved state.Snapshot) bool {
 		m.heap.spend(env.bytes() + contextBytes*int64(c.depth-m.now.context.depth))
 		m.now = phase{kind: yield, term: site.Expr, env: env, context: c}
 	}
-	_, waits := m.now.term.(*core.Request)
-	return waits
+	_, calls := m.now.term.(*core.Call)
+	return !calls
 }

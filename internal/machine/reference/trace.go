@@ -42,6 +42,8 @@ func (t *tracer) show(p phase) {
 		focus = p.fault.Error()
 	case p.term != nil:
 		focus = crop(t.term(p.term, p.env), focusWidth)
+	case p.outcome.retried:
+		focus = "retry"
 	case p.outcome.raised != nil:
 		focus = crop("exception "+t.value(t.program.Exn, p.outcome.value, focusWidth), focusWidth)
 	default:
@@ -118,6 +120,8 @@ func sketch(e core.Expr, f *core.Func, show func(core.Atom) string) string {
 		return "try ..."
 	case *core.Raise:
 		return applied("raise")
+	case *core.Control:
+		return e.Form.String() + " ..."
 	}
 	return strings.Join(operands, " ")
 }
@@ -145,6 +149,8 @@ func (t *tracer) context(c *evalContext) string {
 	switch c.kind {
 	case tryContext:
 		return "try [] with ..."
+	case choiceContext:
+		return "or_else []"
 	case memoContext:
 		return "remember []"
 	}

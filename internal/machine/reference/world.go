@@ -19,6 +19,9 @@ type world struct {
 	literals map[core.String]value
 	memo     memoTable
 
+	cells       int64       // made so far
+	transaction transaction // the latest attempt
+
 	meter   prim.Env // whose Steps are those left until the next wait
 	settled int64    // the steps up to the last wait
 
@@ -46,14 +49,7 @@ func (w *world) steps() int64 { return w.settled + w.limits.Steps - w.meter.Step
 func (w *world) settle(steps int64) { w.settled, w.meter.Steps = steps, w.limits.Steps }
 
 func (w *world) faulting(cause state.Cause, stack state.Stack) phase {
-	fault := &state.Fault{Cause: cause, Stack: stack}
-	switch cause {
-	case state.StepLimit:
-		fault.Limit = w.limits.Steps
-	case state.MemoryLimit:
-		fault.Limit = w.limits.Memory
-	}
-	return phase{kind: abort, fault: fault}
+	return phase{kind: abort, fault: w.limits.Fault(cause, stack)}
 }
 
 func (w *world) atom(a core.Atom, env *environment) value {

@@ -191,11 +191,13 @@ func TestSnapshot(t *testing.T) {
 func TestImpossibleStacks(t *testing.T) {
 	r := startWaiting(t)
 	for want, change := range map[string]func(s *state.Snapshot){
-		"last frame is not at a wait": func(s *state.Snapshot) { s.Frames = s.Frames[:len(s.Frames)-1] },
-		"follows one that is at":      func(s *state.Snapshot) { s.Frames = append(s.Frames, s.Frames[len(s.Frames)-1]) },
-		"cannot return to the one":    func(s *state.Snapshot) { s.Frames = s.Frames[1:] },
-		"did not start at an entry":   func(s *state.Snapshot) { s.Entry = &core.Func{ID: notAnEntry(r.program)} },
-		"step count is out of range":  func(s *state.Snapshot) { s.Steps = -1 },
+		"last frame is not at a wait": func(s *state.Snapshot) { s.Threads[0].Frames = s.Threads[0].Frames[:len(s.Threads[0].Frames)-1] },
+		"follows one that is at": func(s *state.Snapshot) {
+			s.Threads[0].Frames = append(s.Threads[0].Frames, s.Threads[0].Frames[len(s.Threads[0].Frames)-1])
+		},
+		"cannot return to the one":   func(s *state.Snapshot) { s.Threads[0].Frames = s.Threads[0].Frames[1:] },
+		"did not start at an entry":  func(s *state.Snapshot) { s.Entry = &core.Func{ID: notAnEntry(r.program)} },
+		"step count is out of range": func(s *state.Snapshot) { s.Steps = -1 },
 	} {
 		s := r.Save()
 		change(&s)

@@ -20,12 +20,21 @@ type decoder struct {
 	objects []decodedObject
 	maps    []decodedMap
 	items   []Word
+
+	families []core.Family
+	cells    []decodedCell // the private ones
 }
 
 type decodedObject struct {
 	value    Word
 	shape    int32
 	mapIndex int32 // in maps, if it is a node of one
+}
+
+type decodedCell struct {
+	shape  *shape
+	value  Word
+	number int64
 }
 
 type decodedMap struct {
@@ -115,11 +124,66 @@ func (d *decoder) readObjects(shapes []*shape) {
 		case core.MapKind:
 			object.mapIndex = int32(len(d.maps))
 			object.value = d.readMapNode(s)
+		case core.VarKind, core.FiberKind:
+			object.value = d.readCell(s)
 		default:
 			d.fail("an object has a type that none can have")
 		}
 		d.objects = append(d.objects, object)
 	}
+}
+
+func (d *decoder) readCell(s *shape) Word {
+	h, holdsCells := d.heap.(Cells)
+	n := d.readVarint()
+	switch number := int64(n / 2); {
+	case !holdsCells:
+		d.fail("it holds a variable or a fiber")
+	case n%2 == 0:
+		d.cells = append(d.cells, decodedCell{s, h.NewCell(s.Type, number, 0), number})
+		return d.cells[len(d.cells)-1].value
+	case s.Kind != core.VarKind || number >= int64(len(d.families)) || d.families[number].Type() != s.Args[0]:
+		d.fail("a shared variable is of no family")
+	default:
+		if key := d.readItem(keyShape); d.err == nil && len(h.Bytes(key)) <= core.MaxKey {
+			return h.NewCell(s.Type, ^number, key)
+		}
+		d.fail("a key is too long")
+	}
+	return 0
+}
+
+// readContents fills the private cells, and returns how many the run must have made.
+func (d *decoder) readContents() (made int64) {
+	numbers := make(map[int64]bool, len(d.cells))
+	for _, cell := range d.cells {
+		content := Content{Status: Status(d.readBelow(int(Stopped)+1, "the status of a cell"))}
+		if content.Status == Full {
+			content.Value = d.readItem(cell.shape.cases[0][0])
+		} else if cell.shape.Kind == core.VarKind {
+			d.fail("a variable has no value")
+		}
+		if numbers[cell.number] || cell.number >= maxCount {
+			d.fail("the number of a cell is repeated or out of range")
+		}
+		if d.err != nil {
+			return 0
+		}
+		numbers[cell.number], made = true, max(made, cell.number+1)
+		d.heap.(Cells).Assign(cell.shape.Type, cell.value, content)
+	}
+	return made
+}
+
+// maxCount is more than any run can count to, and leaves room to count on without overflow.
+const maxCount = 1 << 62
+
+func (d *decoder) readCount(what string) int64 {
+	n := d.readVarint()
+	if n >= maxCount {
+		d.fail(what + " is out of range")
+	}
+	return int64(n)
 }
 
 func (d *decoder) readFields(s *shape, tag, count int) Word {

@@ -15,6 +15,12 @@ type encoder struct {
 	heap    Heap
 	out     []byte
 	written numbering
+	count   uint32 // of the objects written
+
+	equal     map[string]uint32 // in a canonical form, the numbers of the objects by their contents
+	key       []byte
+	anonymous bool         // the numbers of private cells are left out
+	cells     []openObject // the private ones that have been written
 
 	// items holds the roots, and then the items of each open object. An item begins as a Word. Once resolved it is
 	// still that if it is a scalar, and otherwise twice an object's number, or twice a constant case's tag plus one.
@@ -35,6 +41,7 @@ var encoders = sync.Pool{New: func() any { return new(encoder) }}
 func newEncoder(magic string, h Heap) *encoder {
 	e := encoders.Get().(*encoder)
 	e.heap, e.out, e.items = h, append(append(e.out[:0], magic...), formatVersion), e.items[:0]
+	e.count, e.equal, e.anonymous, e.cells = 0, nil, false, e.cells[:0]
 	e.written.reset()
 	return e
 }
@@ -101,6 +108,13 @@ func (e *encoder) resolve(s *shape, at int) {
 		}
 	case core.MapKind:
 		object.head, e.items = h.MapNode(s.Type, v, e.items)
+	case core.VarKind, core.FiberKind:
+		if cell := h.(Cells).Cell(s.Type, v); cell.Shared() {
+			object.head, e.items = int(^cell.Number), append(e.items, cell.Key)
+		} else {
+			e.items[at] = e.writeCell(object, cell.Number)
+			return
+		}
 	default:
 		for i := range s.cases[object.head] {
 			e.items = append(e.items, h.Field(s.Type, v, i))
@@ -112,6 +126,12 @@ func (e *encoder) resolve(s *shape, at int) {
 // writeObject writes an object whose items are all resolved, and returns it resolved too.
 func (e *encoder) writeObject(object *openObject) uint64 {
 	s, items := object.shape, e.items[object.base:]
+	if e.equal != nil {
+		if number, known := e.findEqual(object, items); known {
+			e.written.add(s.number, object.value, number)
+			return 2 * uint64(number)
+		}
+	}
 	e.writeNumber(int(s.number) + 1)
 	switch s.Kind {
 	case core.StringKind:
@@ -125,11 +145,65 @@ func (e *encoder) writeObject(object *openObject) uint64 {
 	case core.MapKind:
 		e.writeNumber(object.head)
 		e.writeNumber(len(items))
+	case core.VarKind:
+		e.writeNumber(2*object.head + 1)
 	}
 	for i, item := range items {
 		e.writeItem(s.item(object.head, i), item)
 	}
-	return 2 * uint64(e.written.add(s.number, object.value))
+	return e.number(object)
+}
+
+// number gives the next number to an object that has just been written, and returns it resolved.
+func (e *encoder) number(object *openObject) uint64 {
+	e.count++
+	e.written.add(object.shape.number, object.value, e.count)
+	return 2 * uint64(e.count)
+}
+
+// findEqual returns the number of an object with the same contents, or else notes that this one will be the next.
+func (e *encoder) findEqual(object *openObject, items []uint64) (number uint32, known bool) {
+	e.key = binary.AppendUvarint(binary.AppendUvarint(e.key[:0], uint64(object.shape.number)), uint64(object.head))
+	if object.shape.Kind == core.StringKind {
+		e.key = append(e.key, e.heap.Bytes(object.value)...)
+	}
+	for _, item := range items {
+		e.key = binary.AppendUvarint(e.key, item)
+	}
+	if number, known = e.equal[string(e.key)]; !known {
+		e.equal[string(e.key)] = e.count + 1
+	}
+	return number, known
+}
+
+func (e *encoder) writeCell(cell openObject, number int64) uint64 {
+	if e.anonymous {
+		number = 0
+	}
+	e.writeNumber(int(cell.shape.number) + 1)
+	e.out, e.cells = binary.AppendUvarint(e.out, 2*uint64(number)), append(e.cells, cell)
+	return e.number(&cell)
+}
+
+// endWithContents adds all that the private cells hold, which may be more of them, and ends the objects.
+func (e *encoder) endWithContents() {
+	roots := len(e.items)
+	var statuses []Status
+	for i := 0; i < len(e.cells); i++ {
+		cell := e.cells[i]
+		content := e.heap.(Cells).Cell(cell.shape.Type, cell.value).Content
+		if statuses = append(statuses, content.Status); content.Status == Full {
+			e.addRoot(cell.shape.cases[0][0], content.Value)
+		}
+	}
+	e.endObjects()
+	values := e.items[roots:]
+	for i, status := range statuses {
+		if e.writeNumber(int(status)); status == Full {
+			e.writeItem(e.cells[i].shape.cases[0][0], values[0])
+			values = values[1:]
+		}
+	}
 }
 
 func (e *encoder) writeItem(s *shape, resolved uint64) {
@@ -141,12 +215,12 @@ func (e *encoder) writeItem(s *shape, resolved uint64) {
 	case s.Scalar() || resolved%2 == 1:
 		e.out = binary.AppendUvarint(e.out, resolved)
 	default:
-		e.out = binary.AppendUvarint(e.out, 2*uint64(e.written.count)-resolved)
+		e.out = binary.AppendUvarint(e.out, 2*uint64(e.count)-resolved)
 	}
 }
 
-// A numbering gives objects the numbers from one up. It is a table with open addressing, since a Go map would
-// take most of the time of saving.
+// A numbering holds the numbers of objects, which begin at one. It is a table with open addressing, since a Go map
+// would take most of the time of saving.
 type numbering struct {
 	slots []numbered // a power of two, at most half of them used
 	count uint32
@@ -170,7 +244,7 @@ func (n *numbering) find(shape int32, v Word) uint32 {
 	return max(n.slot(shape, v).stamp, n.stale) - n.stale
 }
 
-func (n *numbering) add(shape int32, v Word) uint32 {
+func (n *numbering) add(shape int32, v Word, number uint32) {
 	if 2*int(n.count) >= len(n.slots) {
 		old := n.slots
 		n.slots = make([]numbered, 4*len(old))
@@ -181,8 +255,7 @@ func (n *numbering) add(shape int32, v Word) uint32 {
 		}
 	}
 	n.count++
-	*n.slot(shape, v) = numbered{v, shape, n.stale + n.count}
-	return n.count
+	*n.slot(shape, v) = numbered{v, shape, n.stale + number}
 }
 
 // slot keeps Words that are close together in slots that are, since a value's parts tend to be neighbours on any heap.

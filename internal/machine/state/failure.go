@@ -38,6 +38,15 @@ type Fault struct {
 	Stack Stack
 }
 
+// Fault returns the fault that a machine with these limits reports for a cause.
+func (l Limits) Fault(cause Cause, stack Stack) *Fault {
+	limit := [...]int64{
+		StepLimit: l.Steps, MemoryLimit: l.Memory,
+		VariableLimit: core.MaxVariable, KeyLimit: core.MaxKey, FootprintLimit: core.MaxFootprint, Deadlock: 0,
+	}[cause]
+	return &Fault{Cause: cause, Limit: limit, Stack: stack}
+}
+
 func (f *Fault) Error() string {
 	switch f.Cause {
 	case Overflow:

@@ -4,22 +4,29 @@ package state
 //
 //	stored   = magic version body checksum          the checksum is CRC-32 of all before it, little-endian
 //	body     = objects item...                      values: one item for each
-//	         | hash objects entry steps count frame...
+//	         | hash objects content... entry steps recent cells count thread... count root... length tree
+//	content  = status [item]                        of each private cell among the objects, in order
+//	thread   = 0                                    it has ended; otherwise a function is its number plus one
+//	         | function 0 item...                   it has not begun: one item for each parameter
+//	         | function count frame...
 //	frame    = function site item...                one item for each of the site's live variables
+//	root     = type item
 //	objects  = object... 0
 //	object   = type length byte...                  a string; a type is its number plus one
 //	         | type item...                         a tuple
 //	         | type tag item...                     a case with fields
 //	         | type length item...                  an array
 //	         | type height length item...           a node of a map
+//	         | type 2*number | type 2*family+1 item a private cell, or a shared one with its key
 //	item     = scalar | 2*distance | 2*tag+1        the object so many places back, or a case with no fields
 //
 // Numbers are varints, zigzagged if they are ints of the program, and a float is its eight bytes. Each object is
-// written once, after all that it holds. So sharing is kept, a cycle cannot be expressed, reading is one flat loop,
-// and more objects can be appended to those already stored.
+// written once, after all that it holds. So sharing is kept, reading is one flat loop, and more objects can be appended
+// to those already stored. A cycle can pass only through a cell, whose content comes after all the objects.
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -46,7 +53,11 @@ var (
 
 // AppendValues appends the stored form of values, which are of these types. It names no program.
 func AppendValues(dst []byte, h Heap, types []*core.Type, values []Word) []byte {
-	e, shapes := newEncoder(valuesMagic, h), shapesOf(types)
+	return newEncoder(valuesMagic, h).appendValues(dst, types, values)
+}
+
+func (e *encoder) appendValues(dst []byte, types []*core.Type, values []Word) []byte {
+	shapes := shapesOf(types)
 	for i, v := range values {
 		e.addRoot(shapes.byType[types[i]], v)
 	}
@@ -55,6 +66,35 @@ func AppendValues(dst []byte, h Heap, types []*core.Type, values []Word) []byte 
 		e.writeItem(shapes.byType[t], e.items[i])
 	}
 	return e.finish(dst)
+}
+
+// AppendCanonical is AppendValues with all equal objects written as one, so that its bytes do not depend on what the
+// values share. Only the way in which a map of more than MapWidth entries was built can still show.
+func AppendCanonical(dst []byte, h Heap, types []*core.Type, values []Word) []byte {
+	e := newEncoder(valuesMagic, h)
+	e.equal = map[string]uint32{}
+	return e.appendValues(dst, types, values)
+}
+
+// TypeHash identifies the stored form of a type's values. It covers the type's structure, with the names of its fields
+// and cases, and leaves out the names of types.
+func TypeHash(t *core.Type) [32]byte {
+	var text []byte
+	for _, s := range shapesOf([]*core.Type{t}).list {
+		text = fmt.Appendln(text, s.Kind, s.Role, s.Natural)
+		for tag, parts := range s.cases {
+			if s.Kind == core.VariantKind {
+				text = fmt.Appendf(text, "|%q", s.Cases[tag].Name)
+			}
+			for i, part := range parts {
+				if s.Kind == core.TupleKind || s.Kind == core.VariantKind {
+					text = fmt.Appendf(text, " %q", s.FieldsOf(tag)[i].Name)
+				}
+				text = fmt.Appendf(text, " %d", part.number)
+			}
+		}
+	}
+	return sha256.Sum256(text)
 }
 
 // ReadValues builds what AppendValues stored for the same types, and sets each element of into.
@@ -104,6 +144,8 @@ func (s *shape) item(head, i int) *shape {
 	switch {
 	case s.Kind == core.ArrayKind:
 		return s.cases[0][0]
+	case s.IsCell():
+		return keyShape
 	case s.Kind != core.MapKind:
 		return s.cases[head][i]
 	case head == 0:
@@ -111,6 +153,9 @@ func (s *shape) item(head, i int) *shape {
 	}
 	return s
 }
+
+// keyShape is that of a shared variable's key. Only a snapshot holds cells, and there a type's number is its ID.
+var keyShape = &shape{Type: core.StringType, number: int32(core.StringKind)}
 
 type shapeTable struct {
 	list   []*shape

@@ -45,10 +45,11 @@ type Machine interface {
 	// Stack returns the calls in progress at the pending request.
 	Stack() Stack
 
-	// Save returns the run, which must be stopped at a request that waits.
-	Save() Snapshot
-	// Restore drops any earlier run, computes the globals if it has not yet, and takes over the run that load builds
-	// on its heap, which the other machine may have saved. Like a Supplier, load may be called again.
+	// Save returns the run, with its Main thread and these others. Each is at a site, or has not begun.
+	Save(others ...Thread) Snapshot
+	// Restore drops any earlier run, and takes over the one that load builds on its heap, which the other machine may
+	// have saved. Like a Supplier, load may be called again. The threads and the roots are numbered in order, and Main
+	// is current unless it has ended. The run may go on only if an earlier Start has computed the globals.
 	Restore(ctx context.Context, load func(Heap) (Snapshot, error)) error
 }
 
@@ -72,11 +73,25 @@ const (
 	Retried                    // an attempt has ended in a retry
 )
 
-// A Snapshot is a waiting run, in the terms of core alone.
+// A Snapshot is a run between two steps, in the terms of core alone.
 type Snapshot struct {
-	Entry  *core.Func // what Start was given; a tail call may have replaced its frame
+	Entry  *core.Func // what Start was given
 	Steps  int64
-	Frames []Frame // outermost first; the last is at the request
+	Recent int64 // the steps that count against the limit so far
+	Cells  int64 // how many the run has made
+
+	Threads []SavedThread // Main comes first, and is the zero SavedThread if it has ended
+
+	// These are the scheduler's.
+	Roots []Value
+	Tree  []byte
+}
+
+// A SavedThread is a call that is in progress, or else has not begun.
+type SavedThread struct {
+	Called *core.Func // a tail call may have replaced its frame
+	Args   []Word     // if it has no Frames
+	Frames []Frame    // outermost first; the last is at a request or a control form
 }
 
 // A Frame is a function in progress, and the values of the variables that are live after one of its sites.

@@ -86,6 +86,10 @@ func (s *shower) show(p piece) {
 		s.showCase(p)
 	case t.Kind == core.MapKind:
 		s.showMap(t, v)
+	case t.Kind == core.VarKind:
+		s.write("<var>")
+	case t.Kind == core.FiberKind:
+		s.write("<fiber>")
 	default:
 		s.write("<abstr>")
 	}

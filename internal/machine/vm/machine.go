@@ -23,7 +23,7 @@ import (
 // A Word is a scalar or a pointer.
 type Word = state.Word
 
-// A Machine is a state.Machine. It is not safe for use by several goroutines.
+// A Machine is a state.Threaded. It is not safe for use by several goroutines.
 type Machine struct {
 	code     unsafe.Pointer // to the program's first instruction
 	pc       int            // an index into the code
@@ -50,9 +50,10 @@ type Machine struct {
 	env     prim.Env
 	raised  raised
 	memo    memo
+	many    *concurrent // or nil
 }
 
-var _ state.Machine = (*Machine)(nil)
+var _ state.Threaded = (*Machine)(nil)
 
 var errNotWaiting = errors.New("the machine has no request to answer")
 
@@ -90,6 +91,9 @@ func (m *Machine) Start(ctx context.Context, entry *core.Func, args state.Suppli
 func (m *Machine) reset() {
 	m.fp, m.pending, m.raised.exception = 0, nil, 0
 	m.trimStack()
+	if m.many != nil {
+		m.dropThreads()
+	}
 	if m.memo.open > 0 {
 		m.heap.Release(m.memo.drop())
 	}
@@ -163,14 +167,9 @@ func (m *Machine) Throw(ctx context.Context, exception state.Supplier) (stop sta
 }
 
 // receive has the host build its answer to the pending request, which is then pending no more.
-func (m *Machine) receive(ctx context.Context, from state.Supplier, t *core.Type) (err error) {
+func (m *Machine) receive(ctx context.Context, from state.Supplier, t *core.Type) error {
 	m.heap.Context = ctx
-	if from == nil {
-		err = supplyUnit(t, &m.answer[0])
-	} else {
-		err = m.build(func() error { return from.Supply(m.heap, m.answer[:]) })
-	}
-	if err != nil {
+	if err := m.supply(from, t); err != nil {
 		return err
 	}
 	if m.pending.Service.Waits() {
@@ -178,6 +177,17 @@ func (m *Machine) receive(ctx context.Context, from state.Supplier, t *core.Type
 	}
 	m.pending = nil
 	return nil
+}
+
+// supply has one value built, in answer.
+func (m *Machine) supply(from state.Supplier, t *core.Type) error {
+	if from == nil {
+		return supplyUnit(t, &m.answer[0])
+	}
+	if err := m.catchUp(); err != nil {
+		return err
+	}
+	return m.build(func() error { return from.Supply(m.heap, m.answer[:]) })
 }
 
 // yield completes the current instruction with its result.
@@ -194,8 +204,15 @@ func (m *Machine) run(stop *state.Stop) error {
 		switch in := &m.program.Code[m.pc]; {
 		case in.Op == bytecode.Request:
 			return m.request(&m.program.Operations[in.K], stop)
+		case bytecode.Control <= in.Op && in.Op <= bytecode.RollBack:
+			if stopped, err := m.schedule(in, stop); stopped || err != nil {
+				return err
+			}
 		case in.Op != bytecode.Halt:
 			err = m.assist(in)
+		case !m.onMain():
+			stop.Result = m.stack[0]
+			return nil
 		case !m.computingGlobals():
 			stop.Result = m.stack[0]
 			return m.handOver(m.entry.Result, stop.Result)
@@ -218,7 +235,7 @@ func (m *Machine) request(o *bytecode.Operation, stop *state.Stop) error {
 			return err
 		}
 	}
-	m.pending, stop.Request, stop.Args = o.External, o.External, args
+	m.pending, stop.Kind, stop.Request, stop.Args = o.External, state.Requested, o.External, args
 	return nil
 }
 
@@ -279,12 +296,5 @@ func (m *Machine) spend(steps int64) error {
 
 // fault ends the run at the current instruction.
 func (m *Machine) fault(cause state.Cause) error {
-	fault := &state.Fault{Cause: cause, Stack: m.Stack()}
-	switch cause {
-	case state.StepLimit:
-		fault.Limit = m.limits.Steps
-	case state.MemoryLimit:
-		fault.Limit = m.limits.Memory
-	}
-	return fault
+	return m.limits.Fault(cause, m.Stack())
 }

@@ -75,6 +75,7 @@ func play(t *testing.T, p *bytecode.Program, args state.Supplier, machines ...st
 			saved := codec.AppendSnapshot(nil, m.Heap(), m.Save())
 			m, waits = machines[waits%len(machines)], waits+1
 			load := func(h state.Heap) (state.Snapshot, error) { return codec.ReadSnapshot(h, saved) }
+			_, _ = m.Start(ctx, mainOf(p), args) // for its globals
 			if err := m.Restore(ctx, load); err != nil {
 				t.Fatal(err)
 			}
@@ -335,11 +336,11 @@ func TestRestore(t *testing.T) {
 	}
 
 	for name, damage := range map[string]func(*state.Snapshot){
-		"no frames":     func(s *state.Snapshot) { s.Frames = nil },
-		"no wait":       func(s *state.Snapshot) { s.Frames = s.Frames[:2] },
-		"past the wait": func(s *state.Snapshot) { s.Frames = append(s.Frames, s.Frames...) },
-		"no such site":  func(s *state.Snapshot) { s.Frames[1].Site = 9 },
-		"few values":    func(s *state.Snapshot) { s.Frames[1].Values = nil },
+		"no frames":     func(s *state.Snapshot) { s.Threads[0].Frames = nil },
+		"no wait":       func(s *state.Snapshot) { s.Threads[0].Frames = s.Threads[0].Frames[:2] },
+		"past the wait": func(s *state.Snapshot) { s.Threads[0].Frames = append(s.Threads[0].Frames, s.Threads[0].Frames...) },
+		"no such site":  func(s *state.Snapshot) { s.Threads[0].Frames[1].Site = 9 },
+		"few values":    func(s *state.Snapshot) { s.Threads[0].Frames[1].Values = nil },
 	} {
 		_, err := restore(logging, damage)
 		if fault, ok := errors.AsType[*state.Fault](err); !ok || fault.Cause != state.Malformed {

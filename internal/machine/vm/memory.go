@@ -100,11 +100,11 @@ func attempt(work func() error) (fitted bool, err error) {
 	return true, work()
 }
 
-// frames yields the instruction and the base of each frame, innermost first.
-func (m *Machine) frames() iter.Seq2[int, int] {
+// framesOf yields the instruction and the base of each frame on a stack, from the innermost, which is given.
+func framesOf(stack []Word, pc, fp int) iter.Seq2[int, int] {
 	return func(yield func(pc, fp int) bool) {
-		for pc, fp := m.pc, m.fp; fp > 0 && yield(pc, fp); {
-			link := bytecode.Link(m.stack[fp-1])
+		for pc, fp := pc, fp; fp > 0 && yield(pc, fp); {
+			link := bytecode.Link(stack[fp-1])
 			pc, fp = link.Call(), fp-link.Words()
 		}
 	}
@@ -116,26 +116,34 @@ const framesPerPoll = 1 << 12
 // roots is a machine as the collector sees it.
 type roots Machine
 
-// Trace implements heap.Roots. Marking the links that it passes lets a later collection stop at the first frame that
-// has not returned since, so a deep stack is not scanned again and again.
+// Trace implements heap.Roots.
 func (r *roots) Trace(all bool) {
 	m := (*Machine)(r)
 	m.raised.exception = m.heap.Forward(m.raised.exception)
 	for _, t := range m.memo.used {
 		t.trace(m.heap, all)
 	}
+	if m.many != nil {
+		m.many.trace(m, all)
+	}
+	m.traceFrames(m.stack, m.pc, m.fp, all)
+}
+
+// traceFrames marks the links that it passes. So a later collection can stop at the first frame that has not returned
+// since, and a deep stack is not scanned again and again.
+func (m *Machine) traceFrames(stack []Word, pc, fp int, all bool) {
 	visits := 0
-	for pc, fp := range m.frames() {
+	for pc, fp := range framesOf(stack, pc, fp) {
 		if visits++; visits%framesPerPoll == 0 && m.heap.Context.Err() != nil {
 			return
 		}
-		point, frame := &m.program.Points[pc], m.stack[fp:]
+		point, frame := &m.program.Points[pc], stack[fp:]
 		point.Live.Each(func(v core.Var) {
 			if home := point.Func.Homes[v]; home.Pointer {
 				frame[home.Register] = m.heap.Forward(frame[home.Register])
 			}
 		})
-		link := &m.stack[fp-1]
+		link := &stack[fp-1]
 		if *link&Word(bytecode.Traced) != 0 && !all {
 			break
 		}

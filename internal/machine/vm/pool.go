@@ -46,6 +46,9 @@ func (p *Pool) Get() *Machine {
 func (p *Pool) Put(m *Machine) {
 	if m.heap.Footprint()+8*len(m.stack) <= maxIdleBytes && m.memo.open == 0 {
 		m.heap.Context, m.env.Context, m.input, m.pending = nil, nil, nil, nil
+		if m.many != nil {
+			m.dropThreads()
+		}
 		p.idle.Put(m)
 	}
 }

@@ -27,14 +27,19 @@ func addPlace(s *state.Stack, place *core.Place) {
 }
 
 // Stack implements state.Machine.
-func (m *Machine) Stack() (s state.Stack) {
-	for pc := range m.frames() {
+func (m *Machine) Stack() state.Stack { return m.stackOf(m.stack, m.pc, m.fp) }
+
+// StackOf implements state.Threaded.
+func (m *Machine) StackOf(t state.Thread) state.Stack { return m.stackOf(m.locate(t)) }
+
+func (m *Machine) stackOf(stack []Word, pc, fp int) (s state.Stack) {
+	for pc := range framesOf(stack, pc, fp) {
 		addPlace(&s, m.program.Points[pc].Place)
 	}
 	return s
 }
 
-// raise goes to the nearest handler, or else ends the run. An exception that is raised again keeps its trail, which
+// raise goes to the nearest handler, or else ends the attempt or the thread. An exception that is raised again keeps its trail, which
 // already ends in this frame.
 func (m *Machine) raise(exception Word, again bool) error {
 	r := &m.raised
@@ -42,7 +47,11 @@ func (m *Machine) raise(exception Word, again bool) error {
 		r.exception, r.trail = exception, state.Stack{Places: r.trail.Places[:0]}
 		again = false
 	}
-	for pc, fp := range m.frames() {
+	for pc, fp := range framesOf(m.stack, m.pc, m.fp) {
+		if m.leavesAttempt(fp) {
+			m.endAttempt(false)
+			break
+		}
 		point := &m.program.Points[pc]
 		if !again {
 			addPlace(&r.trail, point.Place)

@@ -2,7 +2,6 @@ package vm
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
@@ -11,15 +10,31 @@ import (
 )
 
 // Save implements state.Machine.
-func (m *Machine) Save() state.Snapshot {
-	saved := state.Snapshot{Entry: m.entry, Steps: m.Steps()}
-	for pc, fp := range m.frames() {
+func (m *Machine) Save(others ...state.Thread) state.Snapshot {
+	c := m.concurrent()
+	saved := state.Snapshot{Entry: m.entry, Steps: m.Steps(), Recent: m.limits.Steps - m.stepsLeft(), Cells: c.cells}
+	saved.Threads = append(make([]state.SavedThread, 0, 1+len(others)), m.saveThread(state.Main))
+	for _, t := range others {
+		saved.Threads = append(saved.Threads, m.saveThread(t))
+	}
+	return saved
+}
+
+func (m *Machine) saveThread(of state.Thread) state.SavedThread {
+	t := &m.many.threads.items[of]
+	saved := state.SavedThread{Called: t.called}
+	if t.called != nil && !t.begun {
+		saved.Args = t.stack[1:]
+		return saved
+	}
+	stack, pc, fp := m.locate(of)
+	for pc, fp := range framesOf(stack, pc, fp) {
 		f := m.program.Points[pc].Func
 		number := f.SiteAt(pc)
 		live := f.Sites()[number].Live
 		values := make([]Word, len(live))
 		for i, v := range live {
-			values[i] = m.stack[fp+int(f.Homes[v].Register)]
+			values[i] = stack[fp+int(f.Homes[v].Register)]
 		}
 		saved.Frames = append(saved.Frames, state.Frame{Func: f.Source, Site: number, Values: values})
 	}
@@ -30,9 +45,6 @@ func (m *Machine) Save() state.Snapshot {
 // Restore implements state.Machine.
 func (m *Machine) Restore(ctx context.Context, load func(state.Heap) (state.Snapshot, error)) error {
 	m.heap.Context = ctx
-	if err := m.computeGlobalsAlone(ctx); err != nil {
-		return err
-	}
 	m.reset()
 	var saved state.Snapshot
 	err := m.build(func() (err error) {
@@ -42,81 +54,63 @@ func (m *Machine) Restore(ctx context.Context, load func(state.Heap) (state.Snap
 	if err != nil {
 		return err
 	}
-	end, fits := m.measure(saved)
-	if !fits {
-		return m.fault(state.Malformed)
-	}
-	// Until the frames are in place a collection would free their values, so growStack must not need one.
-	if end-m.granted > m.heap.Room() {
-		return m.fault(state.MemoryLimit)
-	}
-	if err := m.growStack(end); err != nil {
-		return err
-	}
-	m.rebuild(saved)
-	return nil
-}
-
-// noArguments fails, and so ends a Start as soon as the globals are known.
-type noArguments struct{}
-
-func (n noArguments) Supply(state.Heap, []Word) error { return n }
-func (noArguments) Error() string                     { return "no arguments" }
-
-// computeGlobalsAlone computes those that are left without the host, which can do without their logs.
-func (m *Machine) computeGlobalsAlone(ctx context.Context) error {
-	if !m.computingGlobals() {
-		return nil
-	}
-	stop, err := m.Start(ctx, new(core.Func), noArguments{})
-	for ; err == nil; stop, err = m.Resume(ctx, nil) {
-		if stop.Request.Service != core.Log {
-			m.reset()
-			return fmt.Errorf("a run cannot be restored until its top-level values have had their answer from %s",
-				stop.Request.Name)
+	c := &concurrent{current: noThread, cells: saved.Cells}
+	m.entry, m.many = saved.Entry, c
+	for _, from := range saved.Threads {
+		at := c.threads.add()
+		var t thread
+		if !m.rebuild(&t, from) {
+			return m.fault(state.Malformed)
 		}
+		// Until the threads are all in place a collection would free their values.
+		if !m.heap.Claim(t.granted) {
+			return m.fault(state.MemoryLimit)
+		}
+		c.threads.items[at] = t
+		c.threads.touch(at)
 	}
-	if m.computingGlobals() {
-		return err
+	for _, v := range saved.Roots {
+		m.Keep(v)
+	}
+	m.refuel(max(m.limits.Steps-saved.Recent, 0))
+	m.settled = saved.Steps - (m.limits.Steps - m.stepsLeft())
+	if c.threads.items[state.Main].begun {
+		m.Switch(state.Main)
+		m.pending = m.operation().External
 	}
 	return nil
 }
 
-// measure returns the words of stack that a saved run needs, and reports whether its frames fit together.
-func (m *Machine) measure(saved state.Snapshot) (end int, fits bool) {
-	fp, called := 1, saved.Entry
+// rebuild makes t a saved thread, parked, and reports whether its frames fit together. Registers that the snapshot says
+// nothing of are clear, since the collector may take some of them for live.
+func (m *Machine) rebuild(t *thread, saved state.SavedThread) (fits bool) {
+	if len(saved.Frames) == 0 {
+		if saved.Called != nil {
+			m.prepare(t, saved.Called, saved.Args)
+		}
+		return true
+	}
+	t.called, t.begun = saved.Called, true
+	link, called := bytecode.Outermost, saved.Called
 	for _, frame := range saved.Frames {
 		f := m.program.Funcs[frame.Func.ID]
 		sites := f.Sites()
 		if called == nil || called.Result != frame.Func.Result ||
 			frame.Site < 0 || frame.Site >= len(sites) || len(frame.Values) != len(sites[frame.Site].Live) {
-			return 0, false
+			return false
 		}
-		end = max(end, fp+int(m.program.Code[f.Entry].A))
-		called = nil
-		if call, ok := sites[frame.Site].Expr.(*core.Call); ok {
-			called = call.Func
-			fp += bytecode.Link(m.program.Code[sites[frame.Site].PC].K).Words()
-		}
-	}
-	return end, called == nil
-}
-
-// rebuild puts the machine where a saved run was. Registers that the snapshot says nothing of are cleared, since the
-// collector may take some of them for live.
-func (m *Machine) rebuild(saved state.Snapshot) {
-	clear(m.stack[:m.granted])
-	link := bytecode.Outermost
-	for _, frame := range saved.Frames {
-		f := m.program.Funcs[frame.Func.ID]
-		site := f.Sites()[frame.Site]
-		m.pc, m.fp = site.PC, m.fp+link.Words()
-		m.stack[m.fp-1] = Word(link)
+		site := sites[frame.Site]
+		t.pc, t.fp = site.PC, t.fp+link.Words()
+		t.granted = t.fp + m.frameSize(t.pc)
+		t.stack = append(t.stack, make([]Word, max(t.granted-len(t.stack), 0))...)
+		t.stack[t.fp-1] = Word(link)
 		for i, v := range site.Live {
-			m.stack[m.fp+int(f.Homes[v].Register)] = frame.Values[i]
+			t.stack[t.fp+int(f.Homes[v].Register)] = frame.Values[i]
 		}
-		link = bytecode.Link(m.program.Code[m.pc].K)
+		called, link = nil, bytecode.Link(m.program.Code[t.pc].K)
+		if call, ok := site.Expr.(*core.Call); ok {
+			called = call.Func
+		}
 	}
-	m.entry, m.pending = saved.Entry, m.program.Operations[m.program.Code[m.pc].K].External
-	m.settle(saved.Steps)
+	return called == nil
 }
