@@ -25,6 +25,7 @@ var suites = []suite{
 	{"machine", machineSuite},
 	{"embedding", embeddingSuite},
 	{"specialize", specializeSuite},
+	{"lambda", lambdaSuite},
 	{"durable", durableSuite},
 }
 
