@@ -24,7 +24,7 @@ func (c *compilation) survey(source *typed.Program, program *core.Program) ([]Fu
 	if err != nil {
 		return nil, err
 	}
-	effect.Infer(whole) // what is wrong with the program has been reported already
+	_ = effect.Infer(whole) // what is wrong with the program has been reported already
 
 	typeOf := map[string]*typed.Type{}
 	for _, export := range source.Exports {
