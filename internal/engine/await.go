@@ -9,10 +9,10 @@ import (
 // for a run that was stuck for a moment, or that has been pruned.
 func (s *Scheduler) Await(ctx context.Context, id string) error {
 	stopped := make(chan struct{}, 1)
-	driving, unwatch := s.watch(id, stopped)
+	active, unwatch := s.watch(id, stopped)
 	defer unwatch()
-	for closed := false; ; driving = false {
-		if !driving {
+	for closed := false; ; active = false {
+		if !active {
 			r, err := s.engine.store.Run(ctx, s.engine.key(id))
 			switch {
 			case s.engine.store.Transient(err) && !closed: // the scheduler goes on looking
@@ -33,15 +33,15 @@ func (s *Scheduler) Await(ctx context.Context, id string) error {
 	}
 }
 
-// watch reports whether the run has a turn that is sure to tell of its end.
-func (s *Scheduler) watch(id string, stopped chan struct{}) (driving bool, unwatch func()) {
+// watch reports whether the run was so lately seen to be active that the database need not be asked.
+func (s *Scheduler) watch(id string, stopped chan struct{}) (active bool, unwatch func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.watchers[id] == nil {
 		s.watchers[id] = map[chan struct{}]bool{}
 	}
 	s.watchers[id][stopped] = true
-	return s.turns[id] != nil, func() {
+	return s.turns[id] != nil || s.newborn[id], func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if delete(s.watchers[id], stopped); len(s.watchers[id]) == 0 {
@@ -50,10 +50,17 @@ func (s *Scheduler) watch(id string, stopped chan struct{}) (driving bool, unwat
 	}
 }
 
+func (s *Scheduler) created(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.newborn[id] = true
+}
+
 // stopped tells those who await a run. If it has a turn here, that waits until it is over, and all has been printed.
 func (s *Scheduler) stopped(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	delete(s.newborn, id)
 	if t := s.turns[id]; t != nil {
 		t.stopped = true
 	} else {

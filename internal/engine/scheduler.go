@@ -59,6 +59,7 @@ type Scheduler struct {
 	sure     time.Time     // until when no other worker will take its runs
 	renewed  chan struct{} // is closed when sure moves
 	watchers map[string]map[chan struct{}]bool
+	newborn  map[string]bool // the runs that this process has started since the last poll, unless they have stopped
 }
 
 // A plan is which runs a scheduler is for, and what it makes of trouble.
@@ -81,6 +82,7 @@ func (e *Engine) newScheduler(places int, logger *slog.Logger, p plan) (_ *Sched
 		engine: e, places: places, logger: logger, plan: p,
 		wake: make(chan struct{}, 1), closed: make(chan struct{}), renewed: make(chan struct{}),
 		unserved: map[service]error{}, turns: map[string]*turn{}, watchers: map[string]map[chan struct{}]bool{},
+		newborn: map[string]bool{},
 	}
 	s.working, s.abandon = context.WithCancel(context.Background())
 	s.draining, s.drain = context.WithCancel(s.working)
@@ -88,7 +90,7 @@ func (e *Engine) newScheduler(places int, logger *slog.Logger, p plan) (_ *Sched
 		s.abandon()
 		return nil, err
 	}
-	s.deafen = e.store.Listen(&store.Listener{Namespace: e.Namespace, Hear: s.hear, Stopped: s.stopped})
+	s.deafen = e.store.Listen(&store.Listener{Namespace: e.Namespace, Hear: s.hear, Created: s.created, Stopped: s.stopped})
 	go s.loop()
 	return s, nil
 }
@@ -199,6 +201,9 @@ func (s *Scheduler) weigh(err error) {
 }
 
 func (s *Scheduler) sweep() error {
+	s.mu.Lock()
+	clear(s.newborn)
+	s.mu.Unlock()
 	swept, err := s.worker.Sweep(s.working)
 	if swept > 0 {
 		s.logger.Info("tarry: taking over the runs of workers that have gone", "workers", swept)

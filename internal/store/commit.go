@@ -90,7 +90,7 @@ func (s *Store) CommitLocked(r *Run, footprint []Var, body func(fetch Fetch) (*C
 			return err
 		}
 		t = newStep(r, c)
-		return cmp.Or(writeSteps(q, []*step{t}, true), t.refusal)
+		return writeStep(q, t)
 	}
 	err := repeat(r.holder.context(), func() error { return s.enqueue(&write{do: do}) },
 		func(err error) bool { return !called && s.Transient(err) })
@@ -116,9 +116,10 @@ type Upgrade struct {
 // Swap moves a run that has not ended to other code, and writes c, in one commit that needs no lease. A worker that has
 // the run loses it. The error is ErrFenced if the run has had a commit since r was read.
 func (s *Store) Swap(r Run, u Upgrade, c *Checkpoint) error {
-	return s.write(func(q *session) (err error) {
-		r.Epoch, err = one(q, scanOne[int64], `UPDATE tarry_run SET program = $1, code = $2, file = $3, epoch = epoch + 1
-			WHERE namespace = $4 AND id = $5 AND seq = $6 AND nonce = $7 AND NOT `+hasEnded+` RETURNING epoch`,
+	return s.write(func(q *session) error {
+		moved, err := one(q, scanRecord, `UPDATE tarry_run SET program = $1, code = $2, file = $3, epoch = epoch + 1,
+				lease = NULL
+			WHERE namespace = $4 AND id = $5 AND seq = $6 AND nonce = $7 AND NOT `+hasEnded+` RETURNING `+recordColumns,
 			u.Program, u.Code, cleanText(u.File), r.Namespace, r.ID, r.Seq, r.Nonce)
 		if err != nil {
 			return orElse(err, ErrFenced)
@@ -126,24 +127,13 @@ func (s *Store) Swap(r Run, u Upgrade, c *Checkpoint) error {
 		if err := addProgram(q, r.Namespace, u.Program, u.Stored); err != nil {
 			return err
 		}
-		r.Program, r.Code, r.File, r.Lease = u.Program, u.Code, u.File, ""
-		t := newStep(&r, c)
-		return cmp.Or(writeSteps(q, []*step{t}, true), t.refusal)
+		return writeStep(q, newStep(&moved.Run, c))
 	})
 }
 
-// Heartbeat stores the progress of a running task, provided that the run is still held at this epoch.
-func (s *Store) Heartbeat(key Key, epoch int64, task string, progress []byte) error {
-	return s.write(func(q *session) error {
-		held, err := q.change(`UPDATE tarry_task SET progress = $1
-			WHERE namespace = $2 AND run = $3 AND slot = $4 AND running AND EXISTS
-				(SELECT 1 FROM tarry_run WHERE namespace = $2 AND id = $3 AND epoch = $5 /*pg FOR SHARE*/)`,
-			progress, key.Namespace, key.ID, slotOf([]byte(task)), epoch)
-		if !held {
-			return cmp.Or(err, ErrFenced)
-		}
-		return nil
-	})
+func writeStep(q *session, t *step) error {
+	err := writeSteps(q, []*step{t}, true)
+	return cmp.Or(err, t.refusal)
 }
 
 // context ends when the commits of a worker, which may be nil, are to wait for the database no longer.

@@ -40,7 +40,7 @@ func writeBirths(q *session, births []*birth) {
 		var key Key
 		var nonce string
 		err := row.Scan(&key.Namespace, &key.ID, &nonce)
-		q.notice.add(key.Namespace, Ready)
+		q.notice.created(key)
 		i, _ := slices.BinarySearchFunc(births, key, func(b *birth, key Key) int { return compareKeys(b.Key, key) })
 		for ; i < len(births) && births[i].Key == key; i++ {
 			births[i].created = births[i].Nonce == nonce
@@ -96,22 +96,15 @@ func addProgram(q *session, namespace string, digest, program []byte) error {
 
 // Revive makes a stuck run ready again, under these grants, and notes that in its journal. It does nothing to any other.
 func (s *Store) Revive(key Key, grants string, note Event) error {
-	return s.write(func(q *session) error {
-		seq, err := revive(q, key, grants, note.At)
-		if seq > 0 {
-			record(q, key, seq, 1, packEvents(note))
-		}
-		return err
-	})
+	return s.write(func(q *session) error { return revive(q, key, grants, note) })
 }
 
-// revive returns the run's new sequence number, or zero if it was not stuck.
-func revive(q *session, key Key, grants string, now time.Time) (int64, error) {
-	seq, err := one(q, scanOne[int64], `UPDATE tarry_run SET grants = $1, ready = $2, updated = $2,
-			state = 'running', outcome = NULL, takeovers = 0, seq = seq + 1
-		WHERE namespace = $3 AND id = $4 AND state = 'stuck' RETURNING seq`, grants, instant(now), key.Namespace, key.ID)
-	if seq > 0 {
-		q.notice.add(key.Namespace, Ready)
+func revive(q *session, key Key, grants string, notes ...Event) error {
+	r, err := one(q, scanRecord, `UPDATE tarry_run SET grants = $1
+		WHERE namespace = $2 AND id = $3 AND state = 'stuck' RETURNING `+recordColumns, grants, key.Namespace, key.ID)
+	if err != nil {
+		return orElse(err, nil)
 	}
-	return seq, orElse(err, nil)
+	return writeStep(q, newStep(&r.Run,
+		&Checkpoint{State: Running, Ready: time.Now(), Steps: r.Steps, Progress: true, Events: notes}))
 }

@@ -29,15 +29,15 @@ const (
 // ErrDamaged says that stored events cannot be read.
 var ErrDamaged = errors.New("the run's stored events are damaged, or a newer Tarry wrote them")
 
-// eventFormat is the first byte of stored events. The last four are a checksum.
-const eventFormat = 1
+// packFormat is the first byte of packed events or tasks. The last four are a checksum.
+const packFormat = 1
 
 func packEvents(events ...Event) []byte {
 	size := 1 + crc32.Size
 	for _, e := range events {
 		size += 24 + len(e.Kind) + len(e.Task) + len(e.Name) + len(e.Key) + len(e.Message) + len(e.Data)
 	}
-	packed := append(make([]byte, 0, size), eventFormat)
+	packed := append(make([]byte, 0, size), packFormat)
 	for _, e := range events {
 		for _, n := range [...]int64{e.At.UnixMicro(), int64(e.External), int64(e.Attempt)} {
 			packed = binary.AppendVarint(packed, n)
@@ -60,21 +60,27 @@ func appendSized[T string | []byte](dst []byte, text T) []byte {
 
 // unpackEvents appends to events, whose Data then points into packed.
 func unpackEvents(events []Event, packed []byte) ([]Event, error) {
-	end := len(packed) - crc32.Size
-	if end < 1 || packed[0] != eventFormat || crc32.ChecksumIEEE(packed[:end]) != binary.BigEndian.Uint32(packed[end:]) {
-		return nil, ErrDamaged
-	}
-	for u := (unpacker{rest: packed[1:end]}); len(u.rest) > 0; {
+	u := unseal(packed)
+	for !u.failed && len(u.rest) > 0 {
 		e := Event{At: time.UnixMicro(u.number()), External: int(u.number()), Attempt: int(u.number())}
 		for _, text := range [...]*string{&e.Kind, &e.Task, &e.Name, &e.Key, &e.Message} {
 			*text = string(u.sized())
 		}
-		if e.Data = u.sized(); u.failed {
-			return nil, ErrDamaged
-		}
+		e.Data = u.sized()
 		events = append(events, e)
 	}
+	if u.failed {
+		return nil, ErrDamaged
+	}
 	return events, nil
+}
+
+func unseal(packed []byte) unpacker {
+	end := len(packed) - crc32.Size
+	if end < 1 || packed[0] != packFormat || crc32.ChecksumIEEE(packed[:end]) != binary.BigEndian.Uint32(packed[end:]) {
+		return unpacker{failed: true}
+	}
+	return unpacker{rest: packed[1:end]}
 }
 
 type unpacker struct {

@@ -103,7 +103,7 @@ func (l *queue) commit() (more bool) {
 func (w *write) size() int {
 	switch {
 	case w.step != nil:
-		return len(w.step.segment) + len(w.step.journal) + len(w.step.Outcome)
+		return len(w.step.segment) + len(w.step.journal.bytes) + len(w.step.Outcome)
 	case w.birth != nil:
 		return len(w.birth.Start.Data)
 	}
@@ -114,9 +114,13 @@ func (w *write) size() int {
 // has, or if any shares variables, it locks and looks before it writes, and leaves out those that fail.
 func (s *Store) commitGroup(group []*write) {
 	careful := slices.ContainsFunc(group, func(w *write) bool { return w.step != nil && (w.step.shares() || w.step.doubt) })
-	err := s.transact(func(q *session) error { return writeGroup(q, group, careful) })
+	kind := writing
+	if len(group) == 1 && group[0].step != nil && !careful {
+		kind = loneStep
+	}
+	err := s.transact(kind, func(q *session) error { return writeGroup(q, group, careful) })
 	if errors.Is(err, errMoved) {
-		err = s.transact(func(q *session) error { return writeGroup(q, group, true) })
+		err = s.transact(writing, func(q *session) error { return writeGroup(q, group, true) })
 	}
 	for _, w := range group {
 		if w.step != nil {

@@ -78,7 +78,7 @@ func (s *Store) Cancel(key Key, e Event) error {
 		} else if r.State.Ended() {
 			return ErrEnded
 		}
-		if _, err := revive(q, key, r.Grants, e.At); err != nil {
+		if err := revive(q, key, r.Grants); err != nil {
 			return err
 		}
 		post(q, key, false, e)

@@ -27,8 +27,8 @@ const soon = time.Second
 
 // A notice is the news of one transaction.
 type notice struct {
-	news map[string]News
-	keys []Key // of the runs that stopped
+	news         map[string]News
+	born, halted []Key
 }
 
 func (n *notice) add(namespace string, news News) {
@@ -40,14 +40,21 @@ func (n *notice) add(namespace string, news News) {
 
 func (n *notice) stopped(key Key) {
 	n.add(key.Namespace, Stopped)
-	n.keys = append(n.keys, key)
+	n.halted = append(n.halted, key)
+}
+
+func (n *notice) created(key Key) {
+	n.add(key.Namespace, Ready)
+	n.born = append(n.born, key)
 }
 
 // A Listener is told of a namespace's news. Its functions must not block.
 type Listener struct {
 	Namespace string
 	Hear      func(News)
-	Stopped   func(id string) // by this store's doing
+
+	// These two are told only of what is done through the same store.
+	Created, Stopped func(id string)
 }
 
 type news struct {
@@ -55,17 +62,23 @@ type news struct {
 	listeners map[*Listener]bool
 }
 
-func (n *news) tell(namespace string, news News, stopped []Key) {
+func (n *news) tell(namespace string, news News, details notice) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for l := range n.listeners {
-		if l.Namespace == namespace && news != 0 {
-			l.Hear(news)
-		}
-		for _, key := range stopped {
-			if l.Namespace == namespace && key.Namespace == namespace {
-				l.Stopped(key.ID)
+	each := func(keys []Key, tell func(string)) {
+		for _, key := range keys {
+			if key.Namespace == namespace {
+				tell(key.ID)
 			}
+		}
+	}
+	for l := range n.listeners {
+		if l.Namespace != namespace {
+			continue
+		}
+		each(details.born, l.Created)
+		if each(details.halted, l.Stopped); news != 0 {
+			l.Hear(news)
 		}
 	}
 }
@@ -76,7 +89,7 @@ func (s *Store) Listen(l *Listener) (stop func()) {
 	defer s.news.mu.Unlock()
 	if s.news.listeners == nil {
 		s.news.listeners = map[*Listener]bool{}
-		s.overhear(func(namespace string, news News) { s.news.tell(namespace, news, nil) })
+		s.overhear(func(namespace string, news News) { s.news.tell(namespace, news, notice{}) })
 	}
 	s.news.listeners[l] = true
 	return func() {
@@ -88,7 +101,7 @@ func (s *Store) Listen(l *Listener) (stop func()) {
 
 func (s *Store) publish(n notice) {
 	for namespace, news := range n.news {
-		s.news.tell(namespace, news&^Stopped, n.keys)
+		s.news.tell(namespace, news&^Stopped, n)
 		s.proclaim(namespace, news)
 	}
 }

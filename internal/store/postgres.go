@@ -94,18 +94,23 @@ const settings = `SELECT set_config('lock_timeout', '1s', true),
 	set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
 	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true)`
 
-func (*postgres) begin(q *session, write bool) {
-	if write {
+func (*postgres) begin(q *session, kind txKind) bool {
+	switch kind {
+	case loneStep:
+		return false // what is sent together is a transaction, and the settings would cost as much as the rest of it
+	case writing:
 		q.exec(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-	} else {
+	case viewing:
 		q.exec(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
 	}
 	q.exec(settings)
+	return true
 }
 
 // The codes of errors that are told apart.
 const (
 	codeMoved       = "TARRY"
+	codeReordered   = "40001" // if the default is not READ COMMITTED
 	codeDeadlock    = "40P01"
 	codeLockTimeout = "55P03"
 	codeTooMany     = "53300" // connections
@@ -121,7 +126,7 @@ func (*postgres) fate(err error) fate {
 	switch {
 	case errors.Is(err, driver.ErrBadConn), code == codeTooMany, strings.HasPrefix(code, classShutdown):
 		return interrupted
-	case code == codeDeadlock, code == codeLockTimeout:
+	case code == codeReordered, code == codeDeadlock, code == codeLockTimeout:
 		return contended
 	case code == "" && (network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)):
 		return interrupted

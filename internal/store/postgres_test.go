@@ -94,6 +94,6 @@ func TestACommitOutlivesItsConnection(t *testing.T) {
 	stop()
 	<-cut
 	var written int
-	check(t, db.QueryRow(`SELECT count(*) FROM tarry_journal`).Scan(&written))
+	check(t, db.QueryRow(`SELECT seq FROM tarry_run`).Scan(&written))
 	want(t, "commits", written, commits)
 }

@@ -20,13 +20,16 @@ func loadRow[T any](q *session, scan func(scanner) (T, error), columns string, k
 
 func loadRun(q *session, key Key) (Run, error) { return loadRow(q, scanRun, runColumns, key) }
 
-const recordColumns = runColumns + `, snapshot, status, outcome, start`
+const recordColumns = runColumns + `, snapshot, status, outcome, start, tasks, recent, recents`
 
 // scanRecord reads what is in the run's own row.
 func scanRecord(row scanner) (*Record, error) {
 	r := &Record{}
-	var start []byte
-	err := row.Scan(append(r.columns(), &r.Snapshot, &r.Status, &r.Outcome, &start)...)
+	var start, tasks []byte
+	err := row.Scan(append(r.columns(), &r.Snapshot, &r.Status, &r.Outcome, &start, &tasks,
+		&r.recent.bytes, &r.recent.count)...)
+	r.packed, r.taskRows = unpackTasks(tasks), true
+	r.Tasks = slices.Clone(r.packed)
 	if start != nil {
 		r.Inbox = []Letter{Letter{ID: startID, Held: true}.open(start)}
 	}
@@ -37,7 +40,7 @@ func scanRecord(row scanner) (*Record, error) {
 func complete(q *session, records []*Record) error {
 	byID := make(map[string]*Record, len(records))
 	for _, r := range records {
-		byID[r.ID] = r
+		byID[r.ID], r.taskRows = r, false
 	}
 	var id string
 	for _, part := range []struct {
@@ -55,11 +58,12 @@ func complete(q *session, records []*Record) error {
 				return err
 			}},
 		{func(r *Record) bool { return r.Seq > 0 },
-			`SELECT run, ` + taskColumns + ` FROM tarry_task /*,*/ WHERE namespace = $1 AND run = $2`,
+			`SELECT run, copy, ` + taskColumns + ` FROM tarry_task /*,*/ WHERE namespace = $1 AND run = $2`,
 			func(row scanner) (err error) {
 				var t Task
-				if err = row.Scan(append([]any{&id}, t.columns()...)...); err == nil {
-					byID[id].Tasks = append(byID[id].Tasks, t)
+				var copied bool
+				if err = row.Scan(append([]any{&id, &copied}, t.columns()...)...); err == nil {
+					byID[id].addTask(t, copied)
 				}
 				return err
 			}},
@@ -117,27 +121,6 @@ func (s *Store) Record(ctx context.Context, key Key) (r *Record, err error) {
 		return complete(q, []*Record{r})
 	})
 	return r, err
-}
-
-// Journal returns the latest events of a run, in order, and how many came before them. A limit of zero means all.
-func (s *Store) Journal(ctx context.Context, key Key, limit int) (events []Event, earlier int, err error) {
-	var total int
-	var commits [][]byte
-	err = s.view(ctx, func(q *session) (err error) {
-		total, err = one(q, scanOne[int],
-			`SELECT CAST(coalesce(sum(count), 0) AS BIGINT) FROM tarry_journal WHERE namespace = $1 AND run = $2`,
-			key.Namespace, key.ID)
-		if err == nil {
-			commits, err = collect(q, scanOne[[]byte], `SELECT events FROM tarry_journal WHERE namespace = $1 AND run = $2
-				ORDER BY seq DESC LIMIT $3`, key.Namespace, key.ID, orAll(limit))
-		}
-		return err
-	})
-	for i := len(commits) - 1; i >= 0 && err == nil; i-- {
-		events, err = unpackEvents(events, commits[i])
-	}
-	events = events[max(int64(len(events))-orAll(limit), 0):]
-	return events, total - len(events), err
 }
 
 // Program returns the stored form that has this digest, or nil.

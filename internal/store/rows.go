@@ -58,7 +58,12 @@ type Run struct {
 	Updated    time.Time
 
 	segments int64
-	holder   *Worker // of a run that was claimed
+
+	// What a commit needs besides, which only the Run of a Record has.
+	packed   []Task
+	taskRows bool // it may have other tasks
+	recent   stretch
+	holder   *Worker // if it was claimed
 }
 
 const runColumns = `namespace, id, nonce, program, code, file, entry, input, grants, parent, parent_task, root,
@@ -86,28 +91,6 @@ type Record struct {
 	Outcome  []byte   // nil while it is active
 	Tasks    []Task   // by Number
 	Inbox    []Letter // in order of arrival, held ones included
-}
-
-// A Task is something that a run waits for: a task, a timer, a signal or a child.
-type Task struct {
-	ID              string
-	Number          int64
-	External        int
-	Running         bool // as against pending
-	Attempt         int
-	Due             time.Time
-	CancelRequested bool
-	Progress        []byte // written with the row, and then by Heartbeat alone
-	Payload         []byte // written with the row, and never changed
-}
-
-const taskColumns = `id, number, external, running, attempt, due, cancel_requested, progress, payload`
-
-func (t *Task) columns() []any {
-	return []any{
-		&t.ID, &t.Number, &t.External, &t.Running, &t.Attempt, (*instant)(&t.Due), &t.CancelRequested,
-		&t.Progress, &t.Payload,
-	}
 }
 
 // maxSlot keeps a slot within what an index of PostgreSQL's can hold.

@@ -154,7 +154,7 @@ func (s *Store) view(ctx context.Context, do func(*session) error) error {
 		return s.join(do)
 	}
 	return s.read(ctx, func(q *session) error {
-		s.begin(q, false)
+		s.begin(q, viewing)
 		return q.finish(do(q))
 	})
 }
@@ -174,12 +174,16 @@ func (q *session) finish(err error) error {
 
 // transact tries do once, in a transaction that is on the disk when it returns. It takes no context, since a commit
 // that was cut off would have an unknown fate.
-func (s *Store) transact(do func(*session) error) error {
+func (s *Store) transact(kind txKind, do func(*session) error) error {
 	var q session
 	err := s.use(context.Background(), func(l link) error {
-		q.link = l
-		s.begin(&q, true)
-		return q.finish(do(&q))
+		if q.link = l; s.begin(&q, kind) {
+			return q.finish(do(&q))
+		}
+		if err := do(&q); err != nil {
+			return err
+		}
+		return q.flush()
 	})
 	if err == nil {
 		s.publish(q.notice)

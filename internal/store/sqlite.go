@@ -134,12 +134,13 @@ func toSQLite(query string, _ []any) string { return strings.ReplaceAll(query, "
 
 func (*sqlite) joined(tx *sql.Tx) *sqlLink { return &sqlLink{tx, toSQLite, map[string]*sql.Stmt{}} }
 
-func (*sqlite) begin(q *session, write bool) {
-	if write {
-		q.exec(`BEGIN IMMEDIATE`)
-	} else {
+func (*sqlite) begin(q *session, kind txKind) bool {
+	if kind == viewing {
 		q.exec(`BEGIN`)
+	} else {
+		q.exec(`BEGIN IMMEDIATE`)
 	}
+	return true
 }
 
 // fate goes by SQLite's message, because the driver may be the caller's. SQLite's own waiting for a lock is not enough:

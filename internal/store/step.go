@@ -16,7 +16,9 @@ type step struct {
 
 	replace         bool // the state is dropped, and then inline and segment are added
 	inline, segment []byte
-	journal         []byte
+	journal         stretch
+	endedRows       []string
+	taskRows        []Task
 	started         bool // its first letter is gone
 
 	doubt   bool  // an earlier try may have been committed
@@ -57,9 +59,8 @@ func newStep(r *Run, c *Checkpoint) *step {
 	if t.segment != nil {
 		to.segments++
 	}
-	if len(c.Events) > 0 {
-		t.journal = packEvents(c.Events...)
-	}
+	t.sortEvents()
+	t.sortTasks()
 	return t
 }
 
@@ -170,7 +171,7 @@ var stepParts = []func(*step, *session){
 const (
 	advanceRun = `UPDATE tarry_run SET seq = seq + 1, steps = $6, updated = $7, takeovers = $8, segments = $9,
 		snapshot = CASE WHEN $10 THEN $11 ELSE snapshot END, status = coalesce($12, status),
-		start = CASE WHEN $13 THEN NULL ELSE start END`
+		start = CASE WHEN $13 THEN NULL ELSE start END, tasks = $14, recent = $15, recents = $16`
 	fence = ` /*FROM*/ WHERE namespace = $1 AND id = $2 AND epoch = $3 AND seq = $4 AND created = $5`
 )
 
@@ -178,7 +179,7 @@ func (t *step) advance(q *session, query string, more ...any) {
 	to := &t.to
 	q.add(statement{query: query, exact: true}, append([]any{
 		to.Namespace, to.ID, t.from.Epoch, t.from.Seq, instant(to.Created), to.Steps, instant(to.Updated), to.Takeovers,
-		to.segments, t.replace, t.inline, t.Status, t.started,
+		to.segments, t.replace, t.inline, t.Status, t.started, packTasks(to.packed), to.recent.bytes, to.recent.count,
 	}, more...)...)
 }
 
@@ -190,7 +191,7 @@ func (t *step) carryOn(q *session) {
 
 func (t *step) move(q *session) {
 	if to := &t.to; !t.carriesOn() {
-		t.advance(q, advanceRun+`, state = $14, ready = $15, lease = nullif($16, ''), nonce = $17, outcome = $18`+fence,
+		t.advance(q, advanceRun+`, state = $17, ready = $18, lease = nullif($19, ''), nonce = $20, outcome = $21`+fence,
 			string(to.State), instant(to.Ready), to.Lease, to.Nonce, t.Outcome)
 	}
 }
@@ -210,60 +211,6 @@ func (t *step) addSegment(q *session) {
 		q.exec(`INSERT INTO tarry_segment (namespace, run, seq, bytes) SELECT $1, $2, $3, $4 /*FROM*/`,
 			t.to.Namespace, t.to.ID, t.to.Seq, t.segment)
 	}
-}
-
-func (t *step) record(q *session) {
-	if t.journal != nil {
-		record(q, t.to.Key, t.to.Seq, len(t.Events), t.journal)
-	}
-}
-
-func record(q *session, key Key, seq int64, count int, events []byte) {
-	q.exec(`INSERT INTO tarry_journal (namespace, run, seq, count, events) SELECT $1, $2, $3, $4, $5 /*FROM*/`,
-		key.Namespace, key.ID, seq, count, events)
-}
-
-func (t *step) endTasks(q *session) {
-	if t.Afresh || t.State.Ended() {
-		return
-	}
-	for _, id := range t.Ended {
-		q.exec(`DELETE FROM tarry_task /*USING*/ WHERE namespace = $1 AND run = $2 AND slot = $3`,
-			t.to.Namespace, t.to.ID, slotOf([]byte(id)))
-	}
-}
-
-func (t *step) putTasks(q *session) {
-	if t.State.Ended() {
-		return
-	}
-	for _, task := range merged(t.Tasks) {
-		q.exec(`INSERT INTO tarry_task (namespace, run, slot, `+taskColumns+`)
-			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12 /*FROM*/ WHERE TRUE ON CONFLICT (namespace, run, slot)
-			DO UPDATE SET running = excluded.running, attempt = excluded.attempt, due = excluded.due,
-				cancel_requested = excluded.cancel_requested`,
-			t.to.Namespace, t.to.ID, slotOf([]byte(task.ID)), task.ID, task.Number, task.External, task.Running,
-			task.Attempt, instant(task.Due), task.CancelRequested, task.Progress, task.Payload)
-	}
-}
-
-// merged lists each task once, since one statement of PostgreSQL's cannot write a row twice.
-func merged(tasks []Task) []Task {
-	if len(tasks) < 2 {
-		return tasks
-	}
-	var all []Task
-	index := make(map[string]int, len(tasks))
-	for _, task := range tasks {
-		if i, seen := index[task.ID]; seen {
-			first := &all[i]
-			first.Running, first.Attempt, first.Due = task.Running, task.Attempt, task.Due
-			first.CancelRequested = task.CancelRequested
-		} else {
-			index[task.ID], all = len(all), append(all, task)
-		}
-	}
-	return all
 }
 
 // consume names each letter. Never a range: IDs are not committed in order.

@@ -45,8 +45,8 @@ type backend interface {
 	use(ctx context.Context, do func(link) error) error
 	// joined is a link into a transaction of the caller's.
 	joined(tx *sql.Tx) *sqlLink
-	// begin starts a transaction, which either may write or else sees one consistent view.
-	begin(q *session, write bool)
+	// begin starts a transaction, and reports whether it will have to be ended.
+	begin(q *session, kind txKind) (explicit bool)
 	// fate tells what an error of a transaction means.
 	fate(err error) fate
 
@@ -59,6 +59,14 @@ type backend interface {
 	herald
 	close() error
 }
+
+type txKind uint8
+
+const (
+	viewing txKind = iota // it sees one consistent state
+	writing
+	loneStep // it is one checkpoint, whose statements are sent all at once
+)
 
 type fate uint8
 

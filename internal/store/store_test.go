@@ -1,10 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -204,6 +206,47 @@ func TestLifeOfARun(t *testing.T) {
 	})
 }
 
+// Tasks and events of all sizes come and go at random, so that each way of storing them meets each other.
+func TestTasksAndJournalMatchAModel(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		ctx, w, random := t.Context(), worker(t, s), rand.New(rand.NewPCG(1, 2))
+		r := claimNew(w, "a")
+		var tasks []Task
+		var journal []Event
+		filler := func() []byte { return bytes.Repeat([]byte("x"), 1+random.IntN(9)+random.IntN(6)/5*maxRecent) }
+		for n := range int64(150) {
+			c := running()
+			for range random.IntN(3) {
+				c.Events = append(c.Events, Event{At: time.UnixMicro(n), Data: filler()})
+			}
+			journal = append(journal, c.Events...)
+			switch i := random.IntN(len(tasks) + 2); {
+			case i >= len(tasks):
+				c.Tasks = []Task{{ID: fmt.Sprint(n), Number: n, External: 3, Running: true, Payload: filler()}}
+				tasks = append(tasks, c.Tasks...)
+			case n%3 == 0:
+				tasks[i].Attempt, tasks[i].Due, tasks[i].CancelRequested = int(n), time.UnixMicro(n), n%2 == 0
+				c.Tasks = []Task{tasks[i]}
+				c.Tasks[0].Payload = nil
+			case n%3 == 1:
+				c.Ended, tasks = []string{tasks[i].ID}, slices.Concat(tasks[:i], tasks[i+1:])
+			default:
+				tasks[i].Progress = filler()
+				check(t, s.Heartbeat(r.Key, r.Epoch, tasks[i].ID, tasks[i].Progress))
+			}
+			c.Release = random.IntN(4) == 0
+			if check(t, s.Commit(r, c)); c.Release {
+				r = &claim(w, "a").Run
+			}
+			want(t, "the tasks", fmt.Sprint(must(s.Record(ctx, r.Key)).Tasks), fmt.Sprint(tasks))
+		}
+		for _, limit := range []int{1, 30, len(journal)} {
+			events, earlier, err := s.Journal(ctx, r.Key, limit)
+			want(t, "the journal", fmt.Sprint(earlier, events, err), fmt.Sprint(len(journal)-limit, journal[earlier:], nil))
+		}
+	})
+}
+
 func TestSegmentsFollowTheirSnapshot(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		r, large := claimNew(worker(t, s), "a"), strings.Repeat("L", maxInline+1)
@@ -332,11 +375,11 @@ func TestAWriteThatTheDatabaseRefusesFailsAlone(t *testing.T) {
 		for i := range errs {
 			runs = append(runs, claimNew(w, fmt.Sprint(i)))
 		}
-		check(t, s.write(func(q *session) error { record(q, runs[3].Key, 1, 0, packEvents()); return nil }))
+		check(t, s.write(func(q *session) error { return q.script(`INSERT INTO tarry_segment VALUES ('n', '3', 1, '')`) }))
 		s.plain.busy = true // so that all gather
 		var all sync.WaitGroup
 		for i, r := range runs {
-			all.Go(func() { errs[i] = s.Commit(r, running(event("e"))) })
+			all.Go(func() { errs[i] = s.Commit(r, &Checkpoint{State: Waiting, Segment: []byte("s")}) })
 		}
 		for gathered := 0; gathered < len(runs); time.Sleep(time.Millisecond) {
 			s.plain.mu.Lock()
@@ -361,7 +404,7 @@ func TestACommitInDoubtIsWrittenOnce(t *testing.T) {
 			step.doubt = true
 			check(t, s.settle(r, step))
 		}
-		want(t, "commits", count(s, "tarry_journal"), 1)
+		want(t, "commits", must(s.Run(t.Context(), r.Key)).Seq, 1)
 		check(t, s.Commit(r, running()))
 	})
 }
@@ -465,6 +508,7 @@ func TestAfreshAndSwap(t *testing.T) {
 func TestListAndPrune(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		ctx, w, at := t.Context(), worker(t, s), time.Now()
+		long := event(strings.Repeat("e", maxRecent))
 		for i, id := range []string{"a%1", "a_2", "ab3", "é4"} {
 			r := newRun(id)
 			r.Start.At, r.Program = at.Add(time.Duration(i/2)*time.Second), []byte(id)
@@ -474,7 +518,7 @@ func TestListAndPrune(t *testing.T) {
 			must(s.Create(r.Run, []byte("core"), r.Start))
 			must(s.Post(r.Key, event("signal"), "k"))
 			check(t, s.Commit(&claim(w, id).Run,
-				&Checkpoint{State: []State{Done, Stuck, Failed, Waiting}[i], Events: []Event{event("e")}}))
+				&Checkpoint{State: []State{Done, Stuck, Failed, Waiting}[i], Events: []Event{long}}))
 		}
 		list := func(f Filter) (all string) {
 			for _, r := range must(s.List(ctx, space, f)) {
@@ -529,7 +573,7 @@ func TestNewsFollowsCommits(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, name string) {
 		s, heard, stopped := openStore(t, name), make(chan News, 99), make(chan string, 9)
-		defer s.Listen(&Listener{space, func(n News) { heard <- n }, func(id string) { stopped <- id }})()
+		defer s.Listen(&Listener{space, func(n News) { heard <- n }, func(string) {}, func(id string) { stopped <- id }})()
 		r := claimNew(worker(t, s), "a")
 		want(t, "after a start", <-heard, Ready)
 		must(s.Post(r.Key, event("signal"), ""))
@@ -542,10 +586,12 @@ func TestNewsFollowsCommits(t *testing.T) {
 	})
 }
 
-func FuzzEvents(f *testing.F) {
+func FuzzUnpacking(f *testing.F) {
 	f.Add(packEvents(event("a"), Event{Kind: "b", Task: "0-1", External: 2, Data: []byte("x")}))
 	f.Fuzz(func(t *testing.T, packed []byte) {
-		for _, packed := range [][]byte{packed, seal(append([]byte{eventFormat}, packed...))} {
+		for _, packed := range [][]byte{packed, seal(append([]byte{packFormat}, packed...))} {
+			tasks := unpackTasks(packed)
+			want(t, "tasks read again", fmt.Sprint(unpackTasks(packTasks(tasks))), fmt.Sprint(tasks))
 			if events, err := unpackEvents(nil, packed); err == nil {
 				want(t, "read again", fmt.Sprint(must(unpackEvents(nil, packEvents(events...)))), fmt.Sprint(events))
 			}

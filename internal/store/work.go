@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strconv"
 	"time"
 )
 
@@ -23,19 +24,22 @@ func scanCandidate(row scanner) (c Candidate, err error) {
 	return c, err
 }
 
+// upTo spells a limit out, since SQLite plans a statement again whenever one is bound.
+func upTo(limit int) string { return ` LIMIT ` + strconv.Itoa(limit) }
+
 // Timed returns runs that no worker holds, in the order in which they have work, starting after the given one.
 func (w *Worker) Timed(ctx context.Context, after Candidate, limit int) ([]Candidate, error) {
 	return query(ctx, w.store, scanCandidate, `SELECT id, 0, `+candidateColumns+` FROM tarry_run
 		WHERE namespace = $1 AND lease IS NULL AND ready IS NOT NULL AND (ready, id) > ($2, $3)
-		ORDER BY ready, id LIMIT $4`, w.namespace, after.Ready.UnixMicro(), after.ID, limit)
+		ORDER BY ready, id`+upTo(limit), w.namespace, after.Ready.UnixMicro(), after.ID)
 }
 
 // Lettered returns the run of each letter that is not held, in the order of the letters, starting after the given one.
 // Unlike those of Timed, such a run may be in any state and in anyone's hands.
 func (w *Worker) Lettered(ctx context.Context, after Candidate, limit int) ([]Candidate, error) {
 	return query(ctx, w.store, scanCandidate, `SELECT i.run, i.id, `+candidateColumns+`
-		FROM (SELECT id, run FROM tarry_inbox WHERE namespace = $1 AND NOT held AND id > $2 ORDER BY id LIMIT $3) AS i
-		LEFT JOIN tarry_run r ON r.namespace = $1 AND r.id = i.run ORDER BY i.id`, w.namespace, after.Letter, limit)
+		FROM (SELECT id, run FROM tarry_inbox WHERE namespace = $1 AND NOT held AND id > $2 ORDER BY id`+upTo(limit)+`) AS i
+		LEFT JOIN tarry_run r ON r.namespace = $1 AND r.id = i.run ORDER BY i.id`, w.namespace, after.Letter)
 }
 
 const newLetter = `(SELECT id FROM tarry_inbox i WHERE i.namespace = r.namespace AND i.run = r.id AND held IN (FALSE) LIMIT 1)`

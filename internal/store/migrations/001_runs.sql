@@ -42,6 +42,9 @@ CREATE TABLE tarry_run (
     created     BIGINT NOT NULL,
     updated     BIGINT NOT NULL,
     start       BYTEA,           -- its first letter, until that is consumed
+    tasks       BYTEA,           -- the first few, packed
+    recent      BYTEA,           -- the end of its journal
+    recents     BIGINT NOT NULL DEFAULT 0, -- the events in that
     snapshot    BYTEA,           -- if it is small; a large one is the first segment
     status      BYTEA,           -- JSON: what the program says of its progress
     outcome     BYTEA,           -- the result, or why there is none
@@ -65,7 +68,7 @@ CREATE TABLE tarry_segment (
 CREATE TABLE tarry_journal (
     namespace TEXT   NOT NULL,
     run       TEXT   NOT NULL,
-    seq       BIGINT NOT NULL, -- the commit
+    seq       BIGINT NOT NULL, -- the last commit in it
     count     BIGINT NOT NULL,
     events    BYTEA  NOT NULL,
     PRIMARY KEY (namespace, run, seq)
@@ -96,6 +99,7 @@ CREATE TABLE tarry_task (
     run              TEXT    NOT NULL,
     slot             BYTEA   NOT NULL, -- the ID, cut to a length that an index can hold
     id               TEXT    NOT NULL, -- the fiber's path and number
+    copy             BOOLEAN NOT NULL, -- it is packed in the run's row, and this is only for its progress
     number           BIGINT  NOT NULL,
     external         BIGINT  NOT NULL,
     running          BOOLEAN NOT NULL, -- as against pending
@@ -138,10 +142,14 @@ CREATE INDEX tarry_wait_run ON tarry_wait (namespace, run);
 
 /*pg
 -- Ends a transaction that was sent whole, without a round trip to look at how many rows a statement changed.
+-- If all is well, it makes sure that the commit will be flushed.
 CREATE FUNCTION tarry_expect(changed BIGINT, expected BIGINT) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF changed <> expected THEN
         RAISE 'a run has changed hands' USING ERRCODE = 'TARRY';
+    END IF;
+    IF current_setting('synchronous_commit') = 'off' THEN
+        PERFORM set_config('synchronous_commit', 'on', true);
     END IF;
 END $$;
 */
