@@ -13,7 +13,10 @@ import (
 // pollEvery is the number of transitions between two looks at the context.
 const pollEvery = 1 << 10
 
-var errNotWaiting = errors.New("the machine has no request to answer")
+var (
+	errNotWaiting = errors.New("the machine has no request to answer")
+	errNoGlobals  = errors.New("a restored run cannot go on, since its top-level values have not been computed")
+)
 
 // A machine is the trampoline, and the host's way in and out of it.
 type machine struct {
@@ -29,6 +32,7 @@ type machine struct {
 	roots               map[state.Root]root
 	nextRoot            state.Root
 
+	restored bool
 	censuses uint64
 }
 
@@ -62,6 +66,7 @@ func (m *machine) Stack() state.Stack {
 
 // reset drops the run.
 func (m *machine) reset() {
+	m.restored = false
 	m.now, m.memo, m.entry, m.args = phase{}, memoTable{}, nil, nil
 	m.threads, m.current, m.lastThread = map[state.Thread]*thread{}, state.Main, state.Main
 	m.roots, m.nextRoot, m.cells, m.transaction = map[state.Root]root{}, 0, 0, transaction{}
@@ -171,6 +176,9 @@ func (m *machine) answer(ctx context.Context, from state.Supplier, thrown bool) 
 
 // run goes on until the host is needed, or the entry has ended.
 func (m *machine) run(ctx context.Context) (state.Stop, error) {
+	if m.restored && m.computingGlobals() {
+		return state.Stop{}, errNoGlobals
+	}
 	for {
 		err := m.trampoline(ctx)
 		switch {

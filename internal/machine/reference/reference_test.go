@@ -181,9 +181,22 @@ func TestTheHost(t *testing.T) {
 	if _, ok := errors.AsType[*state.Fault](m.Restore(ctx, func(state.Heap) (state.Snapshot, error) { return cut, nil })); !ok {
 		t.Error("a snapshot that ends at a call was restored")
 	}
-	if err := m.Restore(ctx, func(state.Heap) (state.Snapshot, error) { return saved, nil }); err != nil || m.Steps() != steps {
-		t.Fatalf("restored at %d steps of %d: %v", m.Steps(), steps, err)
+	restore := func() {
+		t.Helper()
+		err := m.Restore(ctx, func(state.Heap) (state.Snapshot, error) { return saved, nil })
+		if err != nil || m.Steps() != steps {
+			t.Fatalf("restored at %d steps of %d: %v", m.Steps(), steps, err)
+		}
 	}
+	restore()
+	if _, err := m.Resume(ctx, number(0)); err == nil {
+		t.Error("a restored run went on without its globals")
+	}
+	stop, err = m.Start(ctx, main, number(1))
+	expect(core.Log, stop, err)
+	stop, err = m.Resume(ctx, nil)
+	expect(core.Task, stop, err)
+	restore()
 	stop, err = m.Throw(ctx, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
 		into[0] = h.Construct(p.Exn, core.NotFoundTag, nil)
 		return nil

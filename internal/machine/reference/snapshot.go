@@ -104,6 +104,7 @@ func (m *machine) saveThread(of state.Thread) (saved state.SavedThread) {
 func (m *machine) Restore(_ context.Context, load func(state.Heap) (state.Snapshot, error)) (err error) {
 	defer m.unwound(&err)
 	m.reset()
+	m.restored = true
 	saved, err := load(&m.heap)
 	if err != nil {
 		return err
