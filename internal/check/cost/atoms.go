@@ -10,11 +10,12 @@ import (
 // on its sum over all activations and on its largest value. Each helps to find others, so they are filled in by turns.
 type atom struct {
 	atomName
-	product polynomial // if the atom names the higher monomials of a callee's bound
-	factor  bool       // some such product mentions it
-	listed  int        // the last build that passed it
-	total   bound
-	max     bound
+	product    polynomial // if the atom names the higher monomials of a callee's bound
+	factor     bool       // some such product mentions it
+	listed     int        // the last build that passed it
+	solvedWith int        // how much there was to borrow when its programs were last solved
+	total      bound
+	max        bound
 }
 
 type atomName struct {
@@ -44,7 +45,7 @@ func (g *group) atomAt(f *function, c *call, size variable) *atom {
 		g.atomNamed[name] = a
 	}
 	if a.listed != g.builds {
-		a.listed, g.atoms = g.builds, append(g.atoms, a)
+		a.listed, a.solvedWith, g.atoms = g.builds, -1, append(g.atoms, a)
 		if size == 0 {
 			a.max = g.once
 			g.improve(&a.total, g.activations)
@@ -142,37 +143,53 @@ func (g *group) levelOf(a *atom) filling {
 // sweep visits each atom once, and reports whether it learnt anything.
 func (g *group) sweep(atoms []*atom, borrow bool) (changed bool) {
 	var descent *potentials
-	offer := func(b *bound, candidate func() bound) {
-		if !g.settled(*b) && g.improve(b, candidate()) {
-			changed = true
+	descentHas := 0 // what was lendable when it was made
+	offer := func(b *bound, candidate func() bound) bool {
+		improved := !g.settled(*b) && g.improve(b, candidate())
+		changed = changed || improved
+		return improved
+	}
+	offerTotal := func(a *atom, candidate func() bound) {
+		if offer(&a.total, candidate) {
+			g.totals++
 		}
 	}
 	for _, a := range atoms {
 		if a.product != nil {
-			offer(&a.total, func() bound { return g.totalOf(a.fn, a.call, a.product) })
+			offerTotal(a, func() bound { return g.totalOf(a.fn, a.call, a.product) })
 			offer(&a.max, func() bound { return g.maxOf(a.fn, a.call, a.product) })
 			continue
 		}
-		if a.size != 0 {
+		// A linear program has a new answer only if there is something new to borrow.
+		lendable := 0
+		if borrow {
+			lendable = 1 + g.totals
+		}
+		worthSolving := lendable > a.solvedWith
+		if a.solvedWith = max(a.solvedWith, lendable); worthSolving && a.size != 0 {
 			offer(&a.max, func() bound {
 				if a.call != nil {
 					return g.capAt(a, borrow)
 				}
 				if descent == nil {
-					descent = g.descent(borrow, 0)
+					descent, descentHas = g.descent(borrow, 0), lendable
 				}
-				if largest := descent.capOwn(a.fn, a.size); largest != nil || !borrow || a.max != nil {
-					return largest
-				}
-				return g.maxByCopies(a)
+				a.solvedWith = descentHas
+				return descent.capOwn(a.fn, a.size)
 			})
 		}
-		offer(&a.total, func() bound { return g.multiply(g.timesPassed(a), a.max) })
-		if g.recursive && (a.call != nil || a.size == 0 || g.alwaysFalls(a)) {
-			offer(&a.total, func() bound {
-				return g.pool(borrow, func(r *route) form { value, _ := g.valueOn(r, a); return value }).conclude()
+		if borrow && a.call == nil && a.max == nil {
+			offer(&a.max, func() bound { return g.maxByCopies(a) })
+		}
+		offerTotal(a, func() bound { return g.multiply(g.timesPassed(a), a.max) })
+		if worthSolving && g.recursive && (a.call != nil || a.size == 0 || g.alwaysFalls(a)) {
+			offerTotal(a, func() bound {
+				return g.pool(borrow, func(r *route) form { value, _ := g.valueOn(r, a); return value }).conclusion()
 			})
 		}
+	}
+	if descent != nil {
+		descent.release()
 	}
 	return changed
 }

@@ -11,9 +11,9 @@ const escapes core.Label = -2
 func (x *explorer) control(f *frame, e *core.Control, t trail, out []outcome) []outcome {
 	body, args, place := x.funcs[e.Body.Func.ID].function, x.atoms(f, e.Body.Args), f.place(e.Place)
 	switch e.Form {
-	case core.Fork, core.OnUndo:
+	case core.Fork, core.OnUndo, core.Finally:
 		return x.detach(e, args, place, t, x.escaping(e.Body.Func, args, place, t, out))
-	case core.Scope:
+	case core.Scope, core.Commit:
 		return x.callEither(e.Body.Func, args, place, t, out)
 	case core.OrElse:
 		out = x.call(f, e.Body, t, out)
@@ -35,7 +35,7 @@ func (x *explorer) escaping(fn *core.Func, args []*value, place *core.Place, t t
 // detach makes a call that the caller does not wait for. A fiber has the sizes of its result, or none if it has none.
 func (x *explorer) detach(e *core.Control, args []*value, place *core.Place, t trail, out []outcome) []outcome {
 	c := &call{callee: x.funcs[e.Body.Func.ID].function, values: args, detached: true}
-	if e.Form == core.OnUndo || c.callee != nil && x.group.has(c.callee) {
+	if e.Form != core.Fork || c.callee != nil && x.group.has(c.callee) {
 		c.exit = stops
 	}
 	t, result := x.callSummary(c, place, t)

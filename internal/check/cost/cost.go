@@ -30,10 +30,11 @@ import (
 // Work is counted and not timed, so that verdicts are the same everywhere. Each group may do a fixed amount and more
 // for each of its operations, and so may the program as a whole.
 const (
-	groupWork        = 6_000_000
-	speculativeWork  = 1_500_000 // for each further attempt at a group that has failed
-	programWork      = 16_000_000
-	workPerOperation = 200
+	groupWork               = 3_000_000
+	speculativeWork         = 1_500_000 // for each further attempt at a group that has failed
+	programWork             = 13_000_000
+	workPerOperation        = 200
+	programWorkPerOperation = 3000
 )
 
 // maxCounted is the most fields whose integers are counted; see counted.go.
@@ -60,7 +61,7 @@ func Certify(ctx context.Context, p *core.Program, memoise bool) (refusals map[s
 	for pending := p.Entries; len(pending) > 0 && err == nil; {
 		a := newAnalysis(ctx, p, pending, memoise, counted)
 		if budget == nil {
-			budget = diag.NewBudget(ctx, programWork+2*workPerOperation*int64(a.operations))
+			budget = diag.NewBudget(ctx, programWork+programWorkPerOperation*int64(a.operations))
 		}
 		a.programBudget = budget
 		reasons := a.run(pending)
@@ -128,7 +129,9 @@ type analysis struct {
 	squareRoots  map[variable]form    // the x of each x * x
 	magnitudes   map[variable]form    // of the integers that have one as their size
 
-	scratch program
+	sparePrograms []*program
+	answers       map[string]bool // of contradictory, with the variables numbered afresh
+	question      []byte
 }
 
 type funcInfo struct {
@@ -155,6 +158,7 @@ func newAnalysis(ctx context.Context, p *core.Program, entries []*core.Entry, me
 		tree: treeTariff(), json: jsonTariff(),
 		variables: make([]about, 2, 256), largestReply: 2,
 		remainders: map[variable][2]form{}, squareRoots: map[variable]form{}, magnitudes: map[variable]form{},
+		answers: map[string]bool{},
 	}
 	var roots []*core.Func
 	for _, g := range p.Globals {

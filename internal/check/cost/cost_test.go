@@ -206,7 +206,7 @@ func BenchmarkCertify(b *testing.B) {
 		b.Fatal(err)
 	}
 	sources := map[string]string{"rule": string(data.Files[0].Data)}
-	for _, copies := range []int{5, 50} {
+	for _, copies := range []int{3, 30} {
 		var all strings.Builder
 		for i := range copies * len(data.Files) {
 			if file := data.Files[i%len(data.Files)]; strings.HasSuffix(file.Name, ".ml") {
@@ -217,7 +217,8 @@ func BenchmarkCertify(b *testing.B) {
 	}
 	for name, source := range sources {
 		b.Run(name, func(b *testing.B) {
-			result, err := compile.Source(b.Context(), "all.ml", []byte(source), compile.Options{})
+			entries := regexp.MustCompile(`\bentry\d+`).FindAllString(source, -1)
+			result, err := compile.Source(b.Context(), "all.ml", []byte(source), compile.Options{Entries: entries})
 			if err != nil {
 				b.Fatal(err)
 			}

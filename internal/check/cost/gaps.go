@@ -211,7 +211,8 @@ func (r *router) coverGap(known []form, size, e form) []fact {
 	rest := e.minus(counts)
 	known = r.concerning(known, rest)
 
-	p, own := program{analysis: r.analysis}, r.sizesOf(r.fn)
+	p, own := r.newProgram(), r.sizesOf(r.fn)
+	defer p.release()
 	candidates, unknowns := []variable{0}, []unknown{p.from(0, 0)}
 	p.add(1, unknowns[0], constant(1))
 	for _, f := range known {

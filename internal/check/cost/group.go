@@ -33,6 +33,7 @@ type group struct {
 	atomNamed map[atomName]*atom
 	onEntry   [][]*atom // by member: the constant 1, and then each of its sizes, or nil for an integer
 	filled    filling
+	totals    int   // how often a total has improved
 	once      bound // the constant 1
 }
 
@@ -154,7 +155,7 @@ func (g *group) solve() bool {
 
 // limitActivations records a bound on the number of activations, which holds at every point in them too.
 func (g *group) limitActivations(limit bound) {
-	g.activations, g.filled = limit, unfilled
+	g.activations, g.filled, g.totals = limit, unfilled, g.totals+1
 	for _, a := range g.atoms {
 		if a.size == 0 {
 			g.improve(&a.total, limit)
@@ -209,17 +210,18 @@ func (a *analysis) lengths(f *function) (lengths []variable) {
 func (g *group) boundCost() bool {
 	weight := func(r *route) form { return r.cost }
 	plain := g.pool(false, weight)
+	defer plain.release()
 	linear := plain.conclude()
 	if worst, _ := g.leading(linear); g.recursive && worst > 0 && (g.activations != nil || worst > 1) {
 		g.fill(factorsOnly) // the calls may be counted by something better than pays for them
 		if g.activations != nil || worst >= openEnded {
 			g.fill(ownSizes)
 		}
-		g.improve(&linear, g.pool(true, weight).conclude())
+		g.improve(&linear, g.pool(true, weight).conclusion())
 	}
 	cost := g.untilFound(func() bound {
 		if linear == nil || g.filled > factorsOnly {
-			g.improve(&linear, g.pool(true, weight).conclude())
+			g.improve(&linear, g.pool(true, weight).conclusion())
 		}
 		return linear.plusTimes(lp.Int(1), g.productsCost())
 	}, linear != nil && len(g.products) == 0)

@@ -32,7 +32,7 @@ func (g *group) solveByMemo() bool {
 		return true
 	}
 	// No call may wait for itself, since its result is not in the table yet.
-	if g.descent(false, 1).conclude() == nil {
+	if g.descent(false, 1).conclusion() == nil {
 		return false
 	}
 	keys, descent := make(bound, len(g.members)), g.descent(false, 0)

@@ -21,7 +21,7 @@ import (
 //
 // Borrowing uses only totals that were proved earlier, so a quantity that feeds its own growth never gets one.
 type potentials struct {
-	program
+	*program
 	group    *group
 	own      [][]unknown // by member: one for each of its sizes, and then its constant
 	borrowed map[*atom]unknown
@@ -48,7 +48,7 @@ const lowestConstant = -2
 
 // newPotentials begins a linear program. If only is not nil, the other members' potentials hardly count.
 func (g *group) newPotentials(borrow bool, free freedom, only *function) *potentials {
-	p := &potentials{program: program{analysis: g.analysis}, group: g, own: make([][]unknown, len(g.members))}
+	p := &potentials{program: g.newProgram(), group: g, own: make([][]unknown, len(g.members))}
 	for _, f := range g.members {
 		priority := func(r rank) int {
 			if only != nil && f != only {
@@ -140,6 +140,12 @@ func (p *potentials) loans(f *function, solution []lp.Number) (total []summand) 
 	return total
 }
 
+// conclusion is conclude, for a program that is not needed again.
+func (p *potentials) conclusion() bound {
+	defer p.release()
+	return p.conclude()
+}
+
 // conclude solves a program whose potentials are never negative, and returns its bound or nil.
 func (p *potentials) conclude(more ...lp.Row) bound {
 	solution, ok := p.solve(more...)
@@ -219,5 +225,5 @@ func (g *group) capAt(a *atom, borrow bool) bound {
 			p.follows(r.facts)
 		}
 	}
-	return p.conclude()
+	return p.conclusion()
 }

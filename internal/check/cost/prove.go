@@ -2,6 +2,7 @@ package cost
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/tarry/tarry/internal/check/lp"
@@ -17,6 +18,22 @@ type program struct {
 	problem lp.Problem
 	claim   []claimTerm
 	row     []lp.Term
+}
+
+func (a *analysis) newProgram() *program {
+	last := len(a.sparePrograms) - 1
+	if last < 0 {
+		return &program{analysis: a}
+	}
+	p := a.sparePrograms[last]
+	a.sparePrograms = a.sparePrograms[:last]
+	return p
+}
+
+// release gives p's memory to the next program. Most are small, and to allocate would be half their cost.
+func (p *program) release() {
+	p.problem.Reset()
+	p.claim, p.sparePrograms = p.claim[:0], append(p.sparePrograms, p)
 }
 
 // A claimTerm is a multiple of an unknown, or of 1, times a variable, or 1.
@@ -179,12 +196,29 @@ func (a *analysis) contradictory(facts []form) bool {
 	if all(facts, func(f form) bool { return f.constant >= 0 }) {
 		return false
 	}
-	p := &a.scratch
-	p.analysis, p.claim = a, p.claim[:0]
-	p.problem.Reset()
+	// Paths share their beginnings and are routed many times over, so most questions have been asked before.
+	question, named := a.question[:0], make([]variable, 0, 32)
+	for _, f := range facts {
+		a.Spend(1 + len(f.terms))
+		question = binary.AppendVarint(binary.AppendVarint(question, f.constant), int64(len(f.terms)))
+		for _, t := range f.terms {
+			i := slices.Index(named, t.variable)
+			if i < 0 {
+				i, named = len(named), append(named, t.variable)
+			}
+			question = binary.AppendVarint(binary.AppendVarint(question, int64(2*i)+int64(t.variable&1)), t.coefficient)
+		}
+	}
+	a.question = question
+	if refuted, asked := a.answers[string(question)]; asked {
+		return refuted
+	}
+	p := a.newProgram()
+	defer p.release()
 	p.add(-1, fixed(1), constant(1))
 	p.follows(facts)
 	_, refuted := p.solve()
+	a.answers[string(question)] = refuted
 	return refuted
 }
 

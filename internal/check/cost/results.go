@@ -112,13 +112,13 @@ func (g *group) addIntegerGaps(pending []target) (added bool) {
 
 // boundTargets returns the targets that it could not bound. Those for the counts of one result share a program.
 func (g *group) boundTargets(pending []target, borrow bool) (failed []target) {
-	var shared *resultProgram
+	var p *resultProgram
 	for _, t := range pending {
-		p := shared
-		if t.sign != 0 || p == nil || p.fn != t.fn || p.exit != t.exit {
-			if p = g.newResultProgram(t, borrow); t.sign == 0 {
-				shared = p
+		if p == nil || t.sign != 0 || p.sign != 0 || p.fn != t.fn || p.exit != t.exit {
+			if p != nil {
+				p.release()
 			}
+			p = g.newResultProgram(t, borrow)
 		}
 		solution, ok := p.solve(project(t.slots, func(i int) lp.Row { return p.credits[t.fn.member][i].row(cmp.Or(t.sign, 1), -1) })...)
 		if !ok {
@@ -127,6 +127,7 @@ func (g *group) boundTargets(pending []target, borrow bool) (failed []target) {
 		}
 		t.fn.addBound(t.exit, p.estimate(t.fn, solution))
 	}
+	p.release()
 	return failed
 }
 

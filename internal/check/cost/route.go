@@ -96,8 +96,11 @@ func (r *router) follow(p path) {
 			r.cut(cut{step: s})
 			r.learn(e.facts...)
 		case choice:
-			r.learn(e.common...)
-			r.split(func([]form) [][]fact { return e.cases })
+			if r.learn(e.common...); e.cases != nil {
+				r.split(func(known []form) [][]fact {
+					return slices.DeleteFunc(slices.Clone(e.cases), func(more []fact) bool { return r.excludes(known, more) })
+				})
+			}
 		case clamp:
 			r.place(e.variable, e.form, false)
 		case charge:
@@ -161,7 +164,7 @@ func (r *router) stateAxioms(f form) {
 	}
 }
 
-// split replaces each case by one for each of its alternatives that is possible, as long as the cases stay few.
+// split replaces each case by one for each of its alternatives, as long as the cases stay few.
 // It reports whether it could for them all.
 func (r *router) split(alternatives func(known []form) [][]fact) (complete bool) {
 	limit := maxCases
@@ -171,11 +174,9 @@ func (r *router) split(alternatives func(known []form) [][]fact) (complete bool)
 	var cases [][]fact
 	complete = true
 	for i, facts := range r.cases {
-		known := inequalities(nil, facts...)
-		offered := alternatives(known)
-		possible := slices.DeleteFunc(slices.Clone(offered), func(more []fact) bool { return r.excludes(known, more) })
-		if len(offered) == 0 || len(possible) > 1 && len(cases)+len(possible)+len(r.cases)-i-1 > limit {
-			cases, complete = append(cases, facts), complete && len(offered) == 0
+		possible := alternatives(inequalities(nil, facts...))
+		if len(possible) > 1 && len(cases)+len(possible)+len(r.cases)-i-1 > limit {
+			cases, complete = append(cases, facts), false
 			continue
 		}
 		for _, more := range possible {

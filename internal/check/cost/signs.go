@@ -15,7 +15,7 @@ func (g *group) attemptWithSigns() bool {
 	suffice := func() bool { return g.dropUnmet() && g.attempt() }
 	if g.recursive && !g.countedAtFirst && g.countsPlainly() {
 		suffice = func() bool { return g.dropUnmet() && g.countsPlainly() }
-	} else if !g.attempt() {
+	} else if !g.countedAtFirst && !g.usesResults || !g.attempt() {
 		return false
 	}
 	needed := g.requirements()
@@ -33,7 +33,7 @@ func (g *group) attemptWithSigns() bool {
 
 func (g *group) countsPlainly() bool {
 	return len(g.unproven) == 0 &&
-		(g.halving() != nil || g.pool(false, func(*route) form { return constant(1) }).conclude() != nil)
+		(g.halving() != nil || g.pool(false, func(*route) form { return constant(1) }).conclusion() != nil)
 }
 
 func (f *function) hasRequirements() bool { return len(f.requires) > 0 }

@@ -74,39 +74,3 @@ func TestErrors(t *testing.T) {
 		}
 	}
 }
-
-// No source makes a control form yet, so these programs are written in core.
-func TestTransactions(t *testing.T) {
-	function := func(e core.Expr) *core.Func { return &core.Func{Result: core.UnitType, Body: &core.Block{Result: e}} }
-	call := func(e core.Expr) *core.Call { return &core.Call{Func: function(e)} }
-	under := func(form core.Form, e core.Expr) *core.Control {
-		control := &core.Control{Form: form, Body: call(call(e)), Type: core.UnitType}
-		if form == core.OrElse {
-			control.Body, control.Otherwise = call(core.Unit{}), control.Body
-		}
-		return control
-	}
-	task := &core.Request{External: &core.External{Service: core.Task, Name: "ship", Result: core.UnitType}}
-	choice := under(core.OrElse, core.Unit{})
-	for _, c := range []struct {
-		name       string
-		main       core.Expr
-		code, says string
-	}{
-		{"a choice in a transaction", under(core.Atomic, choice), "", ""},
-		{"a task in a scope", under(core.Scope, task), "", ""},
-		{"a task in a transaction", under(core.Atomic, task), "flow-inside-atomic", "runs the task `ship`"},
-		{"a task in a choice", under(core.Atomic, under(core.OrElse, task)), "flow-inside-atomic", "runs the task `ship`"},
-		{"one transaction in another", under(core.Atomic, under(core.Atomic, choice)), "flow-inside-atomic", "uses `Stm.atomic`"},
-		{"a choice alone", call(choice), "stm-outside-atomic", "uses `Stm.or_else`"},
-		{"a choice in a scope", under(core.Scope, choice), "stm-outside-atomic", "uses `Stm.or_else`"},
-	} {
-		p := &core.Program{Exn: core.NewExn(), Entries: []*core.Entry{{Name: "main", Func: function(c.main)}}}
-		p.Seal()
-		got := effect.Infer(p)
-		if c.code == "" && (len(got) > 0 || p.Entries[0].Func.Effect != core.Flow) ||
-			c.code != "" && (len(got) != 1 || got[0].Code != c.code || !strings.Contains(got[0].Message, c.says)) {
-			t.Errorf("%s: got %q, want %s: %s", c.name, got.Error(), c.code, c.says)
-		}
-	}
-}

@@ -24,8 +24,10 @@ func Int(n int64) Number {
 }
 
 func fraction(num, den int64) Number {
-	divisor := GCD(num, den)
-	return Number{num: num / divisor, extra: den/divisor - 1}
+	if divisor := GCD(num, den); divisor > 1 {
+		num, den = num/divisor, den/divisor
+	}
+	return Number{num: num, extra: den - 1}
 }
 
 func fromBig(r *big.Rat) Number {
@@ -146,10 +148,16 @@ func Product(a, b int64) (int64, bool) {
 // GCD returns the greatest common divisor of a and b, which is never negative.
 func GCD(a, b int64) int64 {
 	x, y := magnitude(a), magnitude(b)
-	for y != 0 {
-		x, y = y, x%y
+	if x == 0 || y == 0 {
+		return int64(x | y)
 	}
-	return int64(x)
+	// Stein's algorithm, since a division takes as long as dozens of shifts.
+	twos := bits.TrailingZeros64(x | y)
+	for x >>= bits.TrailingZeros64(x); y != 0; {
+		y >>= bits.TrailingZeros64(y)
+		x, y = min(x, y), max(x, y)-min(x, y)
+	}
+	return int64(x << twos)
 }
 
 func magnitude(a int64) uint64 {
