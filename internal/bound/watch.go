@@ -9,7 +9,7 @@ import (
 
 // A Watched machine keeps the tally of each run of one entry that it starts.
 type Watched struct {
-	state.Machine
+	state.Threaded
 	Tally *Tally // nil until the arguments are supplied, and if the entry has no bound
 
 	entry   *core.Entry
@@ -18,14 +18,14 @@ type Watched struct {
 }
 
 // Watch wraps a machine that runs p.
-func Watch(m state.Machine, p *core.Program, entry *core.Entry) *Watched {
-	return &Watched{Machine: m, entry: entry, program: p}
+func Watch(m state.Threaded, p *core.Program, entry *core.Entry) *Watched {
+	return &Watched{Threaded: m, entry: entry, program: p}
 }
 
 // Start implements state.Machine.
 func (w *Watched) Start(ctx context.Context, entry *core.Func, args state.Supplier) (state.Stop, error) {
 	w.Tally = nil
-	return w.stopped(w.Machine.Start(ctx, entry, state.SupplyFunc(func(h state.Heap, into []state.Word) (err error) {
+	return w.stopped(w.Threaded.Start(ctx, entry, state.SupplyFunc(func(h state.Heap, into []state.Word) (err error) {
 		if args != nil {
 			err = args.Supply(h, into)
 		}
@@ -38,12 +38,32 @@ func (w *Watched) Start(ctx context.Context, entry *core.Func, args state.Suppli
 
 // Resume implements state.Machine.
 func (w *Watched) Resume(ctx context.Context, reply state.Supplier) (state.Stop, error) {
-	return w.stopped(w.Machine.Resume(ctx, w.measured(w.pending.Result, reply)))
+	return w.stopped(w.Threaded.Resume(ctx, w.measured(w.pending.Result, reply)))
 }
 
 // Throw implements state.Machine.
 func (w *Watched) Throw(ctx context.Context, exception state.Supplier) (state.Stop, error) {
-	return w.stopped(w.Machine.Throw(ctx, w.measured(w.program.Exn, exception)))
+	return w.stopped(w.Threaded.Throw(ctx, w.measured(w.program.Exn, exception)))
+}
+
+// Build implements state.Threaded.
+func (w *Watched) Build(ctx context.Context, t *core.Type, from state.Supplier) (state.Word, error) {
+	return w.Threaded.Build(ctx, t, w.measured(t, from))
+}
+
+// Begin implements state.Threaded.
+func (w *Watched) Begin(ctx context.Context) (state.Stop, error) {
+	return w.stopped(w.Threaded.Begin(ctx))
+}
+
+// Give implements state.Threaded.
+func (w *Watched) Give(ctx context.Context, v state.Word) (state.Stop, error) {
+	return w.stopped(w.Threaded.Give(ctx, v))
+}
+
+// Raise implements state.Threaded.
+func (w *Watched) Raise(ctx context.Context, exception state.Word, trail state.Stack) (state.Stop, error) {
+	return w.stopped(w.Threaded.Raise(ctx, exception, trail))
 }
 
 // measured leaves out what the globals receive, since they are computed before the run begins.

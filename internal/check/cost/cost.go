@@ -190,7 +190,7 @@ func (a *analysis) surveyGroup(index int, members []*core.Func) {
 			case *core.Primitive:
 				shared.raises, shared.requests = shared.raises || e.Op.Info().Raises, shared.requests || e.Op == core.VarGet
 			case *core.Control:
-				shared.forks = shared.forks || e.Form == core.Fork || e.Form == core.OnUndo
+				shared.forks = shared.forks || e.Form == core.Fork || e.Form == core.OnUndo || e.Form == core.Finally
 			case *core.Request:
 				shared.raises, shared.requests = true, true
 			}

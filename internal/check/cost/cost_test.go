@@ -23,6 +23,7 @@ import (
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/jsonmap"
+	"github.com/tarry/tarry/internal/machine/fiber"
 	"github.com/tarry/tarry/internal/machine/reference"
 	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/run"
@@ -101,22 +102,29 @@ func runWithinBound(t *testing.T, p *core.Program, args []byte, failing bool) {
 	}
 	entry, ctx := p.Entry("main"), t.Context()
 	m := bound.Watch(reference.New(p, state.Limits{Steps: 1e7, Memory: state.DefaultMemory}, nil), p, entry)
-	stop, err := m.Start(ctx, entry.Func, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+	r := fiber.New(m, p, silent{}, fiber.Options{})
+	err = r.Start(ctx, entry.Func, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
 		return jsonmap.ReadArgs(h, bridge.ParamTypes(entry.Func), args, into)
 	}))
 	answers := []string{"", "", strings.Repeat("long ", 40), "", "", "", "", "done"}
-	for turn := 0; err == nil && stop.Request != nil; turn++ {
-		switch {
-		case stop.Request.Result != core.StringType:
-			stop, err = m.Resume(ctx, nil)
+	for turn := 0; err == nil; turn++ {
+		if err = r.Advance(ctx); err != nil || r.Ended() {
+			break
+		}
+		switch w := slices.Collect(r.Waits())[0]; {
+		case w.External.Result != core.StringType:
+			err = r.Answer(ctx, w, nil)
 		case failing && turn < 6:
-			stop, err = m.Throw(ctx, run.TaskFailed(p, "task", answers[2]))
+			err = r.Fail(ctx, w, run.TaskFailed(p, "task", answers[2]))
 		default:
-			stop, err = m.Resume(ctx, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+			err = r.Answer(ctx, w, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
 				into[0] = state.NewText(h, answers[(turn+2)%len(answers)])
 				return nil
 			}))
 		}
+	}
+	if err == nil && r.Outcome().Ending == fiber.Failed {
+		err = r.Outcome().Exception
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -128,6 +136,12 @@ func runWithinBound(t *testing.T, p *core.Program, args []byte, failing bool) {
 		t.Errorf("it took %d steps, but %s is %d", m.Steps(), entry.Cost.Exact(), m.Tally.Steps())
 	}
 }
+
+// A silent driver answers every request with unit.
+type silent struct{}
+
+func (silent) Ask(context.Context, fiber.Request) (fiber.Reply, error) { return fiber.Reply{}, nil }
+func (silent) Notice(fiber.Event)                                      {}
 
 func TestNaiveMemoisesNothing(t *testing.T) {
 	const source = "let rec main n = if n < 2 then 1 else main (n - 1) + main (n - 2)"

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/tarry/tarry/internal/check/effect"
 	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"

@@ -1,10 +1,13 @@
 package library_test
 
 import (
+	"cmp"
+	"context"
 	"flag"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -15,6 +18,7 @@ import (
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/front/library"
 	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/fiber"
 	"github.com/tarry/tarry/internal/machine/reference"
 	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/machine/vm"
@@ -23,7 +27,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output of the programs that OCaml cannot run")
 
 // ownOutput names the programs that use Tarry's additions. Every other .out file is what OCaml 5.3 prints.
-var ownOutput = map[string]bool{"additions": true, "json": true}
+var ownOutput = map[string]bool{"additions": true, "json": true, "flow": true}
 
 func TestPrograms(t *testing.T) {
 	for _, path := range programs(t) {
@@ -156,29 +160,58 @@ func output(t *testing.T, p *core.Program) string {
 	return got
 }
 
-// transcript returns standard output, with any sleep or log in its place, and then standard error.
-func transcript(t *testing.T, p *core.Program, m state.Machine) string {
-	var stdout, stderr strings.Builder
-	ctx := t.Context()
-	stop, err := m.Start(ctx, p.Entries[0].Func, state.SupplyFunc(func(_ state.Heap, into []state.Word) error {
-		clear(into)
-		return nil
-	}))
-	for ; err == nil && stop.Request != nil; stop, err = m.Resume(ctx, nil) {
-		switch request := stop.Request; request.Service {
-		case core.Print:
-			stdout.Write(m.Heap().Bytes(stop.Args[0]))
-		case core.PrintError:
-			stderr.Write(m.Heap().Bytes(stop.Args[0]))
-		default:
-			stdout.WriteString("<" + request.Name + " " + state.Show(m.Heap(), request.Params[0], stop.Args[0], 80) + ">")
+// A console is a driver that keeps what is printed, and shows any other request in its place. It answers with zeros.
+type console struct {
+	*fiber.Run
+	stdout, stderr strings.Builder
+}
+
+func (c *console) show(x *core.External, args []state.Word) {
+	c.stdout.WriteString("<" + x.Name + " " + state.Show(c.Heap(), x.Params[0], args[0], 80) + ">")
+}
+
+func (c *console) Notice(e fiber.Event) {
+	if e.Kind == fiber.Began {
+		c.show(e.Wait.External, e.Wait.Args())
+	}
+}
+
+func (c *console) Ask(_ context.Context, request fiber.Request) (fiber.Reply, error) {
+	switch x := request.External; x.Service {
+	case core.Print:
+		c.stdout.Write(c.Heap().Bytes(request.Args[0]))
+	case core.PrintError:
+		c.stderr.Write(c.Heap().Bytes(request.Args[0]))
+	default:
+		c.show(x, request.Args)
+	}
+	return fiber.Reply{Value: state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+		if clear(into); request.External.Result == core.StringType {
+			into[0] = state.NewText(h, "")
 		}
+		return nil
+	})}, nil
+}
+
+// transcript returns standard output, and then standard error.
+func transcript(t *testing.T, p *core.Program, m state.Threaded) string {
+	ctx, c := t.Context(), new(console)
+	c.Run = fiber.New(m, p, c, fiber.Options{})
+	err := c.Start(ctx, p.Entries[0].Func, nil)
+	for err == nil {
+		if err = cmp.Or(c.Advance(ctx), c.Deadlock()); err != nil || c.Ended() {
+			break
+		}
+		err = c.Answer(ctx, slices.Collect(c.Waits())[0], nil)
+	}
+	if err == nil && c.Outcome().Ending == fiber.Failed {
+		err = c.Outcome().Exception
 	}
 	if err != nil {
 		t.Errorf("the run ended with: %v", err)
 	}
-	if stderr.Len() > 0 {
-		stdout.WriteString("-- standard error --\n" + stderr.String())
+	if c.stderr.Len() > 0 {
+		c.stdout.WriteString("-- standard error --\n" + c.stderr.String())
 	}
-	return stdout.String()
+	return c.stdout.String()
 }

@@ -28,6 +28,10 @@ func (r *Run) transact(ctx context.Context, f *Fiber) error {
 		return nil
 	}
 	err := r.attempt(ctx, f)
+	if fair, ok := r.options.Variables.(Fair); ok && errors.Is(err, ErrConflict) {
+		r.machine.Abandon()
+		err = fair.Insist(ctx, func() error { return r.attempt(ctx, f) })
+	}
 	switch {
 	case err == nil:
 	case errors.Is(err, ErrConflict):
@@ -134,6 +138,9 @@ func (r *Run) fetchShared(ctx context.Context, id state.Identity) (_ state.Word,
 	return r.machine.Build(ctx, family.Type(), state.SupplyFunc(func(h state.Heap, into []state.Word) error {
 		if err := state.ReadValues(h, []*core.Type{family.Type()}, stored, into); err != nil {
 			return fmt.Errorf("the shared variable %v cannot be read: %w", read.Name, err)
+		}
+		if state.TreeSize(h, family.Type(), into[0], core.MaxVariable) > core.MaxVariable {
+			return state.Limits{}.Fault(state.VariableLimit, r.machine.Stack())
 		}
 		return nil
 	}))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -32,6 +31,15 @@ type Variables interface {
 	// Park arranges for Run.Wake to be called when any of reads changes. It is not called for a retry that read no
 	// shared variable. During the call the run is as it will be once the fiber has parked, and may be saved.
 	Park(ctx context.Context, reads []Read) error
+}
+
+// Fair is Variables that can keep a long transaction from losing to short ones for ever.
+type Fair interface {
+	Variables
+
+	// Insist is given an attempt that has just met a conflict. It calls again once, holding off other runs' commits
+	// meanwhile, and returns its error.
+	Insist(ctx context.Context, again func() error) error
 }
 
 // ErrConflict says that a variable has changed since an attempt read it.
@@ -99,99 +107,4 @@ func Defaults(ctx context.Context, m state.Threaded, p *core.Program, driver Dri
 
 func (r *Run) encode(t *core.Type, v state.Word) []byte {
 	return state.AppendCanonical(nil, r.cells, []*core.Type{t}, []state.Word{v})
-}
-
-// A Memory keeps shared variables for the runs of one program in one process. Its zero value is ready, and it is safe
-// for use by several goroutines.
-type Memory struct {
-	mu        sync.Mutex
-	variables map[Name]versioned
-	parked    map[Name]map[*Client]bool
-}
-
-type versioned struct {
-	value   []byte
-	version int64
-}
-
-// A Client is the Variables of one run.
-type Client struct {
-	memory *Memory
-	wake   func(Name)
-	parked map[Name]bool
-}
-
-// Connect returns the Variables for a run. Another run's goroutine calls wake, which must neither block nor use m.
-func (m *Memory) Connect(wake func(Name)) *Client { return &Client{memory: m, wake: wake} }
-
-// Close ends the calls of wake.
-func (c *Client) Close() {
-	m := c.memory
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for name := range c.parked {
-		if delete(m.parked[name], c); len(m.parked[name]) == 0 {
-			delete(m.parked, name)
-		}
-	}
-	c.parked = nil
-}
-
-// validated calls act, under the lock, unless there is a conflict.
-func (m *Memory) validated(reads []Read, act func()) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, read := range reads {
-		if m.variables[read.Name].version != read.Version {
-			return ErrConflict
-		}
-	}
-	if m.variables == nil {
-		m.variables, m.parked = map[Name]versioned{}, map[Name]map[*Client]bool{}
-	}
-	act()
-	return nil
-}
-
-// Fetch implements Variables.
-func (c *Client) Fetch(_ context.Context, name Name, reads []Read) ([]byte, int64, error) {
-	var v versioned
-	err := c.memory.validated(reads, func() { v = c.memory.variables[name] })
-	return v.value, v.version, err
-}
-
-// Commit implements Variables.
-func (c *Client) Commit(_ context.Context, reads []Read, writes []Write) error {
-	m := c.memory
-	return m.validated(reads, func() {
-		for _, w := range writes {
-			old := m.variables[w.Name]
-			if slices.Equal(old.value, w.Value) {
-				continue
-			}
-			m.variables[w.Name] = versioned{w.Value, old.version + 1}
-			for other := range m.parked[w.Name] {
-				if delete(other.parked, w.Name); other != c {
-					other.wake(w.Name)
-				}
-			}
-			delete(m.parked, w.Name)
-		}
-	})
-}
-
-// Park implements Variables.
-func (c *Client) Park(_ context.Context, reads []Read) error {
-	m := c.memory
-	return m.validated(reads, func() {
-		if c.parked == nil {
-			c.parked = map[Name]bool{}
-		}
-		for _, read := range reads {
-			if m.parked[read.Name] == nil {
-				m.parked[read.Name] = map[*Client]bool{}
-			}
-			m.parked[read.Name][c], c.parked[read.Name] = true, true
-		}
-	})
 }

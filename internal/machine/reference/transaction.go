@@ -108,6 +108,9 @@ func (w *world) onCell(term *core.Primitive, env *environment, c *evalContext) p
 	faulting := func(cause state.Cause) phase { return w.faulting(cause, env.stack(term.Place)) }
 	switch term.Op {
 	case core.VarTable:
+		if cause, paid := w.chargeWrite(term.Type.Args[0], args[1]); !paid {
+			return faulting(cause)
+		}
 		return returning(w.heap.newCell(^int64(w.program.FamilyNamed(string(term.Args[0].(core.String)))), value{}), c)
 	case core.VarAt:
 		if args[0].node.number >= 0 {

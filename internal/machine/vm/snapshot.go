@@ -74,7 +74,7 @@ func (m *Machine) Restore(ctx context.Context, load func(state.Heap) (state.Snap
 	}
 	m.refuel(max(m.limits.Steps-saved.Recent, 0))
 	m.settled = saved.Steps - (m.limits.Steps - m.stepsLeft())
-	if c.threads.items[state.Main].begun {
+	if c.threads.items[state.Main].begun && !m.computingGlobals() {
 		m.Switch(state.Main)
 		m.pending = m.operation().External
 	}

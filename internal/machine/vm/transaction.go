@@ -226,6 +226,9 @@ func (m *Machine) makeVariable(o *bytecode.Operation) error {
 	t, args := o.Primitive.Type, m.operands(o)
 	switch o.Primitive.Op {
 	case core.VarTable:
+		if err := m.chargeWrite(o.Types[1], args[1]); err != nil {
+			return err
+		}
 		family := m.program.Core.FamilyNamed(string(m.heap.Bytes(args[0])))
 		m.yield(m.heap.NewCell(t, ^int64(family), state.NewText(m.heap, "")))
 	case core.VarAt:

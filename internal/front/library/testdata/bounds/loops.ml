@@ -180,3 +180,13 @@ let json_member { s; json; _ } = Json.member s json
 let json_order { s; json; _ } = Json.parse s = Ok json
 let json_round_trip { l; _ } : (string list, string) result = Json.decode (Json.encode l)
 let grid_rounds { l; n; _ } = List.fold_left (fun g _ -> Array.map (Array.map succ) g) (Array.make_matrix n n 0) l
+
+let flow_map { l; n; _ } = Flow.map ~limit:n twice l
+let flow_both { s; l; _ } = let a, b = Flow.both (fun () -> twice s) (fun () -> List.map twice l) in String.concat a b
+let flow_race { s; _ } = twice (Flow.race (fun () -> s) (fun () -> twice s))
+let flow_timeout { l; n; _ } = Flow.timeout (Time.seconds n) (fun () -> List.map twice l)
+let flow_protect { s; l; _ } = Flow.protect ~finally:(fun () -> List.iter print_string l) (fun () -> twice s)
+let flow_commit { s; l; _ } = Flow.on_undo (fun () -> List.iter print_string l); Flow.commit (fun () -> twice s)
+let flow_permit { s; n; _ } = Flow.with_permit ~name:s ~key:s ~limit:n (fun () -> twice s)
+let flow_requests { n; l; _ } = Flow.sleep_until (Flow.now ()); Flow.status l; (Flow.random n, twice (Flow.id ()))
+let flow_restart input : int = Flow.restart { input with s = twice input.s }
