@@ -53,7 +53,7 @@ func complete(q *session, records []*Record) error {
 			func(row scanner) (err error) {
 				var segment []byte
 				if err = row.Scan(&id, &segment); err == nil {
-					byID[id].Segments = append(byID[id].Segments, segment)
+					byID[id].Snapshot = append(byID[id].Snapshot, segment...)
 				}
 				return err
 			}},
@@ -86,9 +86,6 @@ func complete(q *session, records []*Record) error {
 	}
 	err := q.flush()
 	for _, r := range records {
-		if r.Snapshot == nil && len(r.Segments) > 0 {
-			r.Snapshot, r.Segments = r.Segments[0], r.Segments[1:]
-		}
 		slices.SortFunc(r.Tasks, func(a, b Task) int { return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID)) })
 		slices.SortFunc(r.Inbox, func(a, b Letter) int { return cmp.Compare(a.ID, b.ID) })
 	}

@@ -85,8 +85,7 @@ func scanRun(row scanner) (r Run, err error) {
 // A Record is all that is stored of a run but its journal.
 type Record struct {
 	Run
-	Snapshot []byte   // nil before the first wait, and after the end
-	Segments [][]byte // the changes since, in order
+	Snapshot []byte   // joined to the segments that follow it; nil before the first wait, and after the end
 	Status   []byte   // nil if the program has given none
 	Outcome  []byte   // nil while it is active
 	Tasks    []Task   // by Number

@@ -251,8 +251,8 @@ func TestSegmentsFollowTheirSnapshot(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		r, large := claimNew(worker(t, s), "a"), strings.Repeat("L", maxInline+1)
 		for _, c := range []struct{ snapshot, segment, want string }{
-			{"small", "", "small[]"}, {"", "1", "small[1]"}, {"", "", "small[1]"}, {"", "2", "small[1 2]"},
-			{large, "", large + "[]"}, {"", "3", large + "[3]"}, {"again", "", "again[]"},
+			{"small", "", "small"}, {"", "1", "small1"}, {"", "", "small1"}, {"", "2", "small12"},
+			{large, "", large}, {"", "3", large + "3"}, {"again", "", "again"},
 		} {
 			step := running()
 			if c.snapshot != "" {
@@ -262,7 +262,7 @@ func TestSegmentsFollowTheirSnapshot(t *testing.T) {
 			}
 			check(t, s.Commit(r, step))
 			record := must(s.Record(t.Context(), r.Key))
-			want(t, "the state", fmt.Sprintf("%s%s", record.Snapshot, record.Segments), c.want)
+			want(t, "the state", string(record.Snapshot), c.want)
 		}
 		want(t, "segments left", count(s, "tarry_segment"), 0)
 	})

@@ -117,8 +117,23 @@ func (h *Heap) evacuate(roots Roots, all bool) error {
 	if err := h.Context.Err(); err != nil {
 		return err
 	}
+	if h.tracker != nil {
+		h.tracker(all, h.where)
+	}
 	h.Top, h.old = c.from+len(c.to), c.from+len(c.to)
 	return Copy(h.Context, h.Words[c.from:], c.to)
+}
+
+// Track implements state.Tracked.
+func (h *Heap) Track(moved func(all bool, where func(Word) (Word, bool))) { h.tracker = moved }
+
+// where is Forward once all that is live has been moved.
+func (h *Heap) where(v Word) (Word, bool) {
+	offset := Index(v) - h.copier.from
+	if offset < 0 {
+		return v, true
+	}
+	return h.Words[Index(v)], h.copier.moved[offset/64]&(1<<(offset%64)) != 0
 }
 
 //go:norace

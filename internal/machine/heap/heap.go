@@ -31,6 +31,8 @@ type Heap struct {
 
 	assigned []int // the old cells that may point into the nursery
 
+	tracker func(all bool, where func(Word) (Word, bool))
+
 	copier copier
 	path   []step // to the entry of a map that was last sought
 }
@@ -71,6 +73,7 @@ func (h *Heap) SetStatics(statics []Word) {
 
 // Reset drops every value that is not static.
 func (h *Heap) Reset() {
+	h.tracker = nil
 	h.Top, h.old, h.fullAt, h.assigned = h.static, h.static, 0, h.assigned[:0]
 	h.Words, h.overdue = h.Words[:min(cap(h.Words), h.Top+max(min(h.nursery, h.Room()), 0))], false
 }

@@ -16,6 +16,7 @@ type decoder struct {
 	heap    Heap
 	data    []byte
 	at      int
+	size    int // of all that is being read, of which data may be a part
 	err     error
 	objects []decodedObject
 	maps    []decodedMap
@@ -23,6 +24,10 @@ type decoder struct {
 
 	families []core.Family
 	cells    []decodedCell // the private ones
+
+	// For a chain; see encoder.
+	heapBytes int64
+	inTail    bool
 }
 
 type decodedObject struct {
@@ -53,7 +58,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 func newDecoder(h Heap, data []byte) *decoder {
 	d := decoders.Get().(*decoder)
-	*d = decoder{heap: h, data: data, objects: d.objects[:0], maps: d.maps[:0], items: d.items}
+	*d = decoder{heap: h, data: data, size: len(data), objects: d.objects[:0], maps: d.maps[:0], items: d.items}
 	return d
 }
 
@@ -105,12 +110,14 @@ func (d *decoder) readObjects(shapes []*shape) {
 		}
 		s := shapes[number-1]
 		object := decodedObject{shape: s.number}
+		d.items = d.items[:0]
 		switch s.Kind {
 		case core.StringKind:
 			length := d.readLength()
 			var text []byte
 			object.value, text = d.heap.NewString(length)
 			d.at += copy(text, d.data[d.at:])
+			d.heapBytes += int64(length)
 		case core.TupleKind:
 			object.value = d.readFields(s, 0, len(s.Fields))
 		case core.VariantKind:
@@ -129,7 +136,7 @@ func (d *decoder) readObjects(shapes []*shape) {
 		default:
 			d.fail("an object has a type that none can have")
 		}
-		d.objects = append(d.objects, object)
+		d.objects, d.heapBytes = append(d.objects, object), d.heapBytes+itemBytes(s, len(d.items))
 	}
 }
 
@@ -187,7 +194,6 @@ func (d *decoder) readCount(what string) int64 {
 }
 
 func (d *decoder) readFields(s *shape, tag, count int) Word {
-	d.items = d.items[:0]
 	for i := range count {
 		d.items = append(d.items, d.readItem(s.item(tag, i)))
 	}
@@ -229,6 +235,9 @@ func (d *decoder) readItem(s *shape) Word {
 
 // objectAt returns the object that a back reference names.
 func (d *decoder) objectAt(s *shape, reference uint64) decodedObject {
+	if d.inTail {
+		reference = 2*uint64(len(d.objects)) - reference // one that is too great wraps around, and is refused
+	}
 	if reference%2 == 1 || reference/2 >= uint64(len(d.objects)) {
 		d.fail("a reference points at nothing")
 		return decodedObject{}
@@ -264,7 +273,7 @@ func (d *decoder) readMapNode(s *shape) Word {
 		whole.last, whole.entries = part.last, whole.entries+part.entries
 	}
 	// No entry occurs twice in one map, so sharing cannot make a map larger than its stored form.
-	if whole.entries > len(d.data) {
+	if whole.entries > d.size {
 		d.fail("a map holds one node twice")
 	}
 	if d.err != nil {

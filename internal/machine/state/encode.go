@@ -19,13 +19,29 @@ type encoder struct {
 
 	equal     map[string]uint32 // in a canonical form, the numbers of the objects by their contents
 	key       []byte
-	anonymous bool         // the numbers of private cells are left out
-	cells     []openObject // the private ones that have been written
+	anonymous bool        // the numbers of private cells are left out
+	cells     []savedCell // the private ones that have been written
+
+	// For a chain.
+	older     *numbering // holds more of the objects written
+	heapBytes int64      // about what they all take on a heap
+	tailAt    int        // where in out the objects end
+	inTail    bool
 
 	// items holds the roots, and then the items of each open object. An item begins as a Word. Once resolved it is
 	// still that if it is a scalar, and otherwise twice an object's number, or twice a constant case's tag plus one.
 	items []uint64
 	open  []openObject
+}
+
+type savedCell struct {
+	shape  *shape
+	value  Word
+	number int64
+	alive  bool // as far as is known; if not, its content stays as it was
+
+	status  Status
+	content uint64 // resolved
 }
 
 type openObject struct {
@@ -94,7 +110,11 @@ func (e *encoder) resolve(s *shape, at int) {
 			return
 		}
 	}
-	if number := e.written.find(s.number, v); number > 0 {
+	number := e.written.find(s.number, v)
+	if number == 0 && e.older != nil {
+		number = e.older.find(s.number, v)
+	}
+	if number > 0 {
 		e.items[at] = 2 * uint64(number)
 		return
 	}
@@ -137,7 +157,7 @@ func (e *encoder) writeObject(object *openObject) uint64 {
 	case core.StringKind:
 		text := e.heap.Bytes(object.value)
 		e.writeNumber(len(text))
-		e.out = append(e.out, text...)
+		e.out, e.heapBytes = append(e.out, text...), e.heapBytes+int64(len(text))
 	case core.VariantKind:
 		e.writeNumber(object.head)
 	case core.ArrayKind:
@@ -148,10 +168,22 @@ func (e *encoder) writeObject(object *openObject) uint64 {
 	case core.VarKind:
 		e.writeNumber(2*object.head + 1)
 	}
+	e.heapBytes += itemBytes(s, len(items))
 	for i, item := range items {
 		e.writeItem(s.item(object.head, i), item)
 	}
 	return e.number(object)
+}
+
+// itemBytes is the most that an object of so many items takes on a heap, apart from a string's text.
+func itemBytes(s *shape, items int) int64 {
+	switch {
+	case s.IsCell():
+		items = 3
+	case s.Kind == core.MapKind:
+		items *= 2
+	}
+	return 8 * int64(items+1)
 }
 
 // number gives the next number to an object that has just been written, and returns it resolved.
@@ -181,28 +213,36 @@ func (e *encoder) writeCell(cell openObject, number int64) uint64 {
 		number = 0
 	}
 	e.writeNumber(int(cell.shape.number) + 1)
-	e.out, e.cells = binary.AppendUvarint(e.out, 2*uint64(number)), append(e.cells, cell)
+	e.out = binary.AppendUvarint(e.out, 2*uint64(number))
+	e.cells = append(e.cells, savedCell{shape: cell.shape, value: cell.value, number: number, alive: true})
+	e.heapBytes += itemBytes(cell.shape, 0)
 	return e.number(&cell)
 }
 
 // endWithContents adds all that the private cells hold, which may be more of them, and ends the objects.
 func (e *encoder) endWithContents() {
-	roots := len(e.items)
-	var statuses []Status
-	for i := 0; i < len(e.cells); i++ {
-		cell := e.cells[i]
-		content := e.heap.(Cells).Cell(cell.shape.Type, cell.value).Content
-		if statuses = append(statuses, content.Status); content.Status == Full {
-			e.addRoot(cell.shape.cases[0][0], content.Value)
+	e.readCells()
+	e.endObjects()
+	e.tailAt, e.inTail = len(e.out), e.older != nil
+	for _, cell := range e.cells {
+		if e.writeNumber(int(cell.status)); cell.status == Full {
+			e.writeItem(cell.shape.cases[0][0], cell.content)
 		}
 	}
-	e.endObjects()
-	values := e.items[roots:]
-	for i, status := range statuses {
-		if e.writeNumber(int(status)); status == Full {
-			e.writeItem(e.cells[i].shape.cases[0][0], values[0])
-			values = values[1:]
+}
+
+func (e *encoder) readCells() {
+	for i := 0; i < len(e.cells); i++ {
+		cell := e.cells[i]
+		if !cell.alive {
+			continue
 		}
+		content := e.heap.(Cells).Cell(cell.shape.Type, cell.value).Content
+		if cell.status = content.Status; content.Status == Full {
+			e.addRoot(cell.shape.cases[0][0], content.Value)
+			cell.content, e.items = e.items[len(e.items)-1], e.items[:len(e.items)-1]
+		}
+		e.cells[i] = cell
 	}
 }
 
@@ -212,7 +252,7 @@ func (e *encoder) writeItem(s *shape, resolved uint64) {
 		e.out = binary.AppendVarint(e.out, int64(resolved))
 	case s.Kind == core.FloatKind:
 		e.out = binary.LittleEndian.AppendUint64(e.out, resolved)
-	case s.Scalar() || resolved%2 == 1:
+	case s.Scalar() || resolved%2 == 1 || e.inTail:
 		e.out = binary.AppendUvarint(e.out, resolved)
 	default:
 		e.out = binary.AppendUvarint(e.out, 2*uint64(e.count)-resolved)

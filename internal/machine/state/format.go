@@ -23,6 +23,7 @@ package state
 // Numbers are varints, zigzagged if they are ints of the program, and a float is its eight bytes. Each object is
 // written once, after all that it holds. So sharing is kept, reading is one flat loop, and more objects can be appended
 // to those already stored. A cycle can pass only through a cell, whose content comes after all the objects.
+// A large run is stored as a chain of such forms: see chain.go.
 
 import (
 	"bytes"

@@ -17,6 +17,7 @@ type Codec struct {
 	shapes  []*shape                      // by the type's ID
 	sites   []atomic.Pointer[[]core.Site] // by the function's ID, each found on first use
 	index   func() *index
+	chain   *chain // see Chained
 }
 
 // NewCodec returns the codec for a program whose effects are known. It hashes the program, so keep it.
@@ -97,6 +98,18 @@ func (c *Codec) Pending(s Snapshot) *core.External {
 
 // AppendSnapshot appends the stored form of s, whose values are on h. It names the program by its hash.
 func (c *Codec) AppendSnapshot(dst []byte, h Heap, s Snapshot) []byte {
+	if c.chains(h) {
+		return c.appendLink(dst, h, s)
+	}
+	return c.appendWhole(dst, h, s)
+}
+
+func (c *Codec) chains(h Heap) bool {
+	_, tracked := h.(Tracked)
+	return tracked && c.chain != nil
+}
+
+func (c *Codec) appendWhole(dst []byte, h Heap, s Snapshot) []byte {
 	e := newEncoder(snapshotMagic, h)
 	e.out = append(e.out, c.hash[:]...)
 	c.write(e, s)
@@ -174,6 +187,19 @@ func (c *Codec) shapeOf(f *core.Func, v core.Var) *shape { return c.shapes[f.Var
 // well typed: its values fit their variables, each frame returns what the one before expects, and the last of each
 // thread has stopped. Its Tree is part of data, and is the scheduler's to check.
 func (c *Codec) ReadSnapshot(h Heap, data []byte) (Snapshot, error) {
+	if bytes.HasPrefix(data, []byte(baseMagic)) {
+		d := newDecoder(h, data)
+		d.families = c.program.Families
+		end, base, err := c.readChain(d, data)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		s := c.readTail(d)
+		if d.err == nil && d.left() == 0 && c.chains(h) {
+			c.chain.resume(d, s, end, base)
+		}
+		return finished(d, s)
+	}
 	body, err := unwrap(data, snapshotMagic)
 	if err != nil {
 		return Snapshot{}, err
@@ -184,7 +210,20 @@ func (c *Codec) ReadSnapshot(h Heap, data []byte) (Snapshot, error) {
 	}
 	d := newDecoder(h, body)
 	d.families = c.program.Families
-	d.readObjects(c.shapes)
+	if d.readObjects(c.shapes); c.chain != nil {
+		c.chain.encoder = nil
+	}
+	return finished(d, c.readTail(d))
+}
+
+func finished(d *decoder, s Snapshot) (Snapshot, error) {
+	if err := d.finish(); err != nil {
+		return Snapshot{}, err
+	}
+	return s, nil
+}
+
+func (c *Codec) readTail(d *decoder) Snapshot {
 	made := d.readContents()
 	s := Snapshot{
 		Entry: c.readFunc(d), Steps: d.readCount("its step count"), Recent: d.readCount("its step count"),
@@ -210,10 +249,7 @@ func (c *Codec) ReadSnapshot(h Heap, data []byte) (Snapshot, error) {
 	if length := d.readLength(); d.err == nil {
 		s.Tree, d.at = d.data[d.at:][:length], d.at+length
 	}
-	if err := d.finish(); err != nil {
-		return Snapshot{}, err
-	}
-	return s, nil
+	return s
 }
 
 // readFunc returns nil if the decoder fails.

@@ -1,0 +1,177 @@
+package fiber_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/tarry/tarry/internal/compile/compiletest"
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/bytecode"
+	"github.com/tarry/tarry/internal/machine/fiber"
+	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/machine/vm"
+)
+
+// Each holds a good deal, in another way, and changes a little of it at each of many waits.
+var hoarders = map[string]string{
+	"a map": `module M = Map.Make (Int)
+let rec loop m n = if n = 0 then M.cardinal m else loop (M.add (n * 7919 mod 3000) (string_of_int (step n)) m) (n - 1)
+let main () = loop (M.of_list (List.init 3000 (fun i -> (i, String.make 20 'x' ^ string_of_int i)))) 300`,
+	"a list, amid garbage": `let churn n = List.length (List.init 500 (fun i -> string_of_int (i + n)))
+let rec loop l n = if n = 0 then List.length l else loop (string_of_int (churn (step n)) :: List.tl l) (n - 1)
+let main () = loop (List.init 10000 string_of_int) 300`,
+	"a stack": `let rec down n = if n = 0 then 0 else let s = string_of_int n in let r = down (n - 1) in
+  (if n <= 300 then step r else r) + String.length s
+let main () = down 8000`,
+	"variables": `let rec loop vars n = if n = 0 then Array.length vars else begin
+  let x = step n in
+  Stm.atomic (fun () -> Stm.set vars.(n * 31 mod 4000) (Stm.make (string_of_int x)));
+  loop vars (n - 1) end
+let main () = loop (Array.of_list (List.map (fun i -> Stm.make (Stm.make (string_of_int i))) (List.init 4000 Fun.id))) 300`,
+	"fibers": `let main () = List.length (Flow.map ~limit:300 (fun s -> step (String.length s) + String.length s)
+  (List.init 300 (fun i -> String.make 200 'x' ^ string_of_int i)))`,
+}
+
+type deaf struct{}
+
+func (deaf) Notice(fiber.Event) {}
+
+func (deaf) Ask(context.Context, fiber.Request) (fiber.Reply, error) {
+	return fiber.Reply{}, errors.New("nothing is to be asked")
+}
+
+// A chained run is saved at each wait, as the durable engine would.
+type chained struct {
+	t       testing.TB
+	program *core.Program
+	code    *bytecode.Program
+	whole   *state.Codec
+	nursery int
+
+	run    *fiber.Run
+	codec  *state.Codec
+	stored []byte
+}
+
+func (c *chained) check(err error) {
+	c.t.Helper()
+	if err != nil {
+		c.t.Fatal(err)
+	}
+}
+
+func (c *chained) newRun() *fiber.Run {
+	m := vm.New(c.code, state.Limits{Steps: state.DefaultSteps, Memory: 64 << 20})
+	m.SetNursery(c.nursery)
+	return fiber.New(m, c.program, deaf{}, fiber.Options{})
+}
+
+func startChained(t testing.TB, source string, nursery int) *chained {
+	p := compiletest.Program(t, `external step : int -> int = "step"`+"\n"+source)
+	code, err := bytecode.Compile(p)
+	c := &chained{t: t, program: p, code: code, whole: state.NewCodec(p), nursery: nursery}
+	c.check(err)
+	c.run, c.codec = c.newRun(), c.whole.Chained(64<<20)
+	c.check(c.run.Start(t.Context(), p.Entry("main").Func, nil))
+	c.check(c.run.Advance(t.Context()))
+	return c
+}
+
+// save returns how many bytes were written.
+func (c *chained) save() int {
+	link := c.run.Save(nil, c.codec)
+	if c.codec.Stored(); !state.IsSegment(link) {
+		c.stored = nil
+	}
+	c.stored = append(c.stored, link...)
+	return len(link)
+}
+
+func (c *chained) answer(random *rand.Rand) {
+	waits := slices.Collect(c.run.Waits())
+	reply := state.SupplyFunc(func(_ state.Heap, into []state.Word) error { into[0] = 12345; return nil })
+	c.check(c.run.Answer(c.t.Context(), waits[random.IntN(len(waits))], reply))
+	c.check(c.run.Advance(c.t.Context()))
+}
+
+func TestAChainHoldsTheRunAndGrowsByWhatChanged(t *testing.T) {
+	for name, source := range hoarders {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c, random := startChained(t, source, 512), rand.New(rand.NewPCG(1, 2))
+			base, written, saves := c.save(), 0, 0
+			for c.answer(random); !c.run.Ended(); c.answer(random) {
+				if random.IntN(10) == 0 {
+					c.run.Save(nil, c.codec) // and that commit meets a conflict
+					continue
+				}
+				if written, saves = written+c.save(), saves+1; len(c.stored) > 3*base {
+					t.Fatalf("%d bytes are stored for a run of %d", len(c.stored), base)
+				}
+				if random.IntN(15) > 0 {
+					continue
+				}
+				restored, codec := c.newRun(), c.whole.Chained(64<<20)
+				c.check(restored.Restore(t.Context(), codec, c.stored))
+				const all = fiber.Order | fiber.Names
+				if !bytes.Equal(restored.Fingerprint(nil, c.whole, all), c.run.Fingerprint(nil, c.whole, all)) {
+					t.Fatalf("after %d saves, the chain holds another run", saves)
+				}
+				if random.IntN(2) == 0 {
+					c.run, c.codec = restored, codec
+				}
+			}
+			if t.Logf("%d bytes, then %d a save", base, written/saves); written/saves > base/40 {
+				t.Error("that is too much")
+			}
+		})
+	}
+}
+
+func TestAChainIsRefusedUnlessItIsWhole(t *testing.T) {
+	c, random := startChained(t, hoarders["a stack"], 512), rand.New(rand.NewPCG(1, 2))
+	var ends []int
+	for range 3 {
+		c.save()
+		c.answer(random)
+		ends = append(ends, len(c.stored))
+	}
+	flipped := slices.Clone(c.stored)
+	flipped[ends[0]+20]++
+	for name, stored := range map[string][]byte{
+		"a segment is missing": slices.Concat(c.stored[:ends[0]], c.stored[ends[1]:]),
+		"the base is missing":  c.stored[ends[0]:],
+		"it is cut short":      c.stored[:ends[1]+3],
+		"a byte has changed":   flipped,
+	} {
+		if err := c.newRun().Restore(t.Context(), c.whole, stored); !errors.Is(err, state.ErrDamaged) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+// FuzzSegment puts any bytes in a segment's envelope.
+func FuzzSegment(f *testing.F) {
+	c := startChained(f, `let main () = let v = Stm.make (String.make 4000 'x') in let a = step 1 in
+  Stm.atomic (fun () -> Stm.modify v (fun s -> String.sub s 0 5)); step a + Stm.atomic (fun () -> String.length (Stm.get v))`, 512)
+	base := c.save()
+	c.answer(rand.New(rand.NewPCG(1, 2)))
+	c.save()
+	const header = 13
+	f.Add(c.stored[base+header : len(c.stored)-crc32.Size])
+	f.Fuzz(func(t *testing.T, body []byte) {
+		link := append(slices.Clone(c.stored[base:base+header]), body...)
+		binary.LittleEndian.PutUint32(link[5:], uint32(len(link)+crc32.Size))
+		link = binary.LittleEndian.AppendUint32(link, crc32.ChecksumIEEE(link))
+		run, codec := c.newRun(), c.whole.Chained(64<<20)
+		if run.Restore(t.Context(), codec, slices.Concat(c.stored[:base], link)) == nil {
+			run.Save(nil, codec)
+		}
+	})
+}

@@ -1,0 +1,217 @@
+package state
+
+// A large run that changes a little at each wait is stored as a chain: a base, and then a segment for each later save.
+// Their bytes, joined in order, are read as a snapshot is.
+//
+//	link = magic version length previous objects delta checksum
+//
+// The length is of the whole link, in four bytes. Previous is the program's hash in a base, and otherwise the checksum
+// of the link before. The objects are those that no earlier link has, and are numbered on from those. All that follows
+// the objects in a snapshot, its tail, is given as a delta from the last link's tail. Within a tail an object is named
+// by its number, and not by its distance, so that a frame or a cell that has not changed has the same bytes.
+//
+// Values are immutable, so knowing which of them have been written is a matter of remembering their numbers. Those are
+// kept beside the heap, not in it, and the collector says where each has moved to. A run that is never saved pays
+// nothing for that.
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"slices"
+)
+
+const (
+	baseMagic    = "TRYB"
+	segmentMagic = "TRYD"
+	linkHeader   = len(baseMagic) + 1 + 4
+
+	// smallState is the size up to which a run is simply written whole.
+	smallState = 3 << 10
+
+	// A segment counts against its base for its bytes, for a row of a table, and for the tail that reading it copies.
+	segmentOverhead, tailShare = 128, 256
+)
+
+// A Tracked heap says how its collector moves values.
+type Tracked interface {
+	// Track has moved called in each collection, until the heap is emptied. Where returns what a value has become, or
+	// false if it is gone. Unless all is set, a value that has been through a collection before stays where it is.
+	Track(moved func(all bool, where func(Word) (Word, bool)))
+}
+
+// A chain is what has been stored of one run.
+type chain struct {
+	limit int64 // on the run's memory
+
+	encoder  *encoder  // nil while the run is written whole; its table has the objects written since the last collection
+	older    numbering // the other objects
+	cells    int64     // that the run had made at the last save
+	base     int       // the bytes in the base
+	stored   chainEnd
+	proposed chainEnd // as it will be if the last save is stored
+	unsure   []byte   // the objects of saves that were not
+}
+
+type chainEnd struct {
+	checksum []byte // nil if there is no link yet
+	tail     []byte
+	weight   int // of the segments
+}
+
+// Chained returns a codec for one run on one machine, under a memory limit, that saves only what is new. Its
+// AppendSnapshot may return a segment, which goes after all that was returned before, or that ReadSnapshot was given.
+// It must be told of each that is Stored, and is for one goroutine at a time.
+func (c *Codec) Chained(limit int64) *Codec {
+	chained := *c
+	chained.chain = &chain{limit: limit}
+	return &chained
+}
+
+// IsSegment reports whether a stored form adds to the one before it, as against replacing it.
+func IsSegment(stored []byte) bool { return bytes.HasPrefix(stored, []byte(segmentMagic)) }
+
+// Stored says that what AppendSnapshot last returned has been kept. Otherwise the next makes up for it.
+func (c *Codec) Stored() { c.chain.stored, c.chain.unsure = c.chain.proposed, c.chain.unsure[:0] }
+
+func (c *Codec) appendLink(dst []byte, h Heap, s Snapshot) []byte {
+	k := c.chain
+	if k.encoder == nil {
+		if whole := c.appendWhole(dst, h, s); len(whole)-len(dst) <= smallState {
+			return whole
+		}
+	} else if k.stored.checksum != nil {
+		if link, worthwhile := c.extend(dst, s); worthwhile {
+			return link
+		}
+	}
+	k.begin(h)
+	link, _ := c.extend(dst, s)
+	if k.base = len(link) - len(dst); k.base <= smallState {
+		k.encoder = nil
+	}
+	return link
+}
+
+func (k *chain) begin(h Heap) {
+	*k = chain{limit: k.limit}
+	k.encoder = &encoder{heap: h, older: &k.older}
+	k.encoder.written.reset()
+	k.older.reset()
+	h.(Tracked).Track(k.moved)
+}
+
+// extend makes the next link, and reports whether that is better than starting again.
+func (c *Codec) extend(dst []byte, s Snapshot) (link []byte, worthwhile bool) {
+	k, e := c.chain, c.chain.encoder
+	known := len(e.cells)
+	e.out, e.items, e.inTail = append(e.out[:0], k.unsure...), e.items[:0], false
+	c.write(e, s)
+	objects, tail := e.out[:e.tailAt], slices.Clone(e.out[e.tailAt:])
+
+	magic, previous := segmentMagic, k.stored.checksum
+	if previous == nil {
+		magic, previous = baseMagic, c.hash[:]
+	}
+	link = append(append(append(append(dst, magic...), formatVersion, 0, 0, 0, 0), previous...), objects...)
+	link = appendDelta(link, k.stored.tail, tail)
+	own := link[len(dst):]
+	binary.LittleEndian.PutUint32(own[linkHeader-4:], uint32(len(own)+crc32.Size))
+	link = binary.LittleEndian.AppendUint32(link, crc32.ChecksumIEEE(own))
+
+	k.proposed = chainEnd{slices.Clone(link[len(link)-crc32.Size:]), tail, k.stored.weight}
+	if magic == segmentMagic {
+		k.proposed.weight += weightOf(len(own), tail)
+		k.unsure = append(k.unsure[:0], objects[:len(objects)-1]...)
+	} else {
+		e.out = nil // a segment needs far less
+	}
+	// A transaction that is taken back gives the numbers of its cells to others, which one chain cannot hold both of.
+	reused := s.Cells < k.cells || slices.ContainsFunc(e.cells[known:], func(c savedCell) bool { return c.number < k.cells })
+	k.cells = s.Cells
+	// Reading a chain builds all its objects, dead ones too, and they must fit beside the stacks.
+	fits := e.heapBytes+16*int64(len(tail)) < k.limit/2
+	return link, k.proposed.weight < k.base && fits && !reused
+}
+
+func weightOf(segment int, tail []byte) int { return segment + segmentOverhead + len(tail)/tailShare }
+
+// moved follows a collection.
+func (k *chain) moved(all bool, where func(Word) (Word, bool)) {
+	e := k.encoder
+	if e == nil {
+		return
+	}
+	tables := []numbering{e.written}
+	if e.written = (numbering{}); all {
+		tables, k.older = append(tables, k.older), numbering{}
+		k.older.reset()
+	}
+	e.written.reset()
+	for _, table := range tables {
+		for _, entry := range table.slots {
+			if entry.stamp <= table.stale {
+				continue
+			}
+			if v, alive := where(entry.value); alive {
+				k.older.add(entry.shape, v, entry.stamp-table.stale)
+			}
+		}
+	}
+	for i := range e.cells {
+		if cell := &e.cells[i]; cell.alive {
+			cell.value, cell.alive = where(cell.value)
+		}
+	}
+}
+
+// readChain builds the objects of every link, and leaves d at the last tail.
+func (c *Codec) readChain(d *decoder, data []byte) (end chainEnd, base int, err error) {
+	var spare []byte
+	for magic, previous := baseMagic, c.hash[:]; len(data) > 0 && d.err == nil; magic = segmentMagic {
+		length := len(data)
+		if length > linkHeader {
+			length = int(min(uint64(length), uint64(binary.LittleEndian.Uint32(data[linkHeader-4:]))))
+		}
+		body, err := unwrap(data[:max(length, min(len(data), linkHeader))], magic)
+		if err != nil {
+			return end, 0, err
+		}
+		body, follows := bytes.CutPrefix(body[min(4, len(body)):], previous)
+		if !follows && magic == baseMagic {
+			return end, 0, ErrOtherProgram
+		} else if !follows {
+			return end, 0, fmt.Errorf("%w: a segment is missing", ErrDamaged)
+		}
+		d.data, d.at = body, 0
+		d.readObjects(c.shapes)
+		if end.tail, spare = d.readDelta(spare[:0], end.tail), end.tail; magic == baseMagic {
+			base = length
+		} else {
+			end.weight += weightOf(length, end.tail)
+		}
+		previous, data = data[length-crc32.Size:length], data[length:]
+		end.checksum = previous
+	}
+	if d.inTail = true; d.err == nil {
+		d.data, d.at = end.tail, 0
+	}
+	return end, base, nil
+}
+
+// resume takes up a chain that d has just read.
+func (k *chain) resume(d *decoder, s Snapshot, end chainEnd, base int) {
+	k.begin(d.heap)
+	end.checksum = slices.Clone(end.checksum)
+	k.stored, k.proposed, k.base, k.cells = end, end, base, s.Cells
+	e := k.encoder
+	e.count, e.heapBytes = uint32(len(d.objects)), d.heapBytes
+	for i, object := range d.objects {
+		e.written.add(object.shape, object.value, uint32(i+1))
+	}
+	for _, cell := range d.cells {
+		e.cells = append(e.cells, savedCell{shape: cell.shape, value: cell.value, number: cell.number, alive: true})
+	}
+	e.readCells() // so that one which dies before the next save has a content to keep
+}
