@@ -45,6 +45,8 @@ type Options struct {
 	Develop func(term string)
 	// Result, if set, receives the normal form of each eval.
 	Result func(term string)
+
+	impredicative bool // see machine
 }
 
 // A Theory holds rules and definitions. The zero value is the empty theory. It is not safe for use by several
@@ -143,7 +145,7 @@ func (th *Theory) add(ctx context.Context, file *diag.File, may privilege, optio
 func (th *Theory) read(ctx context.Context, file *diag.File, may privilege, options Options) {
 	for p := newParser(th, file); p.peek().kind != endOfFile; {
 		first := p.peek()
-		c := &checker{machine: machine{ctx: ctx, left: options.Steps, allowed: options.Steps, at: p.span(first)}, theory: th}
+		c := th.checker(ctx, p.span(first), options)
 		c.poll()
 		switch word := p.keyword(may); word {
 		case "def", "assume":
@@ -162,6 +164,12 @@ func (th *Theory) read(ctx context.Context, file *diag.File, may privilege, opti
 			c.admit(p.block(word))
 		}
 	}
+}
+
+func (th *Theory) checker(ctx context.Context, item diag.Span, options Options) *checker {
+	return &checker{theory: th, machine: machine{
+		ctx: ctx, left: options.Steps, allowed: options.Steps, at: item, impredicative: options.impredicative,
+	}}
 }
 
 // include loads a built-in theory. It must come first, since arithmetic is sound only over the standard rules.

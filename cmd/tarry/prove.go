@@ -92,6 +92,7 @@ type lawReport struct {
 	Relevant       int            `json:"relevant"`
 	Stuck          string         `json:"stuck,omitempty"`
 	Reason         string         `json:"reason,omitempty"`
+	Opaque []string `json:"opaque,omitempty"`
 	Error          string         `json:"error,omitempty"`
 	ErrorInput     refute.Example `json:"error_input,omitempty"`
 }
@@ -108,7 +109,7 @@ func (p *proveCommand) present(laws []*prove.Result) (err error) {
 		}
 		reports = append(reports, lawReport{
 			r.Name, r.Verdict, r.Counterexample, r.Span.Position().Line, r.Tested, r.Cases, r.Relevant,
-			r.Stuck, r.Reason, r.Error, r.Erring,
+			r.Stuck, r.Reason, r.Opaque, r.Error, r.Erring,
 		})
 	}
 	if p.json {
@@ -142,6 +143,10 @@ func (p *proveCommand) describe(r *prove.Result) {
 	case prove.Open:
 		if say("It held on the %d inputs that were tested.", r.Cases); r.Reason != "" {
 			say("It has no proof, because %s.", strings.TrimSuffix(r.Reason, "."))
+		}
+		if len(r.Opaque) > 0 {
+			say("The prover cannot see into `%s`: it follows recursion only on the parts of one argument.",
+				strings.Join(r.Opaque, "` or `"))
 		}
 		if r.Stuck != "" && !r.Tested {
 			say("The prover is stuck on this. If it is true, state it, or something more general, as an earlier law:\n%s", r.Stuck)

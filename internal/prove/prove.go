@@ -37,9 +37,10 @@ type Result struct {
 	*flatten.Law
 	refute.Outcome
 	Verdict Verdict
-	Generic bool   // it has type variables, so a proof covers the types on which = is structural
-	Stuck   string // of an open law: the goal that the prover could not prove, as a law
-	Reason  string // of an open law: why no proof was possible, if it is known
+	Generic bool     // it has type variables, so a proof covers the types on which = is structural
+	Stuck   string   // of an open law: the goal that the prover could not prove, as a law
+	Reason  string   // of an open law: why no proof was possible, if it is known
+	Opaque  []string // of an open law: the functions that it uses, and that the prover cannot see into
 }
 
 // Failed reports whether the law is refuted, or open and not marked as tested.
@@ -95,13 +96,13 @@ func Laws(ctx context.Context, claims *compile.Claims, options Options) (*Report
 	return report, context.Cause(ctx)
 }
 
-// A claim is a law at one choice of types.
+// A claim is a law at one choice of types, or else a conjecture.
 type claim struct {
-	law       *flatten.Law
-	index     int // of the law in the file
-	name      string
-	statement *logic.Statement // nil if it has none
-	cases     []*logic.Term
+	law           *flatten.Law // nil for a conjecture
+	index         int          // among the laws, or the conjectures
+	name          string
+	statement     *logic.Statement // nil if it has none
+	induct, cases []*logic.Term
 
 	refuted, tried, proved bool
 	stuck                  *logic.Statement
@@ -111,11 +112,12 @@ type claim struct {
 // A session holds the kernel, and what it has accepted.
 type session struct {
 	*logic.Theory
-	ctx    context.Context
-	kernel theory.Theory
-	prover *search.Prover
-	claims [][]*claim // for each law: itself, and then its other instances
-	terms  strings.Builder
+	ctx         context.Context
+	kernel      theory.Theory
+	prover      *search.Prover
+	claims      [][]*claim // for each law: itself, and then its other instances
+	conjectures []*claim
+	terms       strings.Builder
 }
 
 func newSession(ctx context.Context, laws *flatten.Laws) (*session, error) {
@@ -127,6 +129,9 @@ func newSession(ctx context.Context, laws *flatten.Laws) (*session, error) {
 		for _, instance := range law.Instances {
 			s.claims[i] = append(s.claims[i], s.state(instance, i))
 		}
+	}
+	for i, statement := range s.Conjectures() {
+		s.conjectures = append(s.conjectures, &claim{index: i, name: s.Name("conjecture"), statement: statement})
 	}
 	if err := s.kernel.AddRules(ctx, "laws.theory", s.Text(), theory.Options{}); err != nil {
 		return nil, fmt.Errorf("the kernel refused the program's translation: %s", err.Error())
@@ -152,6 +157,9 @@ func (s *session) state(law *flatten.Law, index int) *claim {
 			var subject *logic.Term
 			subject, err = s.Subject(hint.Subject, statement)
 			c.cases = append(c.cases, subject)
+		} else if err == nil && hint.Induct != "" {
+			named := func(v *logic.Term) bool { return v.Text == hint.Induct }
+			c.induct = append(c.induct, statement.Vars[slices.IndexFunc(statement.Vars, named)])
 		}
 	}
 	if err != nil {
@@ -197,13 +205,8 @@ func (s *session) prove(c *claim) bool {
 		return c.proved
 	}
 	c.tried = true
-	problem := search.Problem{Statement: c.statement, Laws: s.lemmas(c), Cases: c.cases}
-	for _, hint := range c.law.Hints {
-		if i := slices.IndexFunc(c.statement.Vars, func(v *logic.Term) bool { return v.Text == hint.Induct }); i >= 0 {
-			problem.Induct = append(problem.Induct, c.statement.Vars[i])
-		}
-	}
-	name := s.Name(c.law.Name + "_found")
+	problem := search.Problem{Statement: c.statement, Laws: s.lemmas(c), Induct: c.induct, Cases: c.cases, Conjecture: c.law == nil}
+	name := s.Name("found")
 	text, stuck := s.prover.Prove(name, problem)
 	if c.stuck = stuck; text == "" {
 		return false
@@ -218,21 +221,40 @@ func (s *session) prove(c *claim) bool {
 	return c.proved
 }
 
-// lemmas returns the proved instances of the laws before c, or of those that its hints name if there are any.
+// lemmas returns what may help to prove c: conjectures, and earlier laws, that are about the same functions and have
+// been proved. If c's hints name some laws, it leaves the others out.
 func (s *session) lemmas(c *claim) (laws []search.Law) {
-	var named []*flatten.Law
-	for _, hint := range c.law.Hints {
-		if hint.Use != nil {
-			named = append(named, hint.Use)
+	used := logic.Vocabulary{}
+	used.Add(c.statement)
+	consider := func(other *claim, role search.Role) {
+		if other.statement != nil && (role == search.Advised || used.Concerns(other.statement)) && s.prove(other) {
+			laws = append(laws, search.Law{Name: other.name, Statement: other.statement, Role: role})
 		}
 	}
+	conjectures := s.conjectures
+	if c.law == nil {
+		conjectures = conjectures[:c.index]
+	}
+	for _, other := range conjectures {
+		if used.Concerns(other.statement) {
+			used.Add(other.statement)
+		}
+	}
+	for _, other := range conjectures {
+		consider(other, search.Background)
+	}
+	if c.law == nil {
+		return laws
+	}
+	named := slices.DeleteFunc(slices.Clone(c.law.Hints), func(h flatten.Hint) bool { return h.Use == nil })
 	for _, instances := range s.claims[:c.index] {
-		if !instances[0].proved || len(named) > 0 && !slices.Contains(named, instances[0].law) {
-			continue
+		role := search.Earlier
+		if slices.ContainsFunc(named, func(h flatten.Hint) bool { return h.Use == instances[0].law }) {
+			role = search.Advised
 		}
 		for _, instance := range instances {
-			if s.prove(instance) {
-				laws = append(laws, search.Law{Name: instance.name, Statement: instance.statement})
+			if instances[0].proved && (role == search.Advised || len(named) == 0) {
+				consider(instance, role)
 			}
 		}
 	}
@@ -275,6 +297,9 @@ func (s *session) conclude(r *Result, c *claim) {
 	default:
 		if r.Verdict, r.Reason = Open, c.reason; c.stuck != nil {
 			r.Stuck = s.Show(logic.Identifier(c.law.Name)+"_step", *c.stuck)
+			used := logic.Vocabulary{}
+			used.Add(c.statement)
+			r.Opaque = used.Opaque()
 		}
 	}
 }

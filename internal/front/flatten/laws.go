@@ -27,7 +27,7 @@ type Laws struct {
 
 	// These are filled in for Proving. They say what the functions that nobody wrote stand for.
 	Equalities map[*core.Func]*core.Type // = at a type
-	Orders     map[*core.Func]*core.Type // compare at an opaque type
+	Orders     map[*core.Func]*core.Type // compare at a type
 	Notations  map[*core.Func]Notation
 }
 

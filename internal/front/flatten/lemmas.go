@@ -71,7 +71,7 @@ func (r *lawRoots) describe(laws *Laws) {
 	for d, fn := range r.derived {
 		if d.job == equality {
 			laws.Equalities[fn] = d.of
-		} else if d.job == totalOrder && d.of.Kind == core.OpaqueKind {
+		} else if d.job == totalOrder {
 			laws.Orders[fn] = d.of
 		}
 	}

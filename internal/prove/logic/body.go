@@ -180,31 +180,23 @@ func (b *body) primitive(op core.Op, args []*Term, t *core.Type) *Term {
 		}
 		return text
 	case core.Equal:
-		return b.Apply(b.equality(args[0].Sort), args...)
-	case core.Less, core.LessEqual, core.Compare:
-		x, y := b.ranks(args[0], args[1])
-		if op == core.Less {
-			return b.not(b.Operate(LessEqual, y, x))
-		} else if op == core.LessEqual {
-			return b.Operate(LessEqual, x, y)
+		if f := args[0].Symbol; f != nil && f.ordering && args[1] == b.Integer(0) { // as List.mem has it
+			args = args[0].Args
 		}
-		return b.compareIntegers(x, y)
+		return b.Apply(b.equality(args[0].Sort), args...)
+	case core.Compare:
+		return b.Apply(b.comparison(args[0].Sort), args...)
+	case core.LessEqual:
+		return b.atMost(args[0], args[1])
+	case core.Less:
+		return b.not(b.atMost(args[1], args[0]))
 	}
 	return b.uninterpreted(op.String(), args, t)
 }
 
-// ranks returns two integers that compare as two scalars or strings do.
-func (b *body) ranks(x, y *Term) (*Term, *Term) {
-	zero := b.Integer(0)
-	switch x.Sort {
-	case b.Int:
-		return x, y
-	case b.String:
-		return b.Operate(Compare, x, y), zero
-	case b.Bool:
-		return b.If(x, b.Integer(1), zero), b.If(y, b.Integer(1), zero)
-	}
-	return zero, zero
+func (b *body) atMost(x, y *Term) *Term {
+	x, y = b.ranks(x, y)
+	return b.Operate(LessEqual, x, y)
 }
 
 // uninterpreted applies an operation of which a proof may know only that equal arguments give equal results.

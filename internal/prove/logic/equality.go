@@ -1,21 +1,19 @@
 package logic
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/graph"
 )
 
-// requireStructural refuses a type on which = can hold of values that differ, or fail of a value and itself.
-func requireStructural(t *core.Type) {
-	if part := t.Find(func(part *core.Type) bool {
+// irregular returns a part of t on which = is not known to be structural, or nil. It holds of 0. and -0., say, and
+// fails of nan and itself.
+func irregular(t *core.Type) *core.Type {
+	return t.Find(func(part *core.Type) bool {
 		return part.Kind == core.FloatKind || part.Role == core.DecimalRole || part.Role == core.JSONRole ||
 			part.Kind >= core.ArrayKind && part.Kind != core.OpaqueKind
-	}); part != nil {
-		panic(Unsupported(fmt.Sprintf("it uses `=` on `%s`", part)))
-	}
+	})
 }
 
 // equality returns = at s. For a datatype it is defined, with proofs that it is Id; otherwise all that is assumed.

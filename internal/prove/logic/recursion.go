@@ -50,6 +50,7 @@ func (b *body) call(fn *core.Func, args []*Term) *Term {
 	case !recursive:
 		return b.Apply(b.functions[fn].symbol, args...)
 	case f != nil && b.smaller[args[f.On]]:
+		f.Deep = f.Deep || args[f.On].Slot < 0
 		return b.Apply(f, args...)
 	case f != nil || slices.Contains(b.open, fn):
 		panic(notStructural{})
@@ -124,6 +125,7 @@ func (th *Theory) translateWith(group []*core.Func, targets []int) {
 		}
 	}
 	th.declareGroup(eliminators)
+	th.recursive = append(th.recursive, eliminators...)
 	// What was written out may be called from elsewhere too, so it is also defined by itself, callees first.
 	undefined := func(fns []*core.Func) []*core.Func {
 		return slices.DeleteFunc(fns, func(fn *core.Func) bool { return th.functions[fn].symbol != nil })

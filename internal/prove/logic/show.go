@@ -9,6 +9,8 @@ import (
 	"github.com/tarry/tarry/internal/core"
 )
 
+const rankNotation = "(* rank *)"
+
 // maxShown is about the most bytes in a law that is shown.
 const maxShown = 4_000
 
@@ -168,12 +170,38 @@ func (p *shower) term(t *Term) phrase {
 	case f.Kind > Conditional:
 		op := operators[f.Kind]
 		return p.infix(t.Args[0], op.text, t.Args[1], op.level, op.level, op.level+1)
+	case len(f.notation) > 0 && f.notation[0] == rankNotation+" ": // only ever compared, and so no different from its argument
+		return p.term(t.Args[0])
 	case f.notation == nil:
 		return phrase{"assert false", call}
-	case f.notation[0] == "( @ ) ":
+	case f.appends():
 		return p.infix(t.Args[0], "@", t.Args[1], concatenation, concatenation+1, concatenation)
 	}
+	for _, wrapper := range p.wrappers {
+		if args := unwrap(wrapper, t); args != nil {
+			return p.call(wrapper.notation, args)
+		}
+	}
 	return p.call(f.notation, t.Args)
+}
+
+// unwrap returns the arguments at which a library function unfolds to t, which may call a private one, or else nil.
+func unwrap(wrapper *Symbol, t *Term) []*Term {
+	if wrapper.Bodies[0].Symbol != t.Symbol {
+		return nil
+	}
+	args := make([]*Term, len(wrapper.Params))
+	for i, pattern := range wrapper.Bodies[0].Args {
+		if pattern.variable && args[pattern.Slot] == nil {
+			args[pattern.Slot] = t.Args[i]
+		} else if !pattern.Closed() || pattern != t.Args[i] {
+			return nil
+		}
+	}
+	if slices.Contains(args, nil) {
+		return nil
+	}
+	return args
 }
 
 func quoted(text string) string {

@@ -68,12 +68,14 @@ type Symbol struct {
 	Bodies []*Term
 
 	Recursive bool
+	Deep      bool // it calls itself on a field of a field
 	Anonymous bool // it stands for a part of some function's body
 	Equality  bool // it is =, and Reflexive and Sound prove that it is Id
 
 	id       int
 	name     string
 	notation flatten.Notation
+	ordering bool // it is compare, at a sort where that gives zero just when = holds
 	inline   bool // it makes recursive calls, so the kernel must see it within the eliminator that it is part of
 	pending  bool // it belongs to the recursive group that is being translated
 }
@@ -108,6 +110,11 @@ func (t *Term) Is(k Kind) bool { return t.Symbol != nil && t.Symbol.Kind == k }
 
 // IsCall reports whether t applies a function.
 func (t *Term) IsCall() bool { return t.Symbol != nil && t.Symbol.Kind != Constructor }
+
+// Projects reports whether t reads a field of a tuple or a record.
+func (t *Term) Projects() bool {
+	return t.Is(Matching) && t.Symbol.Anonymous && len(t.Args) == 1 && len(t.Symbol.Bodies) == 1 && t.Symbol.Bodies[0].variable
+}
 
 // Closed reports whether t has no variables.
 func (t *Term) Closed() bool { return t.mask == 0 }

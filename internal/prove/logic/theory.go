@@ -25,6 +25,9 @@ type Theory struct {
 	externals    map[*core.External]*Symbol
 	shared       map[string]*Symbol // anonymous symbols and uninterpreted operations, by what they do
 	conditionals map[*Sort]*Symbol
+	recursive    []*Symbol // the eliminators that the program defines
+	wrappers     []*Symbol // the library's functions that only call one of those
+	comparisons  map[*Sort]*Symbol
 	operations   map[Kind]*Symbol
 }
 
@@ -37,6 +40,7 @@ func New(laws *flatten.Laws) *Theory {
 
 		laws: laws, names: map[string]int{}, functions: map[*core.Func]translation{}, externals: map[*core.External]*Symbol{},
 		shared: map[string]*Symbol{}, conditionals: map[*Sort]*Symbol{}, operations: map[Kind]*Symbol{},
+		comparisons: map[*Sort]*Symbol{},
 	}
 	th.text.WriteString("import arithmetic\n")
 	th.sorts = map[*core.Type]*Sort{
@@ -137,6 +141,18 @@ type Statement struct {
 	Vars  []*Term
 	Given []Equation
 	Claim Equation
+}
+
+// At returns s with t for the variable x.
+func (s Statement) At(th *Theory, x, t *Term) Statement { return s.Replace(th, []*Term{x}, []*Term{t}) }
+
+// Replace is Theory.Replace throughout s. It leaves Vars alone.
+func (s Statement) Replace(th *Theory, from, to []*Term) Statement {
+	equations := append(slices.Clone(s.Given), s.Claim)
+	for i, e := range equations {
+		equations[i] = Equation{th.Replace(e.Left, from, to), th.Replace(e.Right, from, to)}
+	}
+	return Statement{s.Vars, slices.Clip(equations[:len(s.Given)]), equations[len(s.Given)]}
 }
 
 // Unsupported explains why a law has no statement in the theory. It completes "It cannot be proved, because".

@@ -41,7 +41,7 @@ func catch[E any](work func()) (cause E, caught bool) {
 
 // needs returns the functions that fn's translation mentions, and that have none yet.
 func (th *Theory) needs(fn *core.Func) (needed []*core.Func) {
-	if th.laws.Equalities[fn] != nil || th.laws.Orders[fn] != nil {
+	if th.laws.Equalities[fn] != nil || th.laws.Orders[fn] != nil && th.laws.Orders[fn].Kind == core.OpaqueKind {
 		return nil
 	}
 	needed = fn.Callees()
@@ -79,12 +79,14 @@ func (th *Theory) function(fn *core.Func) (*Symbol, error) {
 func (th *Theory) translateGroup(group []*core.Func) {
 	fn := group[0]
 	if t := th.laws.Equalities[fn]; t != nil {
-		requireStructural(t)
+		if part := irregular(t); part != nil {
+			panic(Unsupported(fmt.Sprintf("it uses `=` on `%s`", part)))
+		}
 		th.functions[fn] = translation{symbol: th.equality(th.sortOf(t))}
 		return
 	}
-	if t := th.laws.Orders[fn]; t != nil {
-		th.functions[fn] = translation{symbol: th.order(th.sortOf(t))}
+	if t := th.laws.Orders[fn]; t != nil && t.Kind == core.OpaqueKind {
+		th.functions[fn] = translation{symbol: th.comparison(th.sortOf(t))}
 		return
 	}
 	for _, member := range group {
@@ -103,6 +105,8 @@ func (th *Theory) translateGroup(group []*core.Func) {
 		if !translated {
 			th.functions[member] = translation{symbol: th.unknownFunction(member)}
 		}
+		t := th.laws.Orders[member]
+		th.functions[member].symbol.ordering = t != nil && irregular(t) == nil
 	}
 }
 
@@ -112,6 +116,9 @@ func (th *Theory) define(fn *core.Func) {
 	f.Bodies = []*Term{th.newBody(fn, th.slotsFor(0, f.Params), nil).block(fn.Body)}
 	th.declareDefined(f)
 	th.functions[fn] = translation{symbol: f}
+	if callee := f.Bodies[0].Symbol; fn.Span.File == nil && callee != nil && callee.Recursive {
+		th.wrappers = append(th.wrappers, f)
+	}
 }
 
 // requireSupported refuses what is not a function of its arguments, or has no counterpart in the kernel.
@@ -176,21 +183,37 @@ func (th *Theory) declareDefined(f *Symbol) {
 	th.declare("def % : %% = %", Text(f.name), Each("% -> ", f.Params), f.Result, Function(th.slotsFor(0, f.Params), f.Bodies[0]))
 }
 
-// order is compare at an opaque sort. A run meets finitely many values, so each can be given its rank among them.
-func (th *Theory) order(s *Sort) *Symbol {
-	rank := th.unknown("rank_"+s.name, []*Sort{s}, th.Int)
-	rank.notation = prefix("(* rank of *)", 1)
-	f := th.symbol(&Symbol{
-		Kind: Defined, Params: []*Sort{s, s}, Result: th.Int, name: th.Name("compare"), notation: prefix("compare", 2),
-		Bodies: []*Term{th.compareIntegers(th.Apply(rank, th.SlotOf(0, s)), th.Apply(rank, th.SlotOf(1, s)))},
-	})
-	th.declareDefined(f)
-	return f
+// comparison returns compare at a sort that is not made of others.
+func (th *Theory) comparison(s *Sort) *Symbol {
+	if th.comparisons[s] == nil {
+		x, y := th.ranks(th.SlotOf(0, s), th.SlotOf(1, s))
+		notAbove := th.If(th.Operate(LessEqual, y, x), th.Integer(0), th.Integer(-1))
+		th.comparisons[s] = th.symbol(&Symbol{
+			Kind: Defined, Params: []*Sort{s, s}, Result: th.Int, ordering: true,
+			Bodies: []*Term{th.If(th.Operate(LessEqual, x, y), notAbove, th.Integer(1))},
+			name:   th.Name("compare"), notation: prefix("compare", 2),
+		})
+		th.declareDefined(th.comparisons[s])
+	}
+	return th.comparisons[s]
 }
 
-func (th *Theory) compareIntegers(a, b *Term) *Term {
-	notAbove := th.If(th.Operate(LessEqual, b, a), th.Integer(0), th.Integer(-1))
-	return th.If(th.Operate(LessEqual, a, b), notAbove, th.Integer(1))
+// ranks returns two integers that compare as x and y do. It is called once for an opaque sort: a run meets finitely
+// many values of that, so there is a function that gives each its rank among them.
+func (th *Theory) ranks(x, y *Term) (*Term, *Term) {
+	switch zero, one := th.Integer(0), th.Integer(1); {
+	case x.Sort == th.Int:
+		return x, y
+	case x.Sort == th.String:
+		return th.Operate(Compare, x, y), zero
+	case x.Sort == th.Bool:
+		return th.If(x, one, zero), th.If(y, one, zero)
+	case x.Sort.Type == core.UnitType:
+		return zero, zero
+	}
+	rank := th.unknown("rank", []*Sort{x.Sort}, th.Int)
+	rank.notation = prefix(rankNotation, 1)
+	return th.Apply(rank, x), th.Apply(rank, y)
 }
 
 // match returns a term that takes subject apart, and is then arm's result for that constructor and its fields.

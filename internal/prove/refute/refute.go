@@ -258,7 +258,7 @@ func (t *trial) call(entry *core.Func, in input, draw bool) result {
 		r.verdict = failed
 	case isException:
 		r.verdict = raised
-	case isFault && fault.Cause == state.Overflow:
+	case isFault && (fault.Cause == state.Overflow || fault.Cause == state.DecimalOverflow):
 		r.verdict = overflowed
 	default:
 		t.steps += caseSteps // which the machine has not counted if it gave up in a top-level value

@@ -24,12 +24,14 @@ type fact struct {
 	statement
 	proof proof
 
-	inductive bool    // it is, or came from, an induction hypothesis
-	source    *term   // the field that the hypothesis is about
-	defaults  []*term // for each of Vars, what to take when matching leaves it open; nil if there is nothing
-	spent     bool    // it has been used to rewrite the claim
-	ordered   bool    // it permutes, so it rewrites only what it makes smaller
+	about    *term   // if it is or came from an induction hypothesis, the part that this is about
+	defaults []*term // for each of Vars, what to take when matching leaves it open; nil if there is nothing
+	spent    bool    // it has been used to rewrite the claim
+	unpacked bool    // it says that `a = b` is true, and the equation itself has been added
+	ordered  bool    // it permutes, so it rewrites only what it makes smaller
 }
+
+func (f *fact) inductive() bool { return f.about != nil }
 
 func (f *fact) ground() bool { return len(f.Vars) == 0 && len(f.Given) == 0 }
 
@@ -48,8 +50,9 @@ type goal struct {
 	facts []*fact
 	claim equation
 
-	origin []*term // what the law's variables have become, while looking for suggestions
-	splits int     // of variables of recursive sorts, since the last induction
+	origin    []*term // what the law's variables have become, while looking for suggestions
+	splits    int     // of variables of recursive sorts, since the last induction
+	citations int     // of advised laws, likewise
 }
 
 // A tactic returns a proof that the kernel can check against the goal's claim, or nil.
@@ -100,17 +103,12 @@ func (p *Prover) replaceAll(terms, from, to []*term) []*term {
 	return result
 }
 
-func (p *Prover) replaceIn(e equation, from, to []*term) equation {
-	p.spend(e.Left.Size + e.Right.Size)
-	return equation{Left: p.Replace(e.Left, from, to), Right: p.Replace(e.Right, from, to)}
-}
-
 func (p *Prover) substitute(s statement, from, to []*term) statement {
-	result := statement{Vars: s.Vars, Claim: p.replaceIn(s.Claim, from, to)}
 	for _, e := range s.Given {
-		result.Given = append(result.Given, p.replaceIn(e, from, to))
+		p.spend(e.Left.Size + e.Right.Size)
 	}
-	return result
+	p.spend(s.Claim.Left.Size + s.Claim.Right.Size)
+	return s.Replace(p.Theory, from, to)
 }
 
 // renamed returns s over new variables.
@@ -181,7 +179,8 @@ func (a abstraction) close(family proof) proof {
 func (p *Prover) at(a abstraction, t *term, next tactic) proof {
 	from, to := []*term{a.over}, []*term{t}
 	g := a.goal
-	g.facts, g.claim, g.origin = slices.Clone(g.facts), p.replaceIn(g.claim, from, to), p.replaceAll(g.origin, from, to)
+	g.facts, g.origin = slices.Clone(g.facts), p.replaceAll(g.origin, from, to)
+	g.claim = p.substitute(statement{Claim: g.claim}, from, to).Claim
 	var assumed []proof
 	for i, f := range g.facts {
 		changed := *f

@@ -93,11 +93,12 @@ func (p *Prover) rewriter(facts []*fact) *rewriter {
 	p.spend(len(facts))
 	for _, f := range facts {
 		c := f.chain()
-		if isValue(c.from) || !isValue(c.to) && smaller(c.from, c.to) {
+		choice := f.inductive() && !p.oriented
+		if isValue(c.from) || !isValue(c.to) && smaller(c.from, c.to) && (choice || !f.inductive()) {
 			c = c.reversed()
 		}
 		// Which way to use an induction hypothesis is a choice, unless one side is a value.
-		if isValue(c.from) || isArithmetic(c.from) || c.to.Mentions(c.from) || f.inductive && !isValue(c.to) {
+		if isValue(c.from) || isArithmetic(c.from) || c.to.Mentions(c.from) || choice && !isValue(c.to) || f.spent {
 			continue
 		}
 		if _, taken := r.table[c.from]; f.ground() && !taken {
@@ -190,12 +191,12 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 		r.blocker[t] = t.Args[f.On]
 	}
 	hypotheses := r.quantified
-	if own != nil && own.inductive { // or else it would be rewritten away by its own general form
+	if own != nil && own.inductive() { // or else it would be rewritten away by its own general form
 		hypotheses = nil
 	}
 	for _, rules := range [...][]*fact{hypotheses, r.laws[f]} {
 		for _, rule := range rules {
-			if c, ok := r.apply(rule, t); ok && c.to != t && (!rule.ordered || precedes(c.to, t)) {
+			if c, ok := r.apply(rule, t); ok && !c.to.Mentions(t) && (!rule.ordered || precedes(c.to, t)) {
 				return c, true
 			}
 		}
@@ -205,7 +206,7 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 
 // resolve goes through the matches at the head of a body. It returns what one of them is stuck on, if any is.
 func (r *rewriter) resolve(body *term) (c chain, stuck *term) {
-	for c = stay(body); c.to.Symbol != nil && c.to.Symbol.Anonymous; c.to = r.Unfold(c.to) {
+	for c = stay(body); c.to.Symbol != nil && c.to.Symbol.Anonymous && !c.to.Projects(); c.to = r.Unfold(c.to) {
 		if r.spend(1); c.to.Is(logic.Defined) {
 			continue
 		}

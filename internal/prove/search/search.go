@@ -3,13 +3,14 @@
 // A goal is first simplified (simplify.go): its facts and its claim are rewritten to normal form (rewrite.go),
 // equal constructors are taken apart, and linear arithmetic is tried (arithmetic.go). Whatever is finite and in the
 // way is split on. Only then is there a choice of move: rewrite by an induction hypothesis, either way; split a
-// variable; or prove a closed lemma by induction (induct.go), after generalising it and dropping facts as far as
+// variable; or prove a closed lemma by induction (lemma.go, schemes.go), after generalising it and dropping facts as far as
 // testing allows (sample.go). The search deepens by how many inductions lie one within another.
 //
 // Each step builds its part of the proof as a closure, so only the proof that is found is ever written out.
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -34,9 +35,14 @@ type Prover struct {
 	written    map[*lemma]string
 	text       []string // the definitions that the proof being written needs
 	full       bool     // one of them was too large
+	state
+}
 
-	// The rest belongs to one attempt.
+// state belongs to one attempt.
+type state struct {
 	sampler
+	oriented    bool // induction hypotheses are rules, from left to right
+	advised     []*fact
 	work, depth int
 	level       int                       // inductions in progress
 	blind       bool                      // testing is no guide, since the law itself fails it
@@ -51,18 +57,15 @@ func New(ctx context.Context, th *logic.Theory) *Prover {
 	return &Prover{Theory: th, ctx: ctx, holes: map[*logic.Sort]*term{}}
 }
 
-// A Law is a statement that the kernel knows a proof of, by that name.
-type Law struct {
-	Name      string
-	Statement *logic.Statement
-}
-
 // A Problem is a statement, and what may help to prove it.
 type Problem struct {
 	Statement *logic.Statement
 	Laws      []Law
 	Induct    []*logic.Term // variables to do induction on
 	Cases     []*logic.Term // terms to split on
+
+	// Conjecture marks a guess whose claim is meant as a rule. It gets less effort, and none if testing refutes it.
+	Conjecture bool
 }
 
 // exhausted unwinds an attempt that may go no further.
@@ -85,75 +88,86 @@ func (p *Prover) descend() {
 	p.spend(1)
 }
 
-// attempt runs work with a fresh budget, and with these laws.
-func (p *Prover) attempt(s *statement, laws []Law, work func()) {
+// attempt runs work on s, with a fresh budget and no laws.
+func (p *Prover) attempt(s *statement, budget int, work func()) {
 	defer func() {
 		if r := recover(); r != nil && r != (exhausted{}) {
 			panic(r)
 		}
 	}()
-	p.work, p.depth, p.level, p.blind, p.lemmas, p.met = attemptWork, 0, 0, false, map[string]*lemma{}, nil
-	p.sampler = sampler{columns: map[*term]*column{}, results: map[*term]*term{}, numbers: numbersIn(*s)}
-	p.laws, p.bounds = map[*logic.Symbol][]*fact{}, nil
-	for _, law := range slices.Backward(laws) {
-		p.learn(&fact{statement: p.renamed(*law.Statement), proof: logic.Text(law.Name).Write})
+	p.state = state{
+		sampler: sampler{columns: map[*term]*column{}, results: map[*term]*term{}, numbers: numbersIn(*s)},
+		work:    budget, laws: map[*logic.Symbol][]*fact{}, lemmas: map[string]*lemma{},
 	}
 	work()
 }
 
-// Prove returns a term file that defines name as a proof. If it finds none, it returns the goal that it was stuck on.
+// Prove returns a term file that defines name as a proof. If it finds none, it returns a goal that it was stuck on.
 func (p *Prover) Prove(name string, problem Problem) (text string, stuck *logic.Statement) {
-	s := problem.Statement
-	// A law that is of no use can still lead the rewriter astray, so the last attempt goes without.
-	for _, laws := range [][]Law{problem.Laws, nil}[:1+min(1, len(problem.Laws))] {
-		var found proof
-		p.attempt(s, laws, func() {
-			for depth := 0; found == nil && depth <= maxInductions; depth++ {
-				found = p.follow(problem, depth)
-			}
-		})
-		if found != nil {
-			if text := p.write(name, *s, found); text != "" {
-				return text, nil
-			}
-		}
-		if stuck == nil {
-			stuck = p.stuck()
-		}
+	if text = p.try(name, problem, false); text != "" {
+		return text, nil
 	}
-	return "", stuck
+	stuck = cmp.Or(p.stuck(), problem.Statement)
+	if len(problem.Induct)+len(problem.Cases) > 0 || slices.ContainsFunc(problem.Laws, func(l Law) bool { return l.Role != Background }) {
+		problem.Laws = slices.DeleteFunc(slices.Clone(problem.Laws), func(l Law) bool { return l.Role == Earlier })
+		if !slices.ContainsFunc(problem.Laws, func(l Law) bool { return l.Role == Advised }) {
+			problem.Induct, problem.Cases = nil, nil
+		}
+		text = p.try(name, problem, true)
+	}
+	return text, stuck
 }
 
-// follow proves a problem as its hints say.
-func (p *Prover) follow(problem Problem, depth int) proof {
-	s := *problem.Statement
-	p.blind = depth > 0 && !p.plausible(s)
-	if len(problem.Induct) > 0 && len(problem.Cases) == 0 {
-		return p.induct(s, problem.Induct[0], depth)
+func (p *Prover) try(name string, problem Problem, second bool) string {
+	var found proof
+	s, budget := *problem.Statement, attemptWork
+	if problem.Conjecture {
+		budget /= 10
 	}
-	var cases func(g goal, subjects []*term) proof
-	cases = func(g goal, subjects []*term) proof {
-		if len(subjects) == 0 {
-			return p.solve(g, depth)
+	p.attempt(&s, budget, func() {
+		if p.oriented = problem.Conjecture; problem.Conjecture && !p.plausible(s) {
+			return
 		}
-		return p.split(g, subjects[0], func(g goal) proof { return cases(g, subjects[1:]) })
+		for _, law := range problem.Laws {
+			p.learn(law, second && law.Role == Advised)
+		}
+		for depth := 0; found == nil && depth <= maxInductions; depth++ {
+			if p.blind = depth > 0 && !p.plausible(s); len(problem.Induct) > 0 {
+				found = p.induct(s, problem.Induct[0], slices.Concat(problem.Cases, problem.Induct[1:]), depth)
+				continue
+			}
+			found = p.open(s, goal{}, func(g goal) proof {
+				return p.splitAll(g, problem.Cases, func(g goal) proof { return p.solve(g, depth) })
+			})
+		}
+	})
+	if found == nil {
+		return ""
 	}
-	return p.open(s, goal{}, func(g goal) proof { return cases(g, problem.Cases) })
+	return p.write(name, s, found)
 }
 
-// stuck returns the simplest goal that induction led to and that was not proved, or else what it started from.
+// splitAll splits on each subject in turn. Variables go last, since splitting one changes the terms that mention it.
+func (p *Prover) splitAll(g goal, subjects []*term, next tactic) proof {
+	if len(subjects) == 0 {
+		return next(g)
+	}
+	i := max(0, slices.IndexFunc(subjects, func(t *term) bool { return !t.IsVariable() }))
+	rest := slices.DeleteFunc(slices.Clone(subjects), func(t *term) bool { return t == subjects[i] })
+	return p.split(g, subjects[i], func(g goal) proof { return p.splitAll(g, rest, next) })
+}
+
+// stuck returns a goal that the first induction led to, or else one that it began from. Of those that were not
+// proved, it takes the one that had most effort spent on it, and then the simplest.
 func (p *Prover) stuck() *statement {
-	var best *lemma
-	size := func(l *lemma) int { return l.Claim.Left.Size + l.Claim.Right.Size + 4*len(l.Given) }
-	for _, l := range p.met {
-		if l.proof == nil && l.level <= 1 && (best == nil || l.level > best.level || l.level == best.level && size(l) < size(best)) {
-			best = l
-		}
-	}
-	if best == nil {
+	failed := slices.DeleteFunc(p.met, func(l *lemma) bool { return l.proof != nil || l.level > 1 || l.doubtful })
+	if len(failed) == 0 {
 		return nil
 	}
-	return &best.statement
+	size := func(l *lemma) int { return l.Claim.Left.Size + l.Claim.Right.Size + 4*len(l.Given) }
+	return &slices.MinFunc(failed, func(a, b *lemma) int {
+		return cmp.Or(b.level-a.level, b.depth-a.depth, size(a)-size(b))
+	}).statement
 }
 
 // deepen solves g with as few inductions as it can.
@@ -195,9 +209,12 @@ func (p *Prover) solve(g goal, depth int) proof {
 
 // optionalSplits returns what may be worth splitting on while an induction hypothesis is at hand.
 func (r *rewriter) optionalSplits(g goal, b *blockers) (splits []*term) {
-	live := slices.ContainsFunc(g.facts, func(f *fact) bool { return f.inductive && !f.spent })
+	live := slices.ContainsFunc(g.facts, func(f *fact) bool { return f.inductive() && !f.spent })
 	if g.splits < maxSplits && (live || r.level == 0) {
 		splits = slices.Clone(b.eager)
+	}
+	if g.claim.Left.Sort.Data && len(b.records) > 0 && !live {
+		include(&splits, b.records[0])
 	}
 	for _, f := range g.facts {
 		if len(f.Vars) > 0 || len(f.Given) == 0 {
@@ -215,105 +232,11 @@ func (r *rewriter) optionalSplits(g goal, b *blockers) (splits []*term) {
 	return splits
 }
 
-// byHypothesis rewrites one side of the claim by an induction hypothesis.
-func (r *rewriter) byHypothesis(g goal, next tactic) proof {
-	tried := []equation{g.claim}
-	for _, f := range g.facts {
-		if !f.inductive || f.spent || len(f.Vars) == 0 && len(f.Given) > 0 {
-			continue
-		}
-		for _, use := range r.uses(f, g.claim) {
-			after := equation{Left: use[0].to, Right: use[1].to}
-			if slices.Contains(tried, after) {
-				continue
-			}
-			tried = append(tried, after)
-			h := g.claiming(after.Left, after.Right)
-			h.facts = slices.Clone(g.facts)
-			for i, other := range h.facts {
-				if other.inductive && other.source == f.source {
-					used := *other
-					used.spent, h.facts[i] = true, &used
-				}
-			}
-			if found := bridge(use[0], use[1], next(h)); found != nil {
-				return found
-			}
-		}
-	}
-	return nil
-}
-
-// uses returns each way in which f can rewrite the claim, as a chain from each side.
-func (r *rewriter) uses(f *fact, claim equation) (uses [][2]chain) {
-	sides := [2]*term{claim.Left, claim.Right}
-	for direction, pattern := range [...]*term{f.Claim.Left, f.Claim.Right} {
-		if pattern.Closed() && isValue(pattern) || slices.Contains(f.Vars, pattern) {
-			continue
-		}
-		for i, side := range sides {
-			for _, t := range subterms(nil, side) {
-				c, ok := r.trigger(f, pattern, t)
-				if !ok {
-					continue
-				}
-				if direction == 1 {
-					c = c.reversed()
-				}
-				use := [2]chain{stay(sides[0]), stay(sides[1])}
-				use[i] = r.everywhereIn(side, c)
-				uses = append(uses, use)
-			}
-		}
-	}
-	return uses
-}
-
-// everywhereIn rewrites each occurrence in t of c's start.
-func (p *Prover) everywhereIn(t *term, c chain) chain {
-	from, v := []*term{c.from}, p.hole(c.from.Sort)
-	return chain{t, p.Replace(t, from, []*term{c.to}), func(w *logic.Writer) {
-		w.Print("%.J(% _ => %, refl)", c.proof, v, equation{Left: t, Right: p.Replace(t, from, []*term{v})})
-	}}
-}
-
-func subterms(into []*term, t *term) []*term {
-	if slices.Contains(into, t) {
-		return into
-	}
-	into = append(into, t)
-	for _, arg := range t.Args {
-		into = subterms(into, arg)
-	}
-	return into
-}
-
 func numbersIn(s statement) (numbers []*term) {
 	for _, e := range append(slices.Clone(s.Given), s.Claim) {
 		numbers = subterms(subterms(numbers, e.Left), e.Right)
 	}
 	return slices.DeleteFunc(numbers, func(t *term) bool { return t.Number == nil })
-}
-
-// learn makes a law into a rule, from left to right if it can, and keeps it for arithmetic if it is about integers.
-func (p *Prover) learn(f *fact) {
-	r := (&Prover{Theory: p.Theory, ctx: p.ctx, holes: p.holes, work: p.work}).rewriter(nil)
-	left, right := r.normal(f.Claim.Left), r.normal(f.Claim.Right)
-	f = p.restate(f, func(c chain) chain { return left.reversed().then(c).then(right) })
-	if p.arithmetical(f.Claim) {
-		p.bounds = append(p.bounds, f)
-	}
-	for _, rule := range [...]*fact{f, p.restate(f, chain.reversed)} {
-		from, to := rule.Claim.Left, rule.Claim.Right
-		matches := func(pattern, t *term) bool { return match(pattern, t, f.Vars, make([]*term, len(f.Vars))) }
-		rule.ordered = matches(from, to) && matches(to, from)
-		loops := slices.ContainsFunc(subterms(nil, to), func(t *term) bool { return matches(from, t) })
-		bound := variables(from.Variables(nil), f.Given...)
-		if from.IsCall() && !isArithmetic(from) && len(to.Variables(bound)) == len(bound) && (rule.ordered || !loops) {
-			p.laws[from.Symbol] = append(p.laws[from.Symbol], rule)
-			return
-		}
-	}
 }
 
 // write returns a term file that defines name by a proof, or "" if that would be too large.

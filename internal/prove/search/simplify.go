@@ -70,7 +70,7 @@ func (r *rewriter) simplifyFact(f *fact) (simpler []*fact, changed bool) {
 		}
 		given, ok := r.establish(f.Given)
 		released := known(a, b, instance(f, nil, given))
-		released.inductive, released.source, released.spent = f.inductive, f.source, f.spent
+		released.about, released.spent = f.about, f.spent
 		return []*fact{released}, ok
 	}
 	if left, right := r.normalExcept(a, f), r.normalExcept(b, f); left.to != a || right.to != b {
@@ -83,8 +83,10 @@ func (r *rewriter) simplifyFact(f *fact) (simpler []*fact, changed bool) {
 		}
 	case isValue(a) && !isValue(b):
 		simpler = append(simpler, r.restate(f, chain.reversed))
-	case b == r.True && a.Symbol != nil && a.Symbol.Equality:
-		simpler = append(simpler, r.restate(f, func(c chain) chain {
+	case b == r.True && a.Symbol != nil && a.Symbol.Equality && !f.unpacked:
+		kept := *f // since the equation may not serve as a rule, and then only this settles the test
+		kept.unpacked = true
+		simpler = append(simpler, &kept, r.restate(f, func(c chain) chain {
 			return chain{a.Args[0], a.Args[1], logic.Sound(a.Args[0], a.Args[1], c.proof)}
 		}))
 	default:
@@ -166,7 +168,7 @@ type blockers struct {
 	finite    []*term // tests, and other terms and variables that can be split only so far
 	variables []*term // of recursive sorts
 	eager     []*term // those of them that stop a call which has begun to unfold
-	compound  []*term // other terms of recursive sorts
+	records   []*term // calls whose fields are read
 
 	seen map[*term]bool
 }
@@ -205,12 +207,12 @@ func (r *rewriter) gather(b *blockers, t *term) {
 	}
 	r.gather(b, stuck)
 	switch {
+	case t.Projects() && !stuck.IsVariable(): // the field does as well as a variable, and hypotheses can still match it
+		include(&b.records, stuck)
 	case !stuck.Sort.Recursive:
 		include(&b.finite, stuck)
 	case stuck.IsVariable():
 		include(&b.variables, stuck)
-	default:
-		include(&b.compound, stuck)
 	}
 	if slices.ContainsFunc(t.Args, func(arg *term) bool { return arg.Is(logic.Constructor) }) || !t.Symbol.Recursive {
 		for stuck != nil && !stuck.IsVariable() {
@@ -225,7 +227,7 @@ func (r *rewriter) gather(b *blockers, t *term) {
 // claims returns those of the ground facts that are, or are not, induction hypotheses.
 func (g goal) claims(inductive bool) (claims []equation) {
 	for _, f := range g.facts {
-		if f.ground() && f.inductive == inductive {
+		if f.ground() && f.inductive() == inductive {
 			claims = append(claims, f.Claim)
 		}
 	}

@@ -38,7 +38,7 @@ func (p *Prover) Suggest(s *logic.Statement) (suggestions [][]*logic.Term) {
 			return explored
 		})
 	}
-	p.attempt(s, nil, func() {
+	p.attempt(s, attemptWork/3, func() {
 		for size := range maxUnrolling + 1 {
 			p.open(*s, goal{origin: s.Vars}, func(g goal) proof { return explore(g, size) })
 		}

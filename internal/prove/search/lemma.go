@@ -16,6 +16,8 @@ type lemma struct {
 	depth int   // at which it last failed
 	open  bool  // it is being proved
 	level int   // how many inductions it was first met within
+
+	doubtful bool // it is plainly false, as comes of taking an exception for a value
 }
 
 // byLemma proves g as an instance of something closed and, if testing allows, more general.
@@ -24,7 +26,7 @@ func (p *Prover) byLemma(g goal, depth int) proof {
 	whole := statement{Claim: g.claim}
 	for _, inductive := range [...]bool{true, false} { // so that hypotheses of induction are the first to be dropped
 		for _, f := range g.facts {
-			if f.ground() && f.inductive == inductive && !f.spent {
+			if f.ground() && f.inductive() == inductive && !f.spent {
 				facts, whole.Given = append(facts, f), append(whole.Given, f.Claim)
 			}
 		}
@@ -157,7 +159,7 @@ func (p *Prover) lemma(s statement, depth int) *lemma {
 	key := p.key(s)
 	l := p.lemmas[key]
 	if l == nil {
-		l = &lemma{statement: s, level: p.level}
+		l = &lemma{statement: s, level: p.level, doubtful: p.blind && !p.plausible(s) && len(s.Vars) == 0}
 		p.lemmas[key], p.met = l, append(p.met, l)
 	}
 	if l.proof != nil || l.open || l.depth >= depth {
@@ -173,52 +175,12 @@ func (p *Prover) lemma(s statement, depth int) *lemma {
 	candidates := r.blockersOf(normal...).variables
 	l.proof = p.open(l.statement, goal{}, func(g goal) proof { return p.solve(g, 0) })
 	for i := 0; l.proof == nil && i < len(candidates); i++ {
-		l.proof = p.induct(l.statement, candidates[i], depth-1)
+		l.proof = p.induct(l.statement, candidates[i], nil, depth-1)
 	}
 	if l.proof == nil {
 		l.depth = depth
 	}
 	return l
-}
-
-// induct proves s by induction on x. The hypothesis holds for all values of the other variables.
-func (p *Prover) induct(s statement, x *term, depth int) proof {
-	p.level++
-	defer func() { p.level-- }()
-	family := s
-	family.Vars = slices.DeleteFunc(slices.Clone(s.Vars), func(v *term) bool { return v == x })
-	at := func(t *term) statement { return p.substitute(family, []*term{x}, []*term{t}) }
-	var arms []proof
-	for _, c := range x.Sort.Cases {
-		built := p.Generic(c)
-		var g goal
-		var binders []logic.Piece
-		for _, field := range built.Args {
-			binders = append(binders, field)
-		}
-		for _, field := range built.Args {
-			if field.Sort != x.Sort || !x.Sort.Recursive {
-				continue
-			}
-			same := at(field)
-			general := p.assume(p.renamed(same))
-			general.inductive, general.source, general.defaults, same.Vars = true, field, family.Vars, nil
-			g = g.with(&fact{statement: same, proof: instance(general, family.Vars, nil), inductive: true, source: field})
-			if binders = append(binders, general.proof); len(family.Vars) > 0 {
-				g = g.with(general)
-			}
-		}
-		arm := p.open(at(built), g, func(g goal) proof { return p.deepen(g, depth) })
-		if arm == nil {
-			return nil
-		}
-		arms = append(arms, logic.Binding(binders, arm))
-	}
-	rule := logic.Text("ind")
-	if !x.Sort.Recursive {
-		rule = "case"
-	}
-	return logic.Function(s.Vars, build("%.%(% => %%)%", x, rule, x, family, logic.Each(", %", arms), logic.Each(" %", family.Vars)))
 }
 
 // cite returns a proof that names l, which is written out once, before whatever first cites it.

@@ -1,0 +1,119 @@
+package logic
+
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// Conjectures returns statements that often hold of the recursive functions translated so far, and that induction on
+// a law seldom comes upon. They are only guesses, to be proved like any law. Each may need those before it.
+//
+//	@ is a monoid
+//	an accumulator can be moved outside:  count n xs = n + count 0 xs
+//	so can a successor:                   add a (S b) = S (add a b)
+//	an integer result is not negative:    0 <= count 0 xs
+func (th *Theory) Conjectures() []*Statement {
+	g := guesser{Theory: th}
+	for _, f := range slices.Clone(th.recursive) {
+		if f.appends() {
+			g.join(f.Result)
+		} else {
+			g.about(f)
+		}
+	}
+	return g.guesses
+}
+
+type guesser struct {
+	*Theory
+	lists   []*Sort // whose @ has been guessed to be a monoid
+	guesses []*Statement
+}
+
+func (g *guesser) guess(left, right *Term) {
+	g.guesses = append(g.guesses, &Statement{Vars: left.Variables(nil), Claim: Equation{left, right}})
+}
+
+func (g *guesser) about(f *Symbol) {
+	vars := make([]*Term, len(f.Params))
+	for i, s := range f.Params {
+		vars[i] = g.Variable("x", s)
+	}
+	call := g.Apply(f, vars...)
+	start := call
+	for i, s := range f.Params {
+		switch {
+		case i == f.On || s != f.Result:
+		case s == g.Int && g.accumulates(f, i):
+			start = g.With(start, i, s.Default)
+			g.guess(call, g.Operate(Add, vars[i], g.With(call, i, s.Default)))
+		case s.Type.Role == core.ListRole && g.accumulates(f, i):
+			g.guess(call, g.Apply(g.join(s), g.With(call, i, s.Default), vars[i]))
+			g.guess(call, g.Apply(g.join(s), vars[i], g.With(call, i, s.Default)))
+		default:
+			for _, c := range s.Cases {
+				if slices.Equal(c.Params, []*Sort{s}) {
+					g.guess(g.With(call, i, g.Apply(c, vars[i])), g.Apply(c, call))
+				}
+			}
+		}
+	}
+	if f.Result == g.Int {
+		g.guess(g.Operate(LessEqual, g.Integer(0), start), g.True)
+	}
+}
+
+// join returns @ at a list sort.
+func (g *guesser) join(s *Sort) *Symbol {
+	f := g.appending(s)
+	if !slices.Contains(g.lists, s) {
+		g.lists = append(g.lists, s)
+		xs, ys, zs := g.Variable("xs", s), g.Variable("ys", s), g.Variable("zs", s)
+		g.guess(g.Apply(f, xs, s.Default), xs)
+		g.guess(g.Apply(f, g.Apply(f, xs, ys), zs), g.Apply(f, xs, g.Apply(f, ys, zs)))
+	}
+	return f
+}
+
+// accumulates reports whether f calls itself with something built on its parameter i, in that parameter's place.
+func (th *Theory) accumulates(f *Symbol, i int) bool {
+	own := th.SlotOf(i, f.Params[i])
+	var within func(t *Term) bool
+	within = func(t *Term) bool {
+		if t.Symbol == f && t.Args[i] != own && t.Args[i].Mentions(own) {
+			return true
+		}
+		if t.Symbol != nil && t.Symbol.inline && slices.ContainsFunc(t.Args[0].Sort.Cases, func(c *Symbol) bool {
+			return within(th.Unfold(th.With(t, 0, th.Generic(c))))
+		}) {
+			return true
+		}
+		return slices.ContainsFunc(t.Args, within)
+	}
+	return slices.ContainsFunc(f.Bodies, within)
+}
+
+const appendNotation = "( @ ) "
+
+func (f *Symbol) appends() bool {
+	return len(f.notation) > 0 && f.notation[0] == appendNotation && len(f.Params) == 2 && f.Result.Type.Role == core.ListRole &&
+		f.Params[0] == f.Result && f.Params[1] == f.Result
+}
+
+// appending returns @ for a list sort, and defines it if the program does not use it.
+func (th *Theory) appending(s *Sort) *Symbol {
+	if at := slices.IndexFunc(th.recursive, func(f *Symbol) bool { return f.appends() && f.Result == s }); at >= 0 {
+		return th.recursive[at]
+	}
+	f := th.symbol(&Symbol{
+		Kind: Matching, Params: []*Sort{s, s}, Result: s, Recursive: true,
+		name: th.Name("append"), notation: []string{appendNotation, " ", ""},
+	})
+	cons, back := s.Cases[core.ConsTag], th.SlotOf(1, s)
+	fields := th.slotsFor(2, cons.Params)
+	f.Bodies = []*Term{back, th.Apply(cons, fields[0], th.Apply(f, fields[1], back))}
+	th.declareGroup([]*Symbol{f})
+	th.recursive = append(th.recursive, f)
+	return f
+}
