@@ -88,6 +88,8 @@ const (
 	StepLimit   = Cause(state.StepLimit)   // see Options.MaxSteps
 	MemoryLimit = Cause(state.MemoryLimit) // see Options.MaxMemory
 	Malformed   = Cause(state.Malformed)   // a loaded program or a restored process was not one that Tarry wrote
+
+	DecimalOverflow = Cause(state.DecimalOverflow) // a decimal had more than 38 digits or places
 )
 
 // A Fault ended a run. Unlike an exception, it is nothing that the program could have caught.

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/decimal"
 	"github.com/tarry/tarry/internal/jsonmap"
 	"github.com/tarry/tarry/internal/machine/state"
 )
@@ -48,6 +49,8 @@ func (c *Copier) build(n *node, p unsafe.Pointer) (state.Word, error) {
 			return 0, jsonmap.Errorf("the year %d is outside 0 to 9999", year)
 		}
 		return c.construct(n.ml, 0, state.Word((*time.Time)(p).UnixMicro())), nil
+	case decimalKind:
+		return c.buildDecimal(n.ml, *(*string)(p))
 	case jsonKind:
 		text, err := c.marshal(n, p)
 		if err != nil {
@@ -98,6 +101,19 @@ func (c *Copier) buildParts(t *core.Type, tag int, parts []part, p unsafe.Pointe
 		c.stack[base+i] = v
 	}
 	return c.constructFrom(t, tag, base), nil
+}
+
+func (c *Copier) buildDecimal(t *core.Type, text string) (state.Word, error) {
+	if err := c.spend(len(text)); err != nil {
+		return 0, err
+	}
+	d, ok := decimal.Parse([]byte(text))
+	if !ok {
+		return 0, jsonmap.Errorf(`expected a decimal such as "12.50", of at most 38 digits, found %.60q`, text)
+	}
+	base := c.reserve(len(t.Fields))
+	c.stack[base], c.stack[base+1], c.stack[base+2] = d.Words()
+	return c.constructFrom(t, 0, base), nil
 }
 
 func (c *Copier) buildString(text string) (state.Word, error) {

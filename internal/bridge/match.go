@@ -29,8 +29,9 @@ const (
 	oneOfKind    // a struct with a field for each of cases
 	durationKind
 	timeKind
-	jsonKind  // whatever marshals to the type's JSON
-	blankKind // something that the program cannot read
+	decimalKind // a string or a json.Number
+	jsonKind    // whatever marshals to the type's JSON
+	blankKind   // something that the program cannot read
 )
 
 // A node pairs a core type with a Go type.
@@ -199,6 +200,8 @@ func nativeKind(t *core.Type, goType reflect.Type) (_ kind, ok bool) {
 		return durationKind, goType == reflect.TypeFor[time.Duration]()
 	case t.Role == core.InstantRole:
 		return timeKind, goType == reflect.TypeFor[time.Time]()
+	case t.Role == core.DecimalRole:
+		return decimalKind, goKind == reflect.String && !marshals(goType)
 	case t.Role == core.ListRole, t.Kind == core.ArrayKind, t.Role == core.SetRole && indexed:
 		return sequenceKind, indexed
 	case t.Kind == core.MapKind:
@@ -226,6 +229,8 @@ func wanted(t *core.Type) string {
 		return "a time.Duration"
 	case t.Role == core.InstantRole:
 		return "a time.Time"
+	case t.Role == core.DecimalRole:
+		return "a string, a json.Number or an encoding.TextMarshaler"
 	case t.Role == core.OptionRole:
 		return "a pointer"
 	case t.Role == core.SetRole:

@@ -55,6 +55,9 @@ func (c *Copier) read(n *node, v state.Word, p unsafe.Pointer) error {
 		*(*time.Duration)(p) = micros * time.Microsecond
 	case timeKind:
 		*(*time.Time)(p) = time.UnixMicro(int64(h.Field(n.ml, v, 0))).UTC()
+	case decimalKind:
+		*(*string)(p) = state.DecimalOf(h, n.ml, v).String()
+		return c.spend(len(*(*string)(p)))
 	case jsonKind:
 		text, err := jsonmap.AppendContext(c.ctx, nil, h, n.ml, v, c.left)
 		if err != nil {

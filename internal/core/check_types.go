@@ -118,7 +118,7 @@ func (c *checker) suitsRole(t *Type) bool {
 	case SpanRole, InstantRole:
 		return hasTypes(t.Fields, IntType)
 	case DecimalRole:
-		return t.Kind == TupleKind
+		return hasTypes(t.Fields, IntType, IntType, IntType)
 	}
 	return false
 }

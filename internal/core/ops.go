@@ -101,10 +101,38 @@ const (
 
 	ExnText // as Printexc.to_string
 
+	// Decimal arithmetic is exact: too many digits or places is an overflow fault.
+	DecimalOfInt
+	DecimalAdd
+	DecimalSub
+	DecimalMul
+	DecimalDiv // places, the index of a rounding, dividend, and a divisor that is not zero
+	DecimalCompare
+	IntOfDecimal // rounds towards zero
+	StringOfDecimal
+	ParseDecimal
+
+	// These count in microseconds, and instants from 1970.
+	StringOfInstant
+	ParseInstant
+
+	// A date is a year, a month and a day. An Error says what is wrong with it, or with the zone.
+	ZoneOffset // zone, instant
+	DateIn     // zone, instant
+	DateAt     // date, zone, hour, minute
+	DateAddDays
+	DateAddMonths
+	DateWeekday
+
+	// These take a pattern and a text. An Error says what is wrong with the pattern.
+	RegexMatches
+	RegexFind // the match and its groups, or nothing
+	RegexSplit
+
 	// A table is the shared variable of the empty key, under another type name.
 	VarTable // a family's name, which is a literal, and its default, which is a Global
 	VarAt    // table, key; a key over MaxKey is a fault
-	VarMake  // a value over MaxVariable is a fault, as it is for VarSet
+	VarMake  // a value over MaxVariable is a fault, as it is for VarTable and VarSet
 	VarGet
 	VarSet
 	Retry        // ends the attempt, and so fits any type
@@ -138,7 +166,12 @@ const (
 	Descent                  // MapHeight, whatever the arguments
 	Search                   // MapHeight times one more than a key's bytes; a scalar has none
 	Sorting                  // the Search of each key in a list of entries
+	Flat                     // FlatSteps, whatever the arguments
+	Crossed                  // the bytes of two strings, and their product
 )
+
+// FlatSteps is the charge for an operation whose work is bounded, but far more than an instruction's.
+const FlatSteps = 16
 
 // MapHeight is the steps that reaching an entry costs. It is fixed, so that no step count depends on a tree's shape.
 const MapHeight = 16
@@ -252,7 +285,31 @@ var ops = [opCount]OpInfo{
 
 	ExnText: {Name: "exn_text", Signature: "exn -> string", Charges: []Charge{{Tree, 0}}, Total: true},
 
-	VarTable:     {Name: "var_table", Signature: "string, a -> table(a)", Total: true},
+	DecimalOfInt:    {Name: "decimal_of_int", Signature: "int -> decimal", Total: true},
+	DecimalAdd:      {Name: "decimal_add", Signature: "decimal, decimal -> decimal", Charges: []Charge{{Flat, 0}}},
+	DecimalSub:      {Name: "decimal_sub", Signature: "decimal, decimal -> decimal", Charges: []Charge{{Flat, 0}}},
+	DecimalMul:      {Name: "decimal_mul", Signature: "decimal, decimal -> decimal", Charges: []Charge{{Flat, 0}}},
+	DecimalDiv:      {Name: "decimal_div", Signature: "int, int, decimal, decimal -> decimal", Charges: []Charge{{Flat, 0}}},
+	DecimalCompare:  {Name: "decimal_compare", Signature: "decimal, decimal -> int", Charges: []Charge{{Flat, 0}}, Total: true},
+	IntOfDecimal:    {Name: "int_of_decimal", Signature: "decimal -> int", Charges: []Charge{{Flat, 0}}},
+	StringOfDecimal: {Name: "string_of_decimal", Signature: "decimal -> string", Charges: []Charge{{Flat, 0}}, Total: true},
+	ParseDecimal:    {Name: "parse_decimal", Signature: "string -> option(decimal)", Charges: []Charge{{Flat, 0}, {Bytes, 0}}, Total: true},
+
+	StringOfInstant: {Name: "string_of_instant", Signature: "int -> string", Charges: []Charge{{Flat, 0}}, Total: true},
+	ParseInstant:    {Name: "parse_instant", Signature: "string -> option(int)", Charges: []Charge{{Flat, 0}, {Bytes, 0}}, Total: true},
+
+	ZoneOffset:    {Name: "zone_offset", Signature: "string, int -> result(int, string)", Charges: []Charge{{Flat, 0}, {Bytes, 0}}, Total: true},
+	DateIn:        {Name: "date_in", Signature: "string, int -> result(date, string)", Charges: []Charge{{Flat, 0}, {Bytes, 0}}, Total: true},
+	DateAt:        {Name: "date_at", Signature: "int, int, int, string, int, int -> result(int, string)", Charges: []Charge{{Flat, 0}, {Bytes, 3}}, Total: true},
+	DateAddDays:   {Name: "date_add_days", Signature: "int, int, int, int -> result(date, string)", Charges: []Charge{{Flat, 0}}, Total: true},
+	DateAddMonths: {Name: "date_add_months", Signature: "int, int, int, int -> result(date, string)", Charges: []Charge{{Flat, 0}}, Total: true},
+	DateWeekday:   {Name: "date_weekday", Signature: "int, int, int -> result(int, string)", Charges: []Charge{{Flat, 0}}, Total: true},
+
+	RegexMatches: {Name: "regex_matches", Signature: "string, string -> result(bool, string)", Charges: []Charge{{Flat, 0}, {Crossed, 0}}, Total: true},
+	RegexFind:    {Name: "regex_find", Signature: "string, string -> result(list(string), string)", Charges: []Charge{{Flat, 0}, {Crossed, 0}}, Total: true},
+	RegexSplit:   {Name: "regex_split", Signature: "string, string -> result(list(string), string)", Charges: []Charge{{Flat, 0}, {Crossed, 0}}, Total: true},
+
+	VarTable:     {Name: "var_table", Signature: "string, a -> table(a)", Charges: []Charge{{Tree, 1}}},
 	VarAt:        {Name: "var_at", Signature: "table(a), string -> var(a)"},
 	VarMake:      {Name: "var_make", Signature: "a -> var(a)", Charges: []Charge{{Tree, 0}}, Does: DoesMake},
 	VarGet:       {Name: "var_get", Signature: "var(a) -> a", Does: DoesStm},

@@ -372,6 +372,8 @@ func (w *printer) selection(e *Select) string {
 		return "Time.to_unix_micros " + tuple
 	case t.Role == SpanRole:
 		return "Time.to_micros " + tuple
+	case t.Role == DecimalRole:
+		return "(let " + [...]string{"it, _, _", "_, it, _", "_, _, it"}[e.Index] + " = Decimal.to_bits " + tuple + " in it)"
 	case t.Record():
 		return w.settled(tuple, t) + "." + t.Fields[e.Index].Name
 	}

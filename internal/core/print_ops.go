@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/tarry/tarry/internal/decimal"
 )
 
 // meanings says each operation in the words of the public library. $1 is its first operand, and $M the module of the
@@ -69,6 +71,56 @@ var meanings = [opCount]string{
 	JSONRead: "Result.bind (Json.parse $1) Json.decode",
 
 	ExnText: "Printexc.to_string_default $1",
+
+	DecimalOfInt: "Decimal.of_int $1", DecimalCompare: "Decimal.compare $1 $2", IntOfDecimal: "Decimal.to_int Decimal.Down $1",
+	DecimalAdd: "Decimal.( + ) $1 $2", DecimalSub: "Decimal.( - ) $1 $2", DecimalMul: "Decimal.( * ) $1 $2",
+	DecimalDiv:      "Decimal.div ~places:$1 $2 $3 $4",
+	StringOfDecimal: "Decimal.to_string $1",
+	ParseDecimal:    "Decimal.of_string_opt $1",
+
+	StringOfInstant: "Time.to_string (Time.of_unix_micros $1)",
+	ParseInstant:    "Option.map Time.to_unix_micros (Time.of_string_opt $1)",
+
+	ZoneOffset:    attempt + "Time.to_micros (Time.offset ~zone:$1 (Time.of_unix_micros $2))" + orComplaint,
+	DateIn:        attempt + dateParts + "Time.date ~zone:$1 (Time.of_unix_micros $2)" + orComplaint,
+	DateAt:        attempt + "Time.to_unix_micros (Time.at ~zone:$4 " + date + " ~hour:$5 ~minute:$6)" + orComplaint,
+	DateAddDays:   attempt + dateParts + "Time.add_days " + date + " $4" + orComplaint,
+	DateAddMonths: attempt + dateParts + "Time.add_months " + date + " $4" + orComplaint,
+	DateWeekday:   attempt + "Time.weekday " + date + orComplaint,
+
+	RegexMatches: attempt + "Regex.matches $1 $2" + orComplaint,
+	RegexFind:    attempt + "Option.value (Regex.find $1 $2) ~default:[]" + orComplaint,
+	RegexSplit:   attempt + "Regex.split $1 $2" + orComplaint,
+}
+
+// Phrases that several meanings share.
+const (
+	attempt, orComplaint = "(try Stdlib.Ok (", ") with Stdlib.Invalid_argument why -> Stdlib.Error why)"
+
+	date      = "{ Time.year = $1; month = $2; day = $3 }"
+	dateParts = "(fun { Time.year; month; day } -> (year, month, day)) @@ "
+)
+
+// rounding names the rounding that an operand of DecimalDiv stands for.
+func rounding(index Atom, text string) string {
+	names := []string{"Half_even", "Half_up", "Down", "Up"}
+	if i, known := index.(Int); known && 0 <= i && i < Int(len(names)) {
+		return "Decimal." + names[i]
+	}
+	return "(List.nth Decimal.[ " + strings.Join(names, "; ") + " ] " + text + ")"
+}
+
+// decimalOf builds a decimal from its fields, as a literal if they are all known.
+func decimalOf(fields []string) string {
+	var words [3]uint64
+	for i, field := range fields {
+		n, err := strconv.ParseInt(strings.Trim(field, "()"), 10, 64)
+		if err != nil {
+			return "Decimal.of_bits " + strings.Join(fields, " ")
+		}
+		words[i] = uint64(n)
+	}
+	return `Decimal.of_string "` + decimal.OfWords(words[0], words[1], words[2]).String() + `"`
 }
 
 // setMeanings has those that differ for a set, which in core is a map to unit.
@@ -104,6 +156,8 @@ func (w *printer) primitive(e *Primitive) string {
 		return mathFunction(string(e.Args[0].(String)), args[1:])
 	case FormatInt, FormatFloat:
 		return formatted(e.Args, args)
+	case DecimalDiv:
+		args[1] = rounding(e.Args[1], args[1])
 	case JSONWrite:
 		args[0] = w.annotated(args[0], w.f.TypeOf(e.Args[0]))
 	}

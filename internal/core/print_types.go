@@ -24,7 +24,7 @@ const maxInlineType = 60
 // nominal reports whether t needs a declaration.
 func nominal(t *Type) bool {
 	switch t.Role {
-	case ListRole, OptionRole, ResultRole, ExnRole, JSONRole, SpanRole, InstantRole:
+	case ListRole, OptionRole, ResultRole, ExnRole, JSONRole, SpanRole, InstantRole, DecimalRole:
 		return false
 	}
 	return t.Kind == VariantKind || t.Kind == OpaqueKind || t.Record()
@@ -223,6 +223,8 @@ func (w *printer) structure(t *Type) string {
 		return "exn"
 	case JSONRole:
 		return "Json.t"
+	case DecimalRole:
+		return "Decimal.t"
 	case InstantRole:
 		return "Time.t"
 	case SpanRole:
@@ -260,6 +262,8 @@ func (w *printer) shape(t *Type, tag int, parts []string) string {
 	switch {
 	case t.Kind == ArrayKind:
 		return "[| " + strings.Join(parts, "; ") + " |]"
+	case t.Role == DecimalRole:
+		return decimalOf(parts)
 	case t.Role == InstantRole:
 		return "Time.of_unix_micros " + parts[0]
 	case t.Role == SpanRole:

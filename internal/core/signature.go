@@ -53,6 +53,10 @@ func (seen instance) matches(pattern string, t *Type) bool {
 			return t.Kind <= StringKind
 		case "c":
 			return t.IsCell()
+		case "date":
+			return t.Role == NoRole && hasTypes(t.Fields, IntType, IntType, IntType)
+		case "decimal":
+			return t.Role == DecimalRole
 		case "exn":
 			return t.Role == ExnRole
 		}

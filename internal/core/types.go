@@ -1,5 +1,7 @@
 package core
 
+import "slices"
+
 // Kind is how the values of a Type are built.
 type Kind uint8
 
@@ -35,7 +37,7 @@ const (
 	SetRole          // a map to unit
 	SpanRole         // a tuple of one int, in microseconds
 	InstantRole      // a tuple of one int, in microseconds since 1970 in UTC
-	DecimalRole      // Decimal.t
+	DecimalRole      // a tuple of three ints: the halves of a coefficient of 128 bits, and its places
 )
 
 // A Type is monomorphic, and may be recursive through a tuple or a variant. Two types of one program are the same
@@ -127,6 +129,14 @@ func (t *Type) Scalar() bool { return t.Kind < StringKind }
 
 // IsCell reports whether t is a variable or a fiber: a value with an identity, whose content may change.
 func (t *Type) IsCell() bool { return t.Kind == VarKind || t.Kind == FiberKind }
+
+// Spreads reports whether one value of t stands for arguments of these types: it is the only one, or a tuple of them.
+func (t *Type) Spreads(params []*Type) bool {
+	if len(params) == 1 {
+		return params[0] == t
+	}
+	return t.Kind == TupleKind && slices.EqualFunc(params, t.Fields, func(p *Type, f Field) bool { return p == f.Type })
+}
 
 // Record reports whether t is a tuple with named fields.
 func (t *Type) Record() bool {

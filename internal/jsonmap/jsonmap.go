@@ -8,6 +8,7 @@
 //	variant                    "Name", or {"Name": argument}: an array for several, an object for an inline record
 //	map                        an object if its keys are strings, else an array of pairs
 //	span, instant              a string such as "1h30m", an RFC 3339 string
+//	decimal                    a string such as "12.50"; on input a number too, read exactly
 //	Json.t                     itself
 //
 // Nothing is rounded or replaced: what has no faithful counterpart is an *Error that says where it is. Both

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tarry/tarry/internal/calendar"
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/decimal"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/machine/state"
 )
@@ -26,9 +28,11 @@ func (r *reader) value(t *core.Type) (state.Word, error) {
 	case t.Role == core.JSONRole:
 		return r.json(t)
 	case t.Role == core.SpanRole:
-		return r.time(t, `a span such as "1h30m"`, parseSpan)
+		return r.time(t, `a span such as "1h30m"`, calendar.ParseSpan)
 	case t.Role == core.InstantRole:
-		return r.time(t, `a time such as "2030-01-31T09:00:00Z"`, parseInstant)
+		return r.time(t, `a time such as "2030-01-31T09:00:00Z"`, calendar.ParseInstant)
+	case t.Role == core.DecimalRole:
+		return r.decimal(t)
 	case t.Kind == core.TupleKind:
 		return r.fields(t, 0)
 	case t.Kind == core.VariantKind && t.Role != core.ClosureRole:
@@ -116,6 +120,27 @@ func parseFloat(number []byte) (state.Word, error) {
 		return 0, mismatch("a number within the range of a float", number)
 	}
 	return math.Float64bits(f), nil
+}
+
+// decimal reads a string, or a number as it was written.
+func (r *reader) decimal(t *core.Type) (state.Word, error) {
+	found, err := r.tokens.ReadValue()
+	if err != nil {
+		return 0, err
+	}
+	text := []byte(found)
+	if found.Kind() == '"' {
+		text = unquote(found)
+	}
+	d, ok := decimal.Parse(text)
+	if !ok {
+		return 0, mismatch(`a decimal such as "12.50", of at most 38 digits`, found)
+	}
+	high, low, places := d.Words()
+	r.push(high)
+	r.push(low)
+	r.push(places)
+	return r.heap.Construct(t, 0, r.pop(len(r.stack)-len(t.Fields))), nil
 }
 
 func (r *reader) time(t *core.Type, expected string, parse func(string) (int64, bool)) (state.Word, error) {

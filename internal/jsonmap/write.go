@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarry/tarry/internal/calendar"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
 )
@@ -91,10 +92,14 @@ func (w *writer) value(t *core.Type, v state.Word) (err error) {
 	case t.Role == core.ListRole || t.Kind == core.ArrayKind:
 		return w.sequence(t, v)
 	case t.Role == core.SpanRole:
-		w.out = append(appendSpan(append(w.out, '"'), int64(h.Field(t, v, 0))), '"')
+		w.out = append(calendar.AppendSpan(append(w.out, '"'), int64(h.Field(t, v, 0))), '"')
 	case t.Role == core.InstantRole:
-		w.out, err = appendInstant(append(w.out, '"'), int64(h.Field(t, v, 0)))
-		w.out = append(w.out, '"')
+		text, standard := calendar.AppendInstant(append(w.out, '"'), int64(h.Field(t, v, 0)))
+		if w.out = append(text, '"'); !standard {
+			err = Errorf("a time outside the years 0 to 9999 has no form in JSON")
+		}
+	case t.Role == core.DecimalRole:
+		w.out = append(state.DecimalOf(h, t, v).Append(append(w.out, '"')), '"')
 	case t.Kind == core.TupleKind:
 		return w.fields(t.Fields, func(i int) state.Word { return h.Field(t, v, i) })
 	case t.Kind == core.VariantKind && t.Role != core.ClosureRole:

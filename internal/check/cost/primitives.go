@@ -18,8 +18,12 @@ type operation struct {
 const (
 	longestInt       = 20
 	longestFormatted = 32
+	longestDecimal   = 42 // an instant is shorter
 	longestFloat     = 420
 )
+
+// longestShortComplaint covers a message about a pattern, a zone or a date, which repeats only so much of it.
+const longestShortComplaint = 500
 
 // primitive charges an operation, and says what is known of its result. The library tests every precondition that
 // would be a fault, so those are taken to hold.
@@ -39,6 +43,12 @@ func (x *explorer) primitive(op operation, t trail, out []outcome) []outcome {
 	}
 	if op.Op == core.JSONRead || op.Op == core.JSONWrite {
 		return append(out, x.translated(op, t)...)
+	}
+	switch op.Op {
+	case core.RegexMatches, core.RegexFind, core.RegexSplit:
+		return append(out, x.searched(op, t)...)
+	case core.ZoneOffset, core.DateIn, core.DateAt, core.DateAddDays, core.DateAddMonths, core.DateWeekday:
+		return append(out, x.okOrError(op, t, x.fresh(op.Type.Args[0], op.matters), constant(longestShortComplaint))...)
 	}
 	if known := x.recall(op, t); known != nil {
 		return append(out, t.returning(known))
@@ -81,7 +91,12 @@ func (x *explorer) translated(op operation, t trail) []outcome {
 		}
 		return x.upTo(arg.bytes()) // each node of one type takes a byte of the text at least
 	})
-	complaint := x.text(x.upTo(x.longestComplaint(arg.typ).covering(x.longestComplaint(op.Type))))
+	return x.okOrError(op, t, ok, x.longestComplaint(arg.typ).covering(x.longestComplaint(op.Type)))
+}
+
+// okOrError returns both outcomes of an operation that may give an Error, of at most so many bytes.
+func (x *explorer) okOrError(op operation, t trail, ok *value, longest form) []outcome {
+	complaint := x.text(x.upTo(longest))
 	return []outcome{
 		x.made(t, ok).returning(x.construct(op.Type, core.OkTag, ok)),
 		x.made(t, complaint).returning(x.construct(op.Type, core.ErrorTag, complaint)),
@@ -102,6 +117,8 @@ func (x *explorer) measure(c core.Charge, op operation) form {
 		return totalSize(core.StringType, op.args)
 	case core.Shorter:
 		return x.lesser(x.loosened(op.args[0].bytes()), x.loosened(op.args[1].bytes()))
+	case core.Flat:
+		return constant(core.FlatSteps)
 	case core.Descent:
 		return constant(core.MapHeight)
 	case core.Search:
@@ -215,6 +232,8 @@ func (x *explorer) textual(op operation) *value {
 		return x.text(x.upTo(arg.bytes().times(4)))
 	case core.StringOfInt:
 		return x.text(x.upTo(constant(longestInt)))
+	case core.StringOfDecimal, core.StringOfInstant:
+		return x.text(x.upTo(constant(longestDecimal)))
 	case core.StringSplit:
 		// Each piece but the last stands for a separator.
 		further, bytes := x.divided(op.args[1].bytes())

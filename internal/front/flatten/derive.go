@@ -64,7 +64,7 @@ func (f *flattener) derive(d derivation) *core.Func {
 func (b *builder) derivedValue(d derivation) value {
 	return b.builtinValue(builtinKey{derived: d}, func() *builtin {
 		params, result := d.signature()
-		return &builtin{params, result, func(b *builder, args []value, at *core.Place) value {
+		return &builtin{params: params, result: result, emit: func(b *builder, args []value, at *core.Place) value {
 			atoms := b.storeAll(args)
 			if d.job == resorting {
 				return value{atom: b.receive(atoms[0], at)}
@@ -96,6 +96,13 @@ func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
 		return b.test(core.Equal, b.compare(totalOrder, x, y, at), core.Int(0))
 	case t.IsCell():
 		return b.primitive(core.CompareCells, core.IntType, at, x, y)
+	}
+	if t.Role == core.DecimalRole {
+		order := b.primitive(core.DecimalCompare, core.IntType, at, x, y)
+		if j == equality {
+			return b.test(core.Equal, order, core.Int(0))
+		}
+		return order
 	}
 	if j == equality && b.shapes == nil { // the prover makes more of an equation than of a match
 		if tag, ok := b.constantTag(y); ok {

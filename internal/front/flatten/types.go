@@ -182,7 +182,7 @@ func unnamed(types []*core.Type) []core.Field {
 
 var roles = map[string]core.Role{
 	"option": core.OptionRole, "result": core.ResultRole, "json": core.JSONRole, "span": core.SpanRole,
-	"instant": core.InstantRole,
+	"instant": core.InstantRole, "decimal": core.DecimalRole,
 }
 
 func (f *flattener) named(decl *typed.Decl, args []*core.Type) *core.Type {

@@ -2,9 +2,11 @@ package prim
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"strconv"
 
+	"github.com/tarry/tarry/internal/calendar"
 	"github.com/tarry/tarry/internal/core"
 )
 
@@ -106,6 +108,21 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 		return env.readJSON(op.Type, h.Bytes(args[0]))
 	case core.ExnText:
 		return env.exceptionText(types[0], args[0]), nil
+
+	case core.DecimalOfInt, core.DecimalAdd, core.DecimalSub, core.DecimalMul, core.DecimalDiv, core.DecimalCompare,
+		core.IntOfDecimal, core.StringOfDecimal, core.ParseDecimal:
+		return env.decimal(op, types, args)
+	case core.ZoneOffset, core.DateIn, core.DateAt, core.DateAddDays, core.DateAddMonths, core.DateWeekday:
+		return env.calendar(op, args)
+	case core.StringOfInstant:
+		text, _ := calendar.AppendInstant(env.scratch(0), int64(args[0]))
+		return env.copyOut(text), nil
+	case core.ParseInstant:
+		instant, ok := calendar.ParseInstant(string(h.Bytes(args[0])))
+		return env.option(op.Type, Word(instant), ok), nil
+	case core.RegexMatches, core.RegexFind, core.RegexSplit:
+		found, err := env.regex(op, h.Bytes(args[0]), h.Bytes(args[1]))
+		return env.result(op.Type, found, "Regex", err)
 	}
 	return Scalar(op.Op, types[0].Kind, args)
 }
@@ -115,6 +132,14 @@ func (e *Env) option(t *core.Type, v Word, present bool) Word {
 		return e.construct(t, core.NoneTag)
 	}
 	return e.construct(t, core.SomeTag, v)
+}
+
+// result is Ok v, or else an Error in the name of a module of the library.
+func (e *Env) result(t *core.Type, v Word, module string, err error) (Word, error) {
+	if err != nil {
+		return e.refusal(t, fmt.Errorf("%s: %w", module, err))
+	}
+	return e.construct(t, core.OkTag, v), nil
 }
 
 // within reports whether so many items from start lie among the first size. A negative word is a large one.

@@ -54,6 +54,14 @@ func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int6
 		return min(e.size(t, args[0]), e.size(t, args[1])), nil
 	case core.Joined:
 		return e.joined(args[0], t, v)
+	case core.Flat:
+		return core.FlatSteps, nil
+	case core.Crossed:
+		pattern, text := e.size(t, args[0]), e.size(t, args[1])
+		if n, fits := Mul(pattern+1, text+1); fits {
+			return n - 1, nil
+		}
+		return math.MaxInt64, nil
 	case core.Descent:
 		return core.MapHeight, nil
 	case core.Search:

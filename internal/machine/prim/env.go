@@ -31,7 +31,7 @@ type Env struct {
 
 	words  []Word
 	text   []byte
-	fields [2]Word
+	fields [3]Word
 }
 
 // A Fault is the error of a primitive that ends the run. It converts to its state.Cause.
@@ -42,6 +42,8 @@ const (
 	Overflow  = Fault(state.Overflow)
 	StepLimit = Fault(state.StepLimit)
 	Malformed = Fault(state.Malformed) // a precondition was broken
+
+	DecimalOverflow = Fault(state.DecimalOverflow)
 )
 
 func (f Fault) Error() string { return (&state.Fault{Cause: state.Cause(f)}).Error() }
@@ -94,7 +96,7 @@ func (e *Env) spend(n int64) error {
 	return nil
 }
 
-// construct builds a value of one or two fields without allocating a slice for them.
+// construct builds a value of up to three fields without allocating a slice for them.
 func (e *Env) construct(t *core.Type, tag int, fields ...Word) Word {
 	return e.Heap.Construct(t, tag, e.fields[:copy(e.fields[:], fields)])
 }

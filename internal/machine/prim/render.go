@@ -29,8 +29,8 @@ func (e *Env) readJSON(result *core.Type, text []byte) (Word, error) {
 
 // refusal hands the program an error about its data, and passes up the context's.
 func (e *Env) refusal(result *core.Type, err error) (Word, error) {
-	if errors.Is(err, e.Context.Err()) {
-		return 0, err
+	if done := e.Context.Err(); errors.Is(err, done) {
+		return 0, done
 	}
 	return e.construct(result, core.ErrorTag, state.NewText(e.Heap, err.Error())), nil
 }

@@ -28,6 +28,7 @@ const (
 	VariableLimit  // on what one holds
 	KeyLimit       // of a shared variable
 	FootprintLimit // on the shared variables in one transaction
+	DecimalOverflow
 	Deadlock
 )
 
@@ -51,6 +52,8 @@ func (f *Fault) Error() string {
 	switch f.Cause {
 	case Overflow:
 		return "integer overflow: the result does not fit in 64 bits"
+	case DecimalOverflow:
+		return "decimal overflow: the result has more than 38 digits or places"
 	case StepLimit:
 		return fmt.Sprintf("the step limit was reached: more than %d steps without a wait", f.Limit)
 	case MemoryLimit:

@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/tarry/tarry/internal/calendar"
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/decimal"
 )
 
 // Show writes v in OCaml's notation. If that takes more than maxBytes, it is cut there and ends in "...".
@@ -40,6 +42,11 @@ const maxExceptionText = 2000
 // NewException describes the uncaught exception v, of the program's type exn.
 func NewException(h Heap, exn *core.Type, v Word, stack Stack) *Exception {
 	return &Exception{Name: exn.Cases[h.Tag(exn, v)].Name, Text: Show(h, exn, v, maxExceptionText), Stack: stack, Value: v}
+}
+
+// DecimalOf returns the number that v, a Decimal.t, holds.
+func DecimalOf(h Heap, t *core.Type, v Word) decimal.Decimal {
+	return decimal.OfWords(h.Field(t, v, 0), h.Field(t, v, 1), h.Field(t, v, 2))
 }
 
 type shower struct {
@@ -80,6 +87,13 @@ func (s *shower) show(p piece) {
 		s.write("<fun>")
 	case t.Role == core.ListRole || t.Kind == core.ArrayKind:
 		s.showSequence(p)
+	case t.Role == core.DecimalRole:
+		s.out = append(DecimalOf(h, t, v).Append(append(s.out, '<')), '>')
+	case t.Role == core.SpanRole:
+		s.out = append(calendar.AppendSpan(append(s.out, '<'), int64(h.Field(t, v, 0))), '>')
+	case t.Role == core.InstantRole:
+		s.out, _ = calendar.AppendInstant(append(s.out, '<'), int64(h.Field(t, v, 0)))
+		s.write(">")
 	case t.Kind == core.TupleKind:
 		s.showFields(t, v, t.Fields)
 	case t.Kind == core.VariantKind:

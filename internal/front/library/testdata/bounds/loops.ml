@@ -190,3 +190,10 @@ let flow_commit { s; l; _ } = Flow.on_undo (fun () -> List.iter print_string l);
 let flow_permit { s; n; _ } = Flow.with_permit ~name:s ~key:s ~limit:n (fun () -> twice s)
 let flow_requests { n; l; _ } = Flow.sleep_until (Flow.now ()); Flow.status l; (Flow.random n, twice (Flow.id ()))
 let flow_restart input : int = Flow.restart { input with s = twice input.s }
+let decimal_sum { l; _ } = Decimal.to_string (List.fold_left (fun sum s -> Decimal.(sum + of_string s * sum)) Decimal.zero l)
+let decimal_sort { l; n; _ } = List.sort compare (List.map (fun s -> Decimal.(round ~places:n Up (of_string s))) l)
+let time_dates { s; l; n; _ } = List.map (fun t -> Time.(to_string (at ~zone:s (add_months (date ~zone:s (of_string t)) n) ~hour:n ~minute:0))) l
+let regex_matches { s; l; _ } = List.filter (fun pattern -> Regex.matches pattern s) l
+let regex_find { s; _ } = Option.map (List.map twice) (Regex.find s s)
+let regex_split { s; l; _ } = List.map (fun text -> List.map twice (Regex.split s text)) l
+let regex_replace { s; _ } = twice (Regex.replace " +" ~by:s s)

@@ -1,4 +1,4 @@
-package jsonmap
+package calendar
 
 import (
 	"bytes"
@@ -36,8 +36,8 @@ func unitNamed(name string) uint64 {
 	return 0
 }
 
-// parseSpan reads an optional sign and then numbers with units, such as "1h30m" or "-1.5s".
-func parseSpan(text string) (micros int64, ok bool) {
+// ParseSpan reads an optional sign and then numbers with units, such as "1h30m" or "-1.5s".
+func ParseSpan(text string) (micros int64, ok bool) {
 	rest, negative := strings.CutPrefix(text, "-")
 	limit := uint64(math.MaxInt64)
 	if negative {
@@ -81,8 +81,8 @@ func scale(number string, unit uint64) (product uint64, exact bool) {
 	return product, remainder == 0
 }
 
-// appendSpan writes what time.ParseDuration reads too, leaving out the units that are zero.
-func appendSpan(dst []byte, micros int64) []byte {
+// AppendSpan writes what time.ParseDuration reads too, leaving out the units that are zero.
+func AppendSpan(dst []byte, micros int64) []byte {
 	rest := uint64(micros)
 	if micros < 0 {
 		dst, rest = append(dst, '-'), -rest
@@ -106,17 +106,19 @@ func trimFraction(number []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimRight(number, "0"), []byte("."))
 }
 
-// parseInstant reads an RFC 3339 time. Clocks often report nanoseconds, which are dropped.
-func parseInstant(text string) (micros int64, ok bool) {
+// ParseInstant reads an RFC 3339 time. Clocks often report nanoseconds, which are dropped.
+func ParseInstant(text string) (micros int64, ok bool) {
+	const longest = 100 // an error would copy the text several times
+	if len(text) > longest {
+		return 0, false
+	}
 	var t time.Time
 	err := t.UnmarshalText([]byte(text))
 	return t.UnixMicro(), err == nil
 }
 
-func appendInstant(dst []byte, micros int64) ([]byte, error) {
-	out, err := time.UnixMicro(micros).UTC().AppendText(dst)
-	if err != nil {
-		return dst, Errorf("a time outside the years 0 to 9999 has no form in JSON")
-	}
-	return out, nil
+// AppendInstant writes an instant in UTC. That is RFC 3339 only in the years 0 to 9999, as standard reports.
+func AppendInstant(dst []byte, micros int64) (_ []byte, standard bool) {
+	t := time.UnixMicro(micros).UTC()
+	return t.AppendFormat(dst, time.RFC3339Nano), 0 <= t.Year() && t.Year() <= 9999
 }

@@ -1,0 +1,64 @@
+package regex
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// FuzzSplit compares the searches that resume in the middle of a text with regexp's own.
+func FuzzSplit(f *testing.F) {
+	for _, pattern := range []string{"", "a*", "^a", `\b`, "(?m)^|$", "a|é|", `\Qa.`, `(?i)\BA`, "(?U)a+", `[^a]`} {
+		for _, text := range []string{"", "aa baa.\naé", "\xffé\xc3a\xa9"} {
+			f.Add(pattern, []byte(text))
+		}
+	}
+	f.Fuzz(func(t *testing.T, pattern string, text []byte) {
+		p, err := Compile([]byte(pattern))
+		if err != nil || len(text) > 200 {
+			return
+		}
+		var pieces [][]byte
+		err = p.Split(t.Context(), text, func(piece []byte) { pieces = append(pieces, piece) })
+		got, want := bytes.Join(pieces, []byte("|")), regexp.MustCompile(pattern).ReplaceAllLiteral(text, []byte("|"))
+		if err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("%q in %q: %q, %v; want %q", pattern, text, got, err, want)
+		}
+	})
+}
+
+func TestLongSearchesWatchTheContext(t *testing.T) {
+	p, _ := Compile([]byte(`(x)?(\d+)$`))
+	text := []byte(strings.Repeat("ab ", 50_000) + "42")
+	groups, err := p.Find(t.Context(), text)
+	if want := [][]byte{[]byte("42"), nil, []byte("42")}; err != nil || !slices.EqualFunc(groups, want, bytes.Equal) {
+		t.Errorf("found %q, %v", groups, err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, matching := p.Matches(ctx, text)
+	_, finding := p.Find(ctx, text)
+	for i, err := range []error{matching, finding, p.Split(ctx, text, func([]byte) {})} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("search %d ended with %v", i, err)
+		}
+	}
+}
+
+func TestTheCacheIsBounded(t *testing.T) {
+	for i := range 200 {
+		source := fmt.Appendf(nil, "a{900}%d", i)
+		first, _ := Compile(source)
+		if again, _ := Compile(source); first == nil || again != first {
+			t.Fatalf("%s is not cached", source)
+		}
+	}
+	if len(cache.patterns) > 100 {
+		t.Errorf("%d large patterns are cached", len(cache.patterns))
+	}
+}
