@@ -29,6 +29,7 @@ func TestQuantities(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	qty := []core.FieldOf{{Holder: line, Index: 1}}
 	integers := []core.Quantity{{Kind: core.Integer, Path: []int{1}}, {Kind: core.Integer, Path: []int{2}}}
 	gap := func(low, high int64) core.Quantity {
 		return core.Quantity{Kind: core.Gap, Sum: []core.Term{
@@ -43,7 +44,7 @@ func TestQuantities(t *testing.T) {
 		"a length":           {core.Quantity{Kind: core.Size, Path: []int{0, 1}, Of: lines}, 9, true},
 		"lists within":       {core.Quantity{Kind: core.Size, Path: []int{0, 1}, Of: line.Fields[3].Type}, 19, true},
 		"bytes within":       {core.Quantity{Kind: core.Size, Path: []int{0, 1}, Of: core.StringType}, 99, true},
-		"integers within":    {core.Quantity{Kind: core.Magnitudes, Path: []int{0, 1}, Fields: []core.FieldOf{{Holder: line, Index: 1}}}, 243, true},
+		"integers within":    {core.Quantity{Kind: core.Magnitudes, Path: []int{0, 1}, Fields: qty}, 243, true},
 		"an open gap":        {gap(0, 2), 73, true},
 		"a closed gap":       {gap(1, 1), 1, true},
 		"a gap past any int": {gap(-1, 1), math.MaxInt64, true},

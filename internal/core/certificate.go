@@ -77,7 +77,8 @@ func (c *Certificate) fits(f *Func) bool {
 	}
 	for i, q := range c.Quantities {
 		t := f.typeAt(q.Path)
-		if (q.Kind == Size || q.Kind == Magnitudes) && t == nil || q.Kind == Integer && t != IntType || !within(q.Sum, c.Quantities[:i], 1, 1) ||
+		if (q.Kind == Size || q.Kind == Magnitudes) && t == nil || q.Kind == Integer && t != IntType ||
+			!within(q.Sum, c.Quantities[:i], 1, 1) ||
 			slices.ContainsFunc(q.Sum, func(t Term) bool { return c.Quantities[t.Factors[0]].Kind > Integer }) {
 			return false
 		}

@@ -80,7 +80,8 @@ func (x *explorer) match(f *frame, e *core.Match, matters bool, t trail, out []o
 		}
 		taken, fields, possible := t, known.fields, true
 		if !isKnown {
-			taken, fields, possible = x.open(t, subject, arm.Tag, func(i int) bool { return x.relevance.local(f.fn, arm.Fields[i]) })
+			needed := func(i int) bool { return x.relevance.local(f.fn, arm.Fields[i]) }
+			taken, fields, possible = x.open(t, subject, arm.Tag, needed)
 		}
 		if possible {
 			out = x.block(f, arm.Body, matters, x.bind(f, outcome{trail: taken, values: fields}, arm.Fields...), out)

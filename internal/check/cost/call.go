@@ -42,6 +42,11 @@ func (x *explorer) callSummary(c *call, place *core.Place, t trail) (trail, *val
 	if callee == nil { // its budget ran out before it was even declared
 		x.budget.Exhaust()
 	}
+	// A short group goes on, since the call may prove unreachable. In a long one that is not worth the work.
+	if g := x.group; callee.costs == nil && !g.has(callee) && g.size > maxPrecise && !g.sizesOnly {
+		x.abandoned = seenFrom(callee.refusal, place)
+		x.budget.Exhaust()
+	}
 	for i, arg := range c.values {
 		c.args = x.appendForms(c.args, callee.inputs[i], arg)
 	}

@@ -1,6 +1,10 @@
 package cost
 
-import "github.com/tarry/tarry/internal/core"
+import (
+	"math"
+
+	"github.com/tarry/tarry/internal/core"
+)
 
 // A fork or an undo is a call at the place where it is registered, and a transaction counts its last attempt alone.
 // To read a variable gives size but never fuel: what is read is at most M, and adds nothing to W.
@@ -57,4 +61,27 @@ func (x *explorer) cellOperation(op operation) *value {
 		return x.within(op.args[0], field{op.args[0].typ, 0, 0}, op.matters)
 	}
 	return nil
+}
+
+// joinedWaits returns the waits that f's fibers must have made before f returns. A fork alone promises none, since it
+// may be cancelled. But the library declares that Flow.both joins each of its fibers, and Flow.race one.
+func (g *group) joinedWaits(f *function) int64 {
+	if f.source == nil || f.source.Summary != "joins each" && f.source.Summary != "joins one" {
+		return 0
+	}
+	var sum int64
+	least := int64(math.MaxInt64)
+	f.source.Body.Walk(func(e core.Expr) {
+		if fork, ok := e.(*core.Control); ok && fork.Form == core.Fork {
+			var waits int64
+			if body := g.funcs[fork.Body.Func.ID].function; body != nil && !g.has(body) {
+				waits = body.leastWaits
+			}
+			sum, least = sum+waits, min(least, waits)
+		}
+	})
+	if f.source.Summary == "joins one" {
+		return min(least, sum)
+	}
+	return sum
 }

@@ -33,7 +33,8 @@ func (g growth) of(k key) int64 {
 func (g growth) combined(other growth, combine func(a, b int64) int64) growth {
 	for _, l := range other {
 		if by := min(combine(g.of(l.key), l.by), unlimited); by != g.of(l.key) {
-			g = append(slices.DeleteFunc(slices.Clone(g), func(old lengthening) bool { return old.key == l.key }), lengthening{l.key, by})
+			others := slices.DeleteFunc(slices.Clone(g), func(old lengthening) bool { return old.key == l.key })
+			g = append(others, lengthening{l.key, by})
 		}
 	}
 	return g
@@ -73,7 +74,8 @@ func (x *explorer) madeBy(op operation, result *value, t trail) trail {
 		return t
 	case core.MapAdd, core.MapInsertAt:
 		return t.lengthening(op.Type, 1)
-	case core.StringSplit, core.ArrayOfList, core.ArrayToList, core.ArrayMake, core.ArrayAppend, core.MapBindings, core.MapOfSorted, core.MapOfList:
+	case core.StringSplit, core.ArrayOfList, core.ArrayToList, core.ArrayMake, core.ArrayAppend,
+		core.MapBindings, core.MapOfSorted, core.MapOfList:
 		return t.lengthening(op.Type, unlimited)
 	case core.StringConcat:
 		lengths := project(op.args, func(arg *value) form { return x.loosened(arg.bytes()) })

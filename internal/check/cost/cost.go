@@ -95,7 +95,7 @@ func (a *analysis) run(entries []*core.Entry) []*refusal {
 	return project(entries, func(entry *core.Entry) *refusal {
 		var reason *refusal
 		if !prepared || !a.guard(workFor(a.funcs[entry.Func.ID].size), func() { entry.Cost, reason = a.certify(entry.Func) }) {
-			return a.tooComplex(entry.Func)
+			return a.unfinished(entry.Func)
 		}
 		return reason
 	})
@@ -112,7 +112,8 @@ type analysis struct {
 
 	budget, programBudget *diag.Budget
 	operations            int
-	overflowed            bool // that is what ended the latest work under guard
+	abandoned             *refusal // why the latest work under guard was given up, if it was
+	overflowed            bool     // that is what ended the latest work under guard
 
 	groups    [][]*core.Func // callees first
 	funcs     []funcInfo     // by ID
@@ -232,7 +233,7 @@ func (a *analysis) guard(units int64, work func()) (finished bool) {
 			panic(r)
 		}
 	}()
-	a.budget = diag.NewBudget(a.ctx, units)
+	a.budget, a.abandoned = diag.NewBudget(a.ctx, units), nil
 	finished, err := diag.Guard(work)
 	a.err = cmp.Or(a.err, err)
 	return finished
@@ -254,7 +255,7 @@ func (a *analysis) summariseGroup(sources []*core.Func) {
 			a.funcs[fn.ID].function = members[i]
 		}
 		g := a.explore(members)
-		if g.summarise(); g.deservesAnotherLook(size) {
+		if g.summarise(); g.deservesAnotherLook() {
 			g.speculate(func() bool { return g.summariseThoroughly(members) })
 		}
 		for _, f := range members {
@@ -267,7 +268,7 @@ func (a *analysis) summariseGroup(sources []*core.Func) {
 	for _, fn := range sources {
 		if f := a.funcs[fn.ID].function; f != nil {
 			if f.paths = nil; !finished {
-				f.summary = summary{refusal: a.tooComplex(fn)}
+				f.summary = summary{refusal: a.unfinished(fn)}
 			}
 		}
 	}
@@ -279,7 +280,7 @@ func (a *analysis) explore(members []*function) *group {
 	g := a.newGroup(about.recursive, members...)
 	g.sizesOnly = about.computes != nil && !about.called
 	for _, f := range members {
-		f.paths, f.summary = nil, summary{}
+		f.paths, f.summary, g.size = nil, summary{}, g.size+a.funcs[f.source.ID].size
 	}
 	for _, f := range members {
 		if f.source.Body == nil {
@@ -291,9 +292,9 @@ func (a *analysis) explore(members []*function) *group {
 	return g
 }
 
-func (g *group) deservesAnotherLook(size int) bool {
+func (g *group) deservesAnotherLook() bool {
 	f := g.members[0]
-	return f.costs == nil && g.recursive && g.blocked == nil && size <= maxPrecise && f.refusal.Code == uncountedCalls
+	return f.costs == nil && g.recursive && g.blocked == nil && g.size <= maxPrecise && f.refusal.Code == uncountedCalls
 }
 
 // summariseThoroughly explores a group again, following every integer and every branch, and the first activation of

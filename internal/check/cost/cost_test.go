@@ -165,9 +165,9 @@ func TestOneEntrysRefusalLeavesTheOthers(t *testing.T) {
 	}
 }
 
-func repeated(n int, format string) string {
+func repeated(format string) string {
 	var text strings.Builder
-	for i := range n {
+	for i := range 2000 {
 		text.WriteString(strings.ReplaceAll(format, "#", fmt.Sprint(i)))
 	}
 	return text.String()
@@ -175,14 +175,13 @@ func repeated(n int, format string) string {
 
 // The budget grows only in proportion to the program, so none of these can have taken quadratic work.
 func TestLongFunctionsCertify(t *testing.T) {
-	const n = 2000
 	for name, body := range map[string]string{
-		"guards": repeated(n, `if n = # then failwith ("bad " ^ s);`) + "s",
-		"arms":   "match n with " + repeated(n, `| # -> s ^ "#"`) + "| _ -> s",
-		"lets":   repeated(n, `let s = if s < "#" then s ^ "a" else String.trim s in `) + "s",
-		"clamps": repeated(n, `print_string (String.make (max 0 (min (n - #) 20)) 'x');`) + "s",
-		"tasks":  repeated(n, `print_string (try task s with Task_failed (_, why) -> why);`) + "s",
-		"items":  `String.concat "" [` + repeated(n, `String.trim s ^ "#";`) + "]",
+		"guards": repeated(`if n = # then failwith ("bad " ^ s);`) + "s",
+		"arms":   "match n with " + repeated(`| # -> s ^ "#"`) + "| _ -> s",
+		"lets":   repeated(`let s = if s < "#" then s ^ "a" else String.trim s in `) + "s",
+		"clamps": repeated(`print_string (String.make (max 0 (min (n - #) 20)) 'x');`) + "s",
+		"tasks":  repeated(`print_string (try task s with Task_failed (_, why) -> why);`) + "s",
+		"items":  `String.concat "" [` + repeated(`String.trim s ^ "#";`) + "]",
 	} {
 		source := "external task : string -> string = \"task\"\nlet main (s : string) (n : int) = " + body
 		result := compiled(t, name+".ml", source, compile.Options{})
@@ -195,7 +194,8 @@ func TestLongFunctionsCertify(t *testing.T) {
 func TestRunningOutOfBudgetIsARefusal(t *testing.T) {
 	source := "let rec main l s = state0 l s\n"
 	for i := range 400 {
-		source += fmt.Sprintf("and state%d l s = match l with [] -> s | n :: l -> if n > %[1]d then state%d l (s ^ s) else state%d l s\n",
+		source += fmt.Sprintf("and state%d l s = match l with [] -> s | n :: l -> "+
+			"if n > %[1]d then state%d l (s ^ s) else state%d l s\n",
 			i, (i+1)%400, i*7%400)
 	}
 	refusal := compiled(t, "wide.ml", source, compile.Options{}).Refusals["main"]
@@ -205,7 +205,7 @@ func TestRunningOutOfBudgetIsARefusal(t *testing.T) {
 }
 
 func TestTheContextEndsIt(t *testing.T) {
-	p := compiled(t, "long.ml", "let main s = "+repeated(2000, `print_string (s ^ "#");`)+"()", compile.Options{}).Program
+	p := compiled(t, "long.ml", "let main s = "+repeated(`print_string (s ^ "#");`)+"()", compile.Options{}).Program
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := cost.Certify(ctx, p, true); !errors.Is(err, context.Canceled) {

@@ -18,7 +18,8 @@ func (a *analysis) addGap(f *function, e form) bool {
 
 // addWidestGap is addGap, but of two gaps that differ by a constant it keeps the larger, which serves for both.
 func (a *analysis) addWidestGap(f *function, e form) bool {
-	f.gaps = slices.DeleteFunc(slices.Clone(f.gaps), func(g gap) bool { return g.form.parallel(e) && g.form.constant < e.constant })
+	narrower := func(g gap) bool { return g.form.parallel(e) && g.form.constant < e.constant }
+	f.gaps = slices.DeleteFunc(slices.Clone(f.gaps), narrower)
 	return a.addGap(f, e)
 }
 

@@ -10,6 +10,7 @@ import (
 type group struct {
 	*analysis
 	members   []*function
+	size      int // the operations in its source
 	recursive bool
 	catches   bool // it may go on after an exception from one of its own calls
 	sizesOnly bool // it computes a global, whose steps count towards no run
@@ -76,7 +77,8 @@ func (g *group) summarise() {
 }
 
 // speculate makes a further attempt, within a part of the budget. If that fails, the summaries stay as they were.
-func (g *group) speculate(attempt func() bool) (succeeded bool) {
+func (g *group) speculate(attempt func() bool) {
+	succeeded := false
 	before, budget := project(g.members, func(f *function) summary { return f.summary }), g.budget
 	finished := g.guard(speculativeWork, func() { succeeded = attempt() })
 	if g.budget = budget; !finished || !succeeded {
@@ -84,7 +86,6 @@ func (g *group) speculate(attempt func() bool) (succeeded bool) {
 			g.members[i].summary = old
 		}
 	}
-	return finished && succeeded
 }
 
 // survey notes what the members have in common.
@@ -297,5 +298,8 @@ func (g *group) findLeastWaits() {
 		if f := r.fn; r.exit == returns && (!seen[f.member] || r.waits < f.leastWaits) {
 			f.leastWaits, seen[f.member] = r.waits, true
 		}
+	}
+	for _, f := range g.members {
+		f.leastWaits += g.joinedWaits(f)
 	}
 }

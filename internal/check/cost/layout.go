@@ -173,12 +173,13 @@ func (a *analysis) hangingPrice(by *tariff, t *core.Type) int64 {
 		by.hanging = map[*core.Type]int64{}
 	}
 	by.hanging[t] = 0 // a tuple that holds itself has no values
-	if t.Kind == core.FiberKind {
+	switch t.Kind {
+	case core.FiberKind:
 		by.hanging[t] = a.hangingPrice(by, t.Args[0])
-	} else if t.Kind == core.VariantKind {
+	case core.VariantKind:
 		counted := a.isKey(t)
 		by.hanging[t] = a.dearestCase(by, t, func(c core.Case) bool { return !counted || len(c.Fields) == 0 })
-	} else {
+	default:
 		by.hanging[t] = a.casePrice(by, t, 0)
 	}
 	return by.hanging[t]

@@ -61,7 +61,8 @@ func (x *explorer) mapOperation(op operation, t trail) (trail, *value) {
 	case core.MapAdd, core.MapReplaceAt, core.MapInsertAt:
 		t, newKey := x.stored(op.args[len(op.args)-3], keys, t)
 		t, newValue := x.stored(op.args[len(op.args)-2], values, t)
-		if s, shared := x.shares[name]; shared && op.Op != core.MapInsertAt && (!newValue.typ.Scalar() || x.isCounted(values)) {
+		s, shared := x.shares[name]
+		if shared && op.Op != core.MapInsertAt && (!newValue.typ.Scalar() || x.isCounted(values)) {
 			whole = s.rest
 		}
 		return t, x.shaped(op.Type, false, func(k key) form {

@@ -57,7 +57,8 @@ func (g *group) solveByMemo() bool {
 // buildsArgument reports whether a call passes a node that may be new.
 func (v visit) buildsArgument() bool {
 	return !all(v.values, func(arg *value) bool {
-		return arg.source != nil || arg.typ.Scalar() || isEnumeration(arg.typ) || arg.tag != unknownTag && arg.typ.Kind == core.VariantKind && len(arg.parts) == 0 ||
+		return arg.source != nil || arg.typ.Scalar() || isEnumeration(arg.typ) ||
+			arg.tag != unknownTag && arg.typ.Kind == core.VariantKind && len(arg.parts) == 0 ||
 			arg.typ == core.StringType && arg.bytes().equal(form{})
 	})
 }

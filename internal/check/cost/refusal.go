@@ -59,8 +59,11 @@ func spanOf(place *core.Place) diag.Span {
 	return place.Span
 }
 
-// tooComplex says why the latest work under guard did not finish.
-func (a *analysis) tooComplex(fn *core.Func) *refusal {
+// unfinished says why the latest work under guard did not finish.
+func (a *analysis) unfinished(fn *core.Func) *refusal {
+	if a.abandoned != nil {
+		return a.abandoned
+	}
 	reason := &refusal{Code: tooComplicated, Span: fn.Span, Hint: hintSimplify}
 	if reason.Message = "The checker's work budget ran out in " + nameOf(fn) + "."; a.overflowed {
 		reason.Message, reason.Hint = "The cost of "+nameOf(fn)+" has a coefficient that does not fit in 64 bits.", hintGrowth
@@ -258,7 +261,9 @@ func (g *group) limitedOn(r *route) map[variable]bool {
 // rootOf follows a variable that has no limit back to the first that it depends on.
 func rootOf(r *route, v variable, limited map[variable]bool) variable {
 	for _, f := range slices.Backward(r.facts) {
-		i := slices.IndexFunc(f.terms, func(t term) bool { return t.coefficient > 0 && !limited[t.variable] && t.variable < v })
+		i := slices.IndexFunc(f.terms, func(t term) bool {
+			return t.coefficient > 0 && !limited[t.variable] && t.variable < v
+		})
 		if f.coefficient(v) < 0 && i >= 0 {
 			v = f.terms[i].variable
 		}
@@ -313,7 +318,8 @@ func (g *group) explainGrowth() *refusal {
 		}
 		v := r.visits[len(r.visits)-1]
 		for i, a := range g.onEntry[v.callee.member][1:] {
-			if a == nil || a.max != nil || v.callee == r.fn && (v.sizes[i].parallel(r.sizes[i]) || g.proves(r.facts, r.sizes[i].minus(v.sizes[i]))) {
+			if a == nil || a.max != nil || v.callee == r.fn &&
+				(v.sizes[i].parallel(r.sizes[i]) || g.proves(r.facts, r.sizes[i].minus(v.sizes[i]))) {
 				continue
 			}
 			if reason := g.explainUnbounded(r, false, v.sizes[i]); reason != nil {

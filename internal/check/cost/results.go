@@ -120,7 +120,8 @@ func (g *group) boundTargets(pending []target, borrow bool) (failed []target) {
 			}
 			p = g.newResultProgram(t, borrow)
 		}
-		solution, ok := p.solve(project(t.slots, func(i int) lp.Row { return p.credits[t.fn.member][i].row(cmp.Or(t.sign, 1), -1) })...)
+		inFull := func(i int) lp.Row { return p.credits[t.fn.member][i].row(cmp.Or(t.sign, 1), -1) }
+		solution, ok := p.solve(project(t.slots, inFull)...)
 		if !ok {
 			failed = append(failed, t)
 			continue
@@ -233,12 +234,11 @@ func (p *resultProgram) contributors(r *route) (visits []visit) {
 			need(result)
 		}
 	}
-	contributes := func(v visit) bool {
-		return v.exit == p.exit && slices.ContainsFunc(v.results, func(f form) bool { return f.mentions(func(v variable) bool { return needed[v] }) })
-	}
+	isNeeded := func(f form) bool { return f.mentions(func(v variable) bool { return needed[v] }) }
+	contributes := func(v visit) bool { return v.exit == p.exit && slices.ContainsFunc(v.results, isNeeded) }
 	limits := func(t term) bool {
-		return needed[t.variable] && !t.nonNegative() &&
-			!(t.variable.signed() && slices.ContainsFunc(r.visits, func(v visit) bool { return slices.Contains(v.call.results, t.variable) }))
+		gives := func(v visit) bool { return slices.Contains(v.call.results, t.variable) }
+		return needed[t.variable] && !t.nonNegative() && (!t.variable.signed() || !slices.ContainsFunc(r.visits, gives))
 	}
 	for grew && !all(r.visits, contributes) {
 		grew = false
@@ -273,7 +273,8 @@ func (p *resultProgram) estimate(f *function, solution []lp.Number) estimate {
 	const maxScale = 1000
 	scale := int64(1)
 	for _, s := range whole {
-		if denominator, small := s.coefficient.Denominator(); small && denominator/lp.GCD(scale, denominator) <= maxScale/scale {
+		denominator, small := s.coefficient.Denominator()
+		if small && denominator/lp.GCD(scale, denominator) <= maxScale/scale {
 			scale *= denominator / lp.GCD(scale, denominator)
 		} else if s.monomial[0].signed() {
 			return estimate{}
@@ -304,7 +305,8 @@ func (g *group) balance() {
 	guessed := false
 	for _, f := range g.members {
 		for _, t := range targets(f, returns) {
-			if results := f.results[returns]; len(t.slots) == 2 && results[t.slots[0]].key != core.StringType && g.usesResults {
+			results := f.results[returns]
+			if len(t.slots) == 2 && results[t.slots[0]].key != core.StringType && g.usesResults {
 				excess := results[t.slots[0]].variable.form().minus(results[t.slots[1]].variable.form())
 				for _, guess := range []form{excess, excess.shifted(1), excess.times(-1), excess.times(-1).shifted(1)} {
 					f.bounds[returns], guessed = append(f.bounds[returns], estimate{linear: guess}), true

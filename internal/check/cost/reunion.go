@@ -62,7 +62,9 @@ const reunited core.Label = -1
 
 // reunite continues each value of the first let through the others, and returns those that get to the end, merged,
 // with the values of the live locals.
-func (x *explorer) reunite(f *frame, lets []core.Let, live []core.Var, base fork, values, out []outcome) (rest, ends []outcome) {
+func (x *explorer) reunite(
+	f *frame, lets []core.Let, live []core.Var, base fork, values, out []outcome,
+) (rest, ends []outcome) {
 	first, end := len(out), &core.Jump{Label: reunited, Args: project(live, func(v core.Var) core.Atom { return v })}
 	for _, o := range values {
 		out = x.lets(f, lets[1:], end, false, x.bind(f, o, lets[0].Var), out)

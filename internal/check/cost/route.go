@@ -339,7 +339,8 @@ func (r *router) pay(at *step, c *call, s substitution) {
 // enter adds a visit, and the route that ends there.
 func (r *router) enter(at *step, c *call, s substitution) {
 	sizes := r.sizesOf(c.callee)
-	v := visit{c, at.place, project(sizes, func(v variable) form { return s.apply(v.form()) }), project(c.results, variable.form)}
+	given := project(sizes, func(v variable) form { return s.apply(v.form()) })
+	v := visit{c, at.place, given, project(c.results, variable.form)}
 	var moved []variable
 	for i, size := range sizes {
 		if !size.signed() && v.sizes[i].lone() != size {

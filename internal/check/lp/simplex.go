@@ -50,7 +50,8 @@ func (s *simplex) begin(p *Problem, rows []Row, values []Number, meter Meter) *s
 		}
 	}
 	for c := range int32(n) {
-		s.expressions[c], s.users[c], s.seated[c] = append(s.expressions[c][:0], entry{c, Int(1)}), append(s.users[c][:0], c), c
+		s.expressions[c] = append(s.expressions[c][:0], entry{c, Int(1)})
+		s.users[c], s.seated[c] = append(s.users[c][:0], c), c
 	}
 	var priorities []int
 	for _, c := range p.costs {
