@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tarry/tarry/internal/check/cost"
@@ -89,6 +90,9 @@ func (c *compilation) run() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(c.options.Entries) == 0 {
+		dropTransactional(program)
+	}
 	result, err := c.check(program)
 	if err != nil {
 		return nil, err
@@ -98,6 +102,17 @@ func (c *compilation) run() (*Result, error) {
 		result.Functions, err = c.survey(source, program)
 	}
 	return result, err
+}
+
+// dropTransactional takes out the entries that nobody asked for, and that only a transaction may call.
+func dropTransactional(p *core.Program) {
+	does, before := p.Doings(), len(p.Entries)
+	p.Entries = slices.DeleteFunc(p.Entries, func(e *core.Entry) bool {
+		return e.Name != "main" && does[e.Func.ID]&(core.DoesStm|core.DoesFlow) == core.DoesStm
+	})
+	if len(p.Entries) < before {
+		p.Seal()
+	}
 }
 
 // check infers a program's effects and certifies its entries.

@@ -32,22 +32,26 @@ external commit : (unit -> 'a) -> 'a = "%commit"
 (** Runs the body in a scope, and then [finally], once: on success, failure or cancellation. *)
 let protect ~finally body = scope (fun () -> defer finally; body ())
 
+let join_both f g =
+  let a = fork f in
+  let b = fork g in
+  let x = join a in
+  (x, join b)
+[@@private] [@@summary "joins each"]
+
 (** Runs two bodies at once. If either fails, the other is cancelled and undone. *)
-let both f g =
-  scope (fun () ->
-      let a = fork f in
-      let b = fork g in
-      let x = join a in
-      (x, join b))
+let both f g = scope (fun () -> join_both f g)
+
+let join_first f g =
+  let a = fork f in
+  let b = fork g in
+  let loser, result = Stm.atomic (fun () -> Stm.or_else (fun () -> (b, await a)) (fun () -> (a, await b))) in
+  cancel loser;
+  result
+[@@private] [@@summary "joins one"]
 
 (** The result of the body that ends first. It returns once the other has stopped and been undone. *)
-let race f g =
-  scope (fun () ->
-      let a = fork f in
-      let b = fork g in
-      let loser, result = Stm.atomic (fun () -> Stm.or_else (fun () -> (b, await a)) (fun () -> (a, await b))) in
-      cancel loser;
-      result)
+let race f g = scope (fun () -> join_first f g)
 
 (** Applies a function to each item in a fiber of its own, [limit] at a time (64 by default). The results keep their
     order, and a failure cancels the rest. *)

@@ -36,9 +36,16 @@ func (h *Heap) NewCell(t *core.Type, number int64, key Word) Word {
 
 // Cell implements state.Cells.
 func (h *Heap) Cell(_ *core.Type, v Word) state.Cell {
+	return state.Cell{Number: h.CellNumber(v), Key: h.Words[Index(v)+cellKey], Content: h.Content(v)}
+}
+
+// CellNumber returns the Number of a Cell.
+func (h *Heap) CellNumber(v Word) int64 { return int64(h.Words[Index(v)+cellNumber]) }
+
+// Content returns the Content of a Cell.
+func (h *Heap) Content(v Word) state.Content {
 	words := h.Words[Index(v):][:CellWords]
-	content := state.Content{Status: state.Status(words[cellStatus] &^ remembered), Value: words[cellValue]}
-	return state.Cell{Number: int64(words[cellNumber]), Key: words[cellKey], Content: content}
+	return state.Content{Status: state.Status(words[cellStatus] &^ remembered), Value: words[cellValue]}
 }
 
 // Assign implements state.Cells.

@@ -41,9 +41,9 @@ type Fault struct {
 
 // Fault returns the fault that a machine with these limits reports for a cause.
 func (l Limits) Fault(cause Cause, stack Stack) *Fault {
-	limit := [...]int64{
+	limit := map[Cause]int64{
 		StepLimit: l.Steps, MemoryLimit: l.Memory,
-		VariableLimit: core.MaxVariable, KeyLimit: core.MaxKey, FootprintLimit: core.MaxFootprint, Deadlock: 0,
+		VariableLimit: core.MaxVariable, KeyLimit: core.MaxKey, FootprintLimit: core.MaxFootprint,
 	}[cause]
 	return &Fault{Cause: cause, Limit: limit, Stack: stack}
 }

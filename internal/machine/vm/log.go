@@ -81,4 +81,4 @@ func (l *log) settle() {
 	l.accesses = kept
 }
 
-func (l *log) clear() { *l = log{accesses: l.accesses[:0], entries: l.entries[:0]} }
+func (l *log) clear() { l.accesses, l.entries, l.latest = l.accesses[:0], l.entries[:0], nil }

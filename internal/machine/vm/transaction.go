@@ -95,8 +95,7 @@ func (m *Machine) Footprint() (reads, writes []state.Access) {
 func (m *Machine) Commit() {
 	t := &m.many.attempt
 	for _, w := range t.writes.accesses {
-		cell := m.heap.Cell(w.Cell.Type, w.Cell.Word)
-		if t.replaced = append(t.replaced, cell.Content); !cell.Shared() {
+		if t.replaced = append(t.replaced, m.heap.Content(w.Cell.Word)); m.heap.CellNumber(w.Cell.Word) >= 0 {
 			m.heap.Assign(w.Cell.Type, w.Cell.Word, w.Content)
 		}
 	}
@@ -106,7 +105,7 @@ func (m *Machine) Commit() {
 func (m *Machine) Abandon() {
 	t := &m.many.attempt
 	for i, content := range t.replaced {
-		if cell := t.writes.accesses[i].Cell; !m.heap.Cell(cell.Type, cell.Word).Shared() {
+		if cell := t.writes.accesses[i].Cell; m.heap.CellNumber(cell.Word) >= 0 {
 			m.heap.Assign(cell.Type, cell.Word, content)
 		}
 	}
@@ -263,7 +262,7 @@ func (m *Machine) chargeWrite(t *core.Type, v Word) error {
 
 // number returns what the logs know a cell by: its own number, or for a shared one, a negative one of the attempt's.
 func (m *Machine) number(cell state.Value) (int64, error) {
-	if number := m.heap.Cell(cell.Type, cell.Word).Number; number >= 0 {
+	if number := m.heap.CellNumber(cell.Word); number >= 0 {
 		return number, nil
 	}
 	t, id := &m.many.attempt, state.Identify(m.heap, cell)
@@ -307,7 +306,7 @@ func (m *Machine) read(stop *state.Stop) error {
 	if at := t.reads.find(number); at >= 0 {
 		return m.observe(t.reads.accesses[at].Content, stop)
 	}
-	content := m.heap.Cell(cell.Type, cell.Word).Content
+	content := m.heap.Content(cell.Word)
 	switch {
 	case number >= t.cells: // it made this one, so nothing else can write it
 	case number < 0 || t.fetchAll:
