@@ -76,6 +76,16 @@ type (
 	tree   struct{ Branches []tree }
 )
 
+// money has a form as text.
+type money struct{ digits string }
+
+func (m money) MarshalText() ([]byte, error) { return []byte(m.digits), nil }
+
+func (m *money) UnmarshalText(text []byte) error {
+	m.digits = string(text)
+	return nil
+}
+
 // crosses checks that in has this JSON within the program, and that it comes back unchanged.
 func crosses[T any](t *testing.T, ml string, in T, inside string) {
 	t.Helper()
@@ -124,6 +134,10 @@ func TestValuesCross(t *testing.T) {
 	crosses(t, "Numbers.t", map[int]struct{}{3: {}, -1: {}}, "[-1,3]")
 	crosses(t, "Numbers.t", []int{1, 2}, "[1,2]")
 	crosses(t, "Time.span", 90*time.Minute, `"1h30m"`)
+	crosses(t, "Time.t", time.Date(2030, 1, 2, 3, 4, 5, 6000, time.UTC), `"2030-01-02T03:04:05.000006Z"`)
+	crosses(t, "Decimal.t list", []string{"-0.50", "12"}, `["-0.50","12"]`)
+	crosses(t, "Decimal.t", json.Number("9007199254740993.10"), `"9007199254740993.10"`)
+	crosses(t, "Decimal.t", money{"1.25"}, `"1.25"`)
 	crosses(t, "string", time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), `"2030-01-02T03:04:05Z"`)
 	crosses(t, "string list", []netip.Addr{netip.MustParseAddr("192.0.2.1")}, `["192.0.2.1"]`)
 	crosses(t, "tier", json.RawMessage(`"Gold"`), `"Gold"`)
@@ -174,6 +188,7 @@ func TestTypesThatDoNotMatch(t *testing.T) {
 		`the argument of "main", at items.unit_price: the program has int here, which needs an integer in Go, `+
 			`not string (the field UnitPrice of tarry_test.wrongItem)`)
 	refuses[string](t, "int", 1, `the result of "main": the program has int here`)
+	refuses[any](t, "Decimal.t", 1.5, "needs a string, a json.Number or an encoding.TextMarshaler in Go, not float64")
 	refuses[any](t, "int option", 1, "needs a pointer")
 	refuses[any](t, "payment", "Cash", "needs a struct with a field for each case")
 	refuses[any](t, "tier", struct{ Basic, Gold int }{}, "at Basic: a case with no argument needs a bool")
@@ -189,6 +204,7 @@ func TestValuesThatDoNotFit(t *testing.T) {
 	refuses[float32](t, "float", 1e300, "does not fit in float32")
 	refuses[[3]int](t, "int list", []int{1}, "1 elements do not fit")
 	refuses[time.Duration](t, "Time.span", json.RawMessage(`"3000000h"`), "292 years")
+	refuses[any](t, "Decimal.t list", []string{"1,5"}, `at [0]: expected a decimal such as "12.50"`)
 	refuses[any](t, "char", '€', "is not a char")
 	refuses[any](t, "tier Names.t", map[string]tier{"ann": "gold"}, `at ann: expected "Basic" or "Gold", found`)
 	refuses[any](t, "payment", payment{}, "found no field")
@@ -260,6 +276,18 @@ func TestOnlyWhatCanBeReadIsCopied(t *testing.T) {
 			refused(t, err, "too large for an int")
 		} else if got != int64(7) {
 			t.Errorf("%s: got %v, %v", body, got, err)
+		}
+	}
+}
+
+func TestDecimalOverflowIsAFault(t *testing.T) {
+	for body, cause := range map[string]tarry.Cause{
+		"x + x": tarry.DecimalOverflow, "x * x": tarry.DecimalOverflow, "round ~places:1 Up x": tarry.DecimalOverflow,
+		"of_int (to_int Down x)": tarry.Overflow,
+	} {
+		_, err := call[string](t, "let main x = Decimal.(try "+body+" with _ -> zero)", json.RawMessage("9e37"))
+		if fault, ok := errors.AsType[*tarry.Fault](err); !ok || fault.Cause != cause {
+			t.Errorf("%s: got %v", body, err)
 		}
 	}
 }

@@ -197,7 +197,7 @@ func (c *Copier) buildSequence(n *node, p unsafe.Pointer) (state.Word, error) {
 	case core.ArrayKind:
 		return c.constructFrom(n.ml, 0, base), nil
 	case core.MapKind:
-		return c.mapFrom(n.ml, base), nil
+		return c.mapFrom(n.ml, base)
 	}
 	// Each cell is built in place, from an element and the word after it.
 	c.stack = append(c.stack, c.heap.Construct(n.ml, core.NilTag, nil))
@@ -232,14 +232,16 @@ func (c *Copier) buildMap(n *node, p unsafe.Pointer) (state.Word, error) {
 	}
 	c.depth--
 	if !n.ml.Natural {
-		c.settleOrder(n.ml.Args[0], c.stack[base:])
+		if err := c.settleOrder(n.ml.Args[0], c.stack[base:]); err != nil {
+			return 0, err
+		}
 	}
-	return c.mapFrom(n.ml, base), nil
+	return c.mapFrom(n.ml, base)
 }
 
 // settleOrder puts entries in some fixed order. The program sorts them by its own, and neither the steps that this
 // takes nor the entry that wins a tie may depend on how Go happened to range over its map.
-func (c *Copier) settleOrder(key *core.Type, keysAndValues []state.Word) {
+func (c *Copier) settleOrder(key *core.Type, keysAndValues []state.Word) error {
 	type entry struct {
 		text       string
 		key, value state.Word
@@ -248,20 +250,21 @@ func (c *Copier) settleOrder(key *core.Type, keysAndValues []state.Word) {
 	for pair := range slices.Chunk(keysAndValues, 2) {
 		entries = append(entries, entry{state.Show(c.heap, key, pair[0], state.MaxMessage), pair[0], pair[1]})
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.text, b.text) })
+	err := state.SortUntilDone(c.ctx, entries, func(a, b entry) int { return strings.Compare(a.text, b.text) })
 	for i, e := range entries {
 		keysAndValues[2*i], keysAndValues[2*i+1] = e.key, e.value
 	}
+	return err
 }
 
 // mapFrom builds a map from the top of the stack, and pops that.
-func (c *Copier) mapFrom(t *core.Type, base int) state.Word {
+func (c *Copier) mapFrom(t *core.Type, base int) (state.Word, error) {
 	entries := c.stack[base:]
 	c.stack = c.stack[:base]
 	if t.Natural {
-		return state.NewSortedMap(c.heap, t, entries)
+		return state.NewSortedMap(c.ctx, c.heap, t, entries)
 	}
-	return state.NewMap(c.heap, t, entries)
+	return state.NewMap(c.heap, t, entries), nil
 }
 
 // buildBlank builds the least value of a type that has one.

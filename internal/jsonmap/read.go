@@ -333,11 +333,13 @@ func (r *reader) mapping(t *core.Type) (state.Word, error) {
 	entries, key := r.pop(base), t.Args[0]
 	sorted, repeat := entries, -1
 	if key.Kind <= core.StringKind {
-		sorted, repeat = state.SortEntries(r.heap, key, entries)
+		sorted, repeat, err = state.SortEntries(r.ctx, r.heap, key, entries)
 	} else if t.Role != core.SetRole {
 		repeat = r.firstRepeat(key, entries)
 	}
 	switch {
+	case err != nil:
+		return 0, err
 	case repeat >= 0 && isObject(t):
 		return 0, repeatedKey(r.heap.Bytes(entries[2*repeat]))
 	case repeat >= 0 && t.Role != core.SetRole:

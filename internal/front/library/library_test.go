@@ -54,6 +54,16 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
+// A specialised program is printed, and so each primitive must mean the same in the library's public words.
+func TestPrintedPrimitivesMeanTheSame(t *testing.T) {
+	for _, name := range []string{"decimal", "time", "regex"} {
+		printed := build(t, read(t, "testdata/"+name+".ml"), "natural_key").Print()
+		if got, want := output(t, build(t, printed, "natural_key")), read(t, "testdata/"+name+".out"); got != want {
+			t.Errorf("%s", diff.Diff(name, []byte(want), "printed", []byte(got)))
+		}
+	}
+}
+
 func TestEveryLoopHasABound(t *testing.T) {
 	source := []byte(read(t, "testdata/bounds/loops.ml"))
 	for _, order := range []string{"compare a b", "compare b a"} {

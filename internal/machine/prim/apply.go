@@ -42,7 +42,7 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 		}
 		return 0, OutOfBounds
 	case core.StringConcat:
-		return env.concat(args), nil
+		return env.concat(args)
 	case core.StringJoin:
 		return env.join(h.Bytes(args[0]), types[1], args[1])
 	case core.StringSub:

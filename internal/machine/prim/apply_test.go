@@ -217,3 +217,24 @@ func TestLongWorkSeesTheContext(t *testing.T) {
 		}
 	}
 }
+
+// A lateContext is done once it has been looked at so many times.
+type lateContext struct {
+	context.Context
+	looks int
+}
+
+func (c *lateContext) Err() error {
+	if c.looks--; c.looks < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestWorkThatHasBegunSeesTheContext(t *testing.T) {
+	long := text(strings.Repeat("x", 3*longestCopy))
+	_, _, err := do(core.StringConcat, core.StringType, long, long).run(&lateContext{t.Context(), 1}, math.MaxInt64)
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("a concatenation ended with %v", err)
+	}
+}

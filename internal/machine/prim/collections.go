@@ -79,7 +79,7 @@ func (e *Env) mapOfList(op *core.Primitive, listType *core.Type, list Word) (Wor
 		list = h.Field(listType, list, 1)
 	}
 	if op.Op == core.MapOfList {
-		return state.NewSortedMap(h, op.Type, keysAndValues), nil
+		return state.NewSortedMap(e.Context, h, op.Type, keysAndValues)
 	}
 	return state.NewMap(h, op.Type, keysAndValues), nil
 }

@@ -6,19 +6,35 @@ import (
 	"github.com/tarry/tarry/internal/core"
 )
 
-func (e *Env) concat(parts []Word) Word {
+func (e *Env) concat(parts []Word) (_ Word, err error) {
 	h, length := e.Heap, 0
 	for _, part := range parts {
 		length += len(h.Bytes(part))
 	}
 	result, into := h.NewString(length)
 	for _, part := range parts {
-		into = into[copy(into, h.Bytes(part)):]
+		if into, err = e.pour(into, h.Bytes(part)); err != nil {
+			return 0, err
+		}
 	}
-	return result
+	return result, nil
 }
 
-func (e *Env) join(separator []byte, t *core.Type, pieces Word) (Word, error) {
+// longestCopy is how many bytes are copied between looks at the context.
+const longestCopy = 1 << 20
+
+// pour copies text to the start of into, and returns the rest of that.
+func (e *Env) pour(into, text []byte) ([]byte, error) {
+	for ; len(text) > longestCopy; text = text[longestCopy:] {
+		if err := e.Context.Err(); err != nil {
+			return nil, err
+		}
+		into = into[copy(into, text[:longestCopy]):]
+	}
+	return into[copy(into, text):], nil
+}
+
+func (e *Env) join(separator []byte, t *core.Type, pieces Word) (_ Word, err error) {
 	h := e.Heap
 	result, into := e.newString(e.bytes)
 	for i := range e.cells {
@@ -28,7 +44,9 @@ func (e *Env) join(separator []byte, t *core.Type, pieces Word) (Word, error) {
 		if i > 0 {
 			into = into[copy(into, separator):]
 		}
-		into = into[copy(into, h.Bytes(h.Field(t, pieces, 0))):]
+		if into, err = e.pour(into, h.Bytes(h.Field(t, pieces, 0))); err != nil {
+			return 0, err
+		}
 		pieces = h.Field(t, pieces, 1)
 	}
 	return result, nil

@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"iter"
 	"math"
 	"slices"
@@ -71,20 +72,42 @@ func NewMap(h Heap, t *core.Type, keysAndValues []Word) Word {
 }
 
 // NewSortedMap builds a map of the Natural type t from keys and values by turns. The last entry for a key wins.
-func NewSortedMap(h Heap, t *core.Type, keysAndValues []Word) Word {
-	sorted, _ := SortEntries(h, t.Args[0], keysAndValues)
-	return NewMap(h, t, sorted)
+// The error is the context's.
+func NewSortedMap(ctx context.Context, h Heap, t *core.Type, keysAndValues []Word) (Word, error) {
+	sorted, _, err := SortEntries(ctx, h, t.Args[0], keysAndValues)
+	if err != nil {
+		return 0, err
+	}
+	return NewMap(h, t, sorted), nil
+}
+
+// SortUntilDone is slices.SortFunc, except that it gives up, with the context's error, soon after ctx is done.
+func SortUntilDone[Item any](ctx context.Context, items []Item, compare func(a, b Item) int) (err error) {
+	const pollEvery = 1 << 14
+	turns := 0
+	slices.SortFunc(items, func(a, b Item) int {
+		if turns++; turns%pollEvery == 0 {
+			err = ctx.Err()
+		}
+		if err != nil {
+			return 0 // items that are all equal take one pass
+		}
+		return compare(a, b)
+	})
+	return err
 }
 
 // SortEntries returns keys and values by turns in order of key, with only the last entry for each; that may be the
 // slice that it was given. It also returns the position of the first entry that repeats an earlier key, or -1.
-func SortEntries(h Heap, key *core.Type, keysAndValues []Word) (sorted []Word, repeat int) {
+func SortEntries(
+	ctx context.Context, h Heap, key *core.Type, keysAndValues []Word,
+) (sorted []Word, repeat int, err error) {
 	ascending := true
 	for i := 2; i < len(keysAndValues) && ascending; i += 2 {
 		ascending = CompareKeys(h, key, keysAndValues[i-2], keysAndValues[i]) < 0
 	}
 	if ascending {
-		return keysAndValues, -1
+		return keysAndValues, -1, nil
 	}
 	type ranked struct {
 		rank     uint64
@@ -100,7 +123,10 @@ func SortEntries(h Heap, key *core.Type, keysAndValues []Word) (sorted []Word, r
 		}
 		return CompareKeys(h, key, keysAndValues[2*a.position], keysAndValues[2*b.position])
 	}
-	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(byKey(a, b), a.position-b.position) })
+	err = SortUntilDone(ctx, order, func(a, b ranked) int { return cmp.Or(byKey(a, b), a.position-b.position) })
+	if err != nil {
+		return nil, -1, err
+	}
 
 	sorted, repeat = make([]Word, 0, len(keysAndValues)), -1
 	for i, entry := range order {
@@ -112,7 +138,7 @@ func SortEntries(h Heap, key *core.Type, keysAndValues []Word) (sorted []Word, r
 		}
 		sorted = append(sorted, keysAndValues[2*entry.position], keysAndValues[2*entry.position+1])
 	}
-	return sorted, repeat
+	return sorted, repeat, nil
 }
 
 // keyRank orders keys without touching the heap again: exactly for scalars, and by the first eight bytes for strings.

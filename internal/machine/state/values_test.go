@@ -1,6 +1,7 @@
 package state_test
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"math"
@@ -122,7 +123,7 @@ func TestSortedMaps(t *testing.T) {
 			key := random.Int64N(3000) - 1500
 			entries, model[key] = append(entries, state.Word(key), state.Word(i)), state.Word(i)
 		}
-		m := state.NewSortedMap(h, ml, entries)
+		m, _ := state.NewSortedMap(t.Context(), h, ml, entries)
 		var keys []int64
 		for key, value := range state.Entries(h, ml, m) {
 			if keys = append(keys, int64(key)); value != model[int64(key)] {
@@ -145,7 +146,7 @@ func TestSortingAgreesWithCompareKeys(t *testing.T) {
 		keys[core.StringType] = append(keys[core.StringType], state.NewText(h, s), 0)
 	}
 	for ml, entries := range keys {
-		sorted, repeat := state.SortEntries(h, ml, entries)
+		sorted, repeat, _ := state.SortEntries(t.Context(), h, ml, entries)
 		if len(sorted) != 2*6 || repeat < 0 {
 			t.Errorf("%s: %d entries are left, and the repeat is at %d", ml, len(sorted)/2, repeat)
 		}
@@ -181,5 +182,18 @@ func TestStackInTheUsersTerms(t *testing.T) {
 		"  in f, at a.ml:1:18\n  in f, at a.ml:1:15 (3 times)\n  in main, at a.ml:2:14\n  and 2 more\n"
 	if got := stack.Render(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestSortingStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	items, compared := rand.New(rand.NewPCG(1, 2)).Perm(200_000), 0
+	err := state.SortUntilDone(ctx, items, func(a, b int) int {
+		cancel()
+		compared++
+		return a - b
+	})
+	if err == nil || compared > len(items)/10 {
+		t.Errorf("%d comparisons, and then %v", compared, err)
 	}
 }

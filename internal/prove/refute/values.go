@@ -1,6 +1,7 @@
 package refute
 
 import (
+	"context"
 	"fmt"
 	"math"
 
@@ -45,7 +46,8 @@ func build(h state.Heap, t *core.Type, v Value) state.Word {
 	}
 	switch {
 	case t.Kind == core.MapKind && t.Natural:
-		return state.NewSortedMap(h, t, words)
+		m, _ := state.NewSortedMap(context.Background(), h, t, words) // a generated map is small
+		return m
 	case t.Kind == core.MapKind:
 		return state.NewMap(h, t, words)
 	}
