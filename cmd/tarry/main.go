@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,6 +36,8 @@ func newRootCommand(c *console) *cobra.Command {
 		newRunCommand(c),
 		newCheckCommand(c),
 		newSpecializeCommand(c),
+		newReplCommand(c),
+		newDocCommand(c),
 		newResumeCommand(c),
 		newShowCommand(c),
 		newRunsCommand(c),
@@ -43,7 +46,31 @@ func newRootCommand(c *console) *cobra.Command {
 		newProveCommand(c),
 		newTheoryCommand(c),
 	)
+	group(root)
 	return root
+}
+
+// sections order the help, so that the everyday commands come first.
+var sections = []struct{ title, commands string }{
+	{"Programs:", "run check test repl doc"},
+	{"Saved runs:", "runs show resume signal cancel upgrade var prune serve"},
+	{"Going further:", "verify prove specialize"},
+	{"Toolkits:", "faust lambda theory"},
+}
+
+func group(root *cobra.Command) {
+	cobra.EnableCommandSorting = false
+	commands := slices.Clone(root.Commands())
+	for _, section := range sections {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		for name := range strings.FieldsSeq(section.commands) {
+			if i := slices.IndexFunc(commands, func(c *cobra.Command) bool { return c.Name() == name }); i >= 0 {
+				commands[i].GroupID = section.title
+				root.RemoveCommand(commands[i])
+				root.AddCommand(commands[i])
+			}
+		}
+	}
 }
 
 // A usageError is a mistake in the command line that only the command itself could see.

@@ -24,9 +24,10 @@ func (f *flattener) chooseEntries(options Options) []typed.Export {
 			continue
 		}
 		f.openAsJSON(v, v.Type, map[*typed.Type]bool{})
-		params, result := uncurry(f.mono(v.Type, f.extend(f.root, genericOf(v), f.asJSON(v))))
+		params, result := f.signatureOf(v)
 		plain := !slices.ContainsFunc(append(params, result), f.staysInRun)
 		switch {
+		case !plain && options.IfPlain:
 		case asked && !plain && !options.Survey:
 			what := "a variable or a fiber"
 			if slices.ContainsFunc(append(params, result), f.holdsFunctions) {
@@ -94,7 +95,7 @@ func (f *flattener) addEntries(exports []typed.Export, phrases []typed.Expr, opt
 		f.define("main", fn, phrases, func(*builder) core.Expr { return core.Unit{} })
 	}
 	for _, name := range options.Entries {
-		if f.program.Entry(name) == nil && len(f.errors) == 0 {
+		if f.program.Entry(name) == nil && len(f.errors) == 0 && !options.IfPlain {
 			f.refuseMissing(name, options.File)
 		}
 	}

@@ -25,6 +25,7 @@ import (
 type Options struct {
 	File    *diag.File // the first file, where a missing entry is reported
 	Entries []string
+	IfPlain bool // leave out any of Entries that is not over plain data, and do not refuse it
 
 	// Survey makes an entry of every top-level function, plain or not. Such a program can be studied but not run.
 	Survey bool
@@ -95,6 +96,7 @@ type flattener struct {
 	closures  closureTable
 
 	shapes map[*core.Func]*closure // what each copy was made for; nil unless laws are to be proved
+	suite  *suiteRoots             // nil unless the program is to be explored
 }
 
 func newFlattener(budget *diag.Budget, source *typed.Program, carried map[*typed.Var]bool) *flattener {
