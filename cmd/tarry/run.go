@@ -119,7 +119,7 @@ func (r *runCommand) inMemory(ctx context.Context, host *run.Host, entry *core.E
 	return r.reportStats(entry.Func.Span, machine.Steps(), watched.Tally)
 }
 
-func (r *runCommand) newMachine(p *core.Program) (state.Machine, error) {
+func (r *runCommand) newMachine(p *core.Program) (state.Threaded, error) {
 	if r.trace {
 		return r.tracingMachine(p, r.limitsOrDefaults()), nil
 	}

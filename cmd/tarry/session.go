@@ -83,7 +83,7 @@ func (s *session) log() io.Writer {
 	return nil
 }
 
-func (s *session) tracingMachine(p *core.Program, limits state.Limits) state.Machine {
+func (s *session) tracingMachine(p *core.Program, limits state.Limits) state.Threaded {
 	return reference.New(p, limits, s.stderr)
 }
 

@@ -46,7 +46,7 @@ type Options struct {
 	Stdout, Stderr, Log io.Writer // nil discards; the engine makes one write at a time
 
 	// Machine makes the machine for a run. Nil means the bytecode machine.
-	Machine func(*core.Program, state.Limits) state.Machine
+	Machine func(*core.Program, state.Limits) state.Threaded
 }
 
 // An Engine works on the runs of one namespace. It is safe for use by several goroutines.

@@ -169,8 +169,11 @@ func savedStack(p *program, data []byte) (stack state.Stack, err error) {
 		snapshot, err = p.codec.ReadSnapshot(h, data)
 		return err
 	})
-	stack.Omitted = max(len(snapshot.Frames)-state.MaxStack, 0)
-	for _, frame := range slices.Backward(snapshot.Frames[stack.Omitted:]) {
+	if err != nil {
+		return stack, err
+	}
+	stack.Omitted = max(len(snapshot.Threads[0].Frames)-state.MaxStack, 0)
+	for _, frame := range slices.Backward(snapshot.Threads[0].Frames[stack.Omitted:]) {
 		stack.Places = append(stack.Places, core.PlaceOf(frame.Func.Sites()[frame.Site].Expr))
 	}
 	return stack, err

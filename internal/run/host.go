@@ -63,8 +63,7 @@ var errGlobalsDone = errors.New("the globals are computed")
 func (h *Host) Restore(
 	ctx context.Context, m state.Machine, entry *core.Func, load func(state.Heap) (state.Snapshot, error),
 ) error {
-	callsOut := slices.ContainsFunc(h.Program.Externals, func(x *core.External) bool { return x.Service == core.Function })
-	if callsOut && len(h.Program.Globals) > 0 {
+	if len(h.Program.Globals) > 0 {
 		stop, err := m.Start(ctx, entry, state.SupplyFunc(func(state.Heap, []state.Word) error { return errGlobalsDone }))
 		if err == nil {
 			_, err = h.Advance(ctx, m, stop)

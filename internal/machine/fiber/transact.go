@@ -48,9 +48,10 @@ func (r *Run) attempt(ctx context.Context, f *Fiber) error {
 	gives, earlier, fetches := r.machine.Control().Type, len(f.watching), 0
 	r.reads = r.reads[:0]
 	stop, err := r.machine.Attempt(ctx, r.options.Interleave)
-	for {
-		if stop, err = r.pastRequests(ctx, f, stop, err); err != nil || stop.Kind != state.Fetching {
-			break
+	for err == nil && (stop.Kind == state.Fetching || stop.Kind == state.Requested) {
+		if stop.Kind == state.Requested {
+			stop, err = r.pastRequests(ctx, f, stop, nil)
+			continue
 		}
 		var content state.Content
 		switch {
@@ -156,6 +157,9 @@ func (r *Run) commit(ctx context.Context, f *Fiber, given result, writes []state
 	var shared []Write
 	queued := len(r.ready)
 	for _, w := range writes {
+		if len(r.watchers) == 0 && len(r.program.Families) == 0 {
+			break // it can neither wake a fiber nor leave the run
+		}
 		id := state.Identify(r.cells, w.Cell)
 		if r.rouse(id); id.Number < 0 {
 			shared = append(shared, Write{r.nameOf(id), r.encode(w.Cell.Type.Args[0], w.Content.Value)})
