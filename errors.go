@@ -89,13 +89,19 @@ const (
 	MemoryLimit = Cause(state.MemoryLimit) // see Options.MaxMemory
 	Malformed   = Cause(state.Malformed)   // a loaded program or a restored process was not one that Tarry wrote
 
+	FiberLimit     = Cause(state.FiberLimit)     // more than 10,000 at once
+	VariableLimit  = Cause(state.VariableLimit)  // more than 1 MiB in a transactional variable
+	KeyLimit       = Cause(state.KeyLimit)       // more than 1 KiB in the key of a shared one
+	FootprintLimit = Cause(state.FootprintLimit) // more than 256 shared ones in a transaction
+	Deadlock       = Cause(state.Deadlock)       // every fiber waits for a variable that nothing can change
+
 	DecimalOverflow = Cause(state.DecimalOverflow) // a decimal had more than 38 digits or places
 )
 
 // A Fault ended a run. Unlike an exception, it is nothing that the program could have caught.
 type Fault struct {
 	Cause Cause
-	Limit int64 // the steps or bytes that were allowed
+	Limit int64 // how many were allowed
 	Stack Stack
 }
 

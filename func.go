@@ -60,8 +60,9 @@ func Bind[In, Out any](program *Program, entry string) (_ *Func[In, Out], err er
 	return f, nil
 }
 
-// Call runs the entry to its end, in memory. Tasks are retried and timed out as they are declared, and sleeps take
-// real time. Only what the program can read of in is copied or checked, and an entry that builds nothing copies
+// Call runs the entry to its end, in memory. Tasks are retried and timed out as they are declared, those of
+// different fibers run at once, and sleeps take real time. When ctx ends the call stops where it is, and undoes nothing.
+// Only what the program can read of in is copied or checked, and an entry that builds nothing copies
 // none of it.
 //
 // The error is an [*Exception], a [*Fault], a [*ValueError] or the context's.
@@ -105,8 +106,8 @@ func (c *call[In, Out]) Supply(h state.Heap, into []state.Word) error {
 func (c *call[In, Out]) run(m *vm.Machine) error {
 	f := c.f
 	stop, err := m.Start(c.ctx, f.entry.Func, c)
-	if err == nil && stop.Request != nil {
-		stop, err = f.host.Finish(c.ctx, m, stop)
+	if err == nil && stop.Kind != state.Returned {
+		stop.Result, err = f.host.Finish(c.ctx, m, f.entry.Func, stop)
 	}
 	if err != nil {
 		return explainAbout(about("argument", f.entry.Name), err)

@@ -1,43 +1,41 @@
 package tarry
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/loaded"
+	"github.com/tarry/tarry/internal/machine/fiber"
 	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/machine/vm"
 	"github.com/tarry/tarry/internal/run"
 )
 
-// A Process is one run that its caller drives by hand. It stops at every task, signal and sleep, and does nothing until
-// it is answered; only printing and [@@pure] functions are served for it. It is not safe for use by several goroutines.
+// A Process is one run that its caller drives by hand. Each of its fibers stops at every task, signal, child run and
+// sleep, and does nothing until that is answered; only printing and [@@pure] functions are served for it. It is not safe
+// for use by several goroutines.
 //
 // A method that refuses its arguments leaves the process as it was. Any other error has ended the run: an [*Exception],
-// a [*Fault], or that of a context which ended while the program was computing.
+// once the undo entries have run; a [*Fault]; or that of a context which ended while the program was computing.
 type Process struct {
 	program *loaded.Program
 	entry   *core.Entry
-	host    *run.Host
 	machine *vm.Machine // nil once the run has ended
+	run     *run.Process
 
-	nonce   string
-	wait    run.Wait
-	request *core.External // of that wait
-	values  []byte         // the request's arguments, or else the run's result, in stored form
-	inbox   []message
-	unread  int64 // the size of the inbox
-	err     error // that ended the run
+	result []byte // in stored form
+	err    error  // that ended the run
 }
 
 // The errors of a [Process] that has no result, for [errors.Is].
 var (
 	ErrWaiting   = errors.New("the process is still waiting")
-	ErrCancelled = errors.New("the process was cancelled")
+	ErrCancelled = run.ErrCancelled
 )
 
 // ErrNotPending is wrapped by the error for an answer that nothing waits for, such as one that is delivered twice.
@@ -46,30 +44,30 @@ var ErrNotPending = errors.New("the process is not waiting for that")
 // Start calls an entry with input, which is matched as by [Bind], and runs it until it ends or waits. For an entry that
 // takes unit, input may be nil.
 func (p *Program) Start(ctx context.Context, entry string, input any) (*Process, error) {
-	process, err := newProcess(p.inner(), entry)
+	process, err := newProcess(p.inner(), entry, run.NewNonce())
 	if err != nil {
 		return nil, explain(err)
 	}
-	process.nonce = run.NewNonce()
-	arguments, err := p.inner().Values().Supplier(ctx, bridge.ParamTypes(process.entry.Func), input)
+	arguments, err := p.inner().Values().Supplier(ctx, process.entry.Func.ParamTypes(), input)
 	if err == nil {
-		var stop state.Stop
-		if stop, err = process.machine.Start(ctx, process.entry.Func, arguments); err == nil {
-			err = process.advance(ctx, stop)
-		}
+		err = process.run.Start(ctx, process.entry.Func, arguments)
 	}
 	if err != nil {
 		return nil, explainAbout(about("argument", entry), err)
 	}
+	if err := process.carryOn(ctx); err != nil {
+		return nil, err
+	}
 	return process, nil
 }
 
-func newProcess(program *loaded.Program, entry string) (p *Process, err error) {
+func newProcess(program *loaded.Program, entry, id string) (p *Process, err error) {
 	p = &Process{program: program}
 	if p.entry, err = program.Entry(entry); err != nil {
 		return nil, err
 	}
-	if p.host, err = program.Host(p.entry.Func, true); err != nil {
+	host, err := program.Host(p.entry.Func, true)
+	if err != nil {
 		return nil, err
 	}
 	machines, err := program.Machines()
@@ -77,51 +75,61 @@ func newProcess(program *loaded.Program, entry string) (p *Process, err error) {
 		return nil, err
 	}
 	p.machine = machines.Get()
+	if p.run = run.NewProcess(host, p.machine, id); host.Shared != nil {
+		p.run.Variables = unwatched{host.Shared.Connect(nil)}
+	}
 	return p, nil
 }
 
-// advance takes the run from stop to its result, or to a wait that the inbox cannot answer.
-func (p *Process) advance(ctx context.Context, stop state.Stop) (err error) {
-	for err == nil {
-		if stop, err = p.host.Advance(ctx, p.machine, stop); err != nil {
-			break
-		}
-		h, x := p.machine.Heap(), stop.Request
-		if x == nil {
-			p.values = state.AppendValues(nil, h, []*core.Type{p.entry.Func.Result}, []state.Word{stop.Result})
-			return p.end(nil)
-		}
-		p.request, p.values = x, state.AppendValues(nil, h, x.Params, stop.Args)
-		p.wait = run.Wait{Number: p.wait.Number + 1}
-		if x.Service == core.Sleep {
-			p.wait.Due = run.After(int64(stop.Args[0]))
-		}
-		mail := p.takeMessage(stop)
-		if mail == nil {
-			break
-		}
-		stop, err = p.machine.Resume(ctx, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
-			return state.ReadValues(h, []*core.Type{x.Result}, mail, into)
-		}))
-	}
-	return err
-}
+// unwatched are the shared variables of a process, which nothing wakes but its caller.
+type unwatched struct{ fiber.Variables }
 
-// end records how the run ended, and returns that in public terms.
-func (p *Process) end(err error) error {
-	machines, _ := p.program.Machines() // which gave the machine
-	machines.Put(p.machine)
-	p.machine, p.request, p.inbox, p.err = nil, nil, nil, explain(err)
+func (unwatched) Park(context.Context, []fiber.Read) error { return nil }
+
+// carryOn runs until the process ends or can only wait. The caller may then start whatever it waits for.
+func (p *Process) carryOn(ctx context.Context) error {
+	err := p.run.Settle(ctx)
+	fibers := p.run.Fibers()
+	if err == nil && !fibers.Ended() {
+		for _, w := range p.run.Waits() {
+			w.Started = true
+		}
+		if err = fibers.Deadlock(); err == nil {
+			return nil
+		}
+	}
+	var result state.Word
+	if err == nil {
+		result, err = p.run.Result()
+	}
+	if err == nil {
+		p.result = state.AppendValues(nil, fibers.Heap(), []*core.Type{p.entry.Func.Result}, []state.Word{result})
+	}
+	if p.end(err); errors.Is(err, ErrCancelled) {
+		return nil
+	}
 	return p.err
 }
 
-// A Wait is something that a process needs before it can go on.
+// end records how the run ended, in public terms.
+func (p *Process) end(err error) {
+	machines, _ := p.program.Machines() // which gave the machine
+	p.err = explain(err)
+	machines.Put(p.machine)
+	p.machine, p.run = nil, &run.Process{ID: p.run.ID, Status: p.run.Status}
+}
+
+// A Wait is something that one of a process's fibers needs before it can go on.
 type Wait struct {
 	ID   string // for Resume and Fail; the same after saving and restoring
 	Kind WaitKind
-	Name string    // of the task, the signal or the child's entry
-	Key  string    // an idempotency key, different for every wait of every process
+	Name string    // of the task, the signal, the child's entry or the shared variable
+	Key  string    // an idempotency key, different for every wait of every process; or the shared variable's key
 	Due  time.Time // when a sleep is over
+
+	// Cancelled says that the fiber which waits for this task or child has been cancelled. If the work has been done,
+	// or cannot be stopped, Resume it as usual, so that the program can undo it. Otherwise Fail it.
+	Cancelled bool
 
 	// What the program declares about a task. Keeping to it is the caller's job.
 	Retry            int
@@ -138,110 +146,145 @@ type WaitKind uint8
 
 // The kinds of wait.
 const (
-	TaskWait   = WaitKind(core.Task)
-	SignalWait = WaitKind(core.Signal)
-	ChildWait  = WaitKind(core.Child) // for the result of a run of the entry of that name
-	SleepWait  = WaitKind(core.Sleep)
+	TaskWait WaitKind = iota
+	SignalWait
+	ChildWait // for the result of a run of the entry of that name
+	SleepWait
+	VariableWait // for a shared variable to change; resuming it makes the fibers look again
 )
+
+func kindOf(service core.Service) WaitKind {
+	switch service {
+	case core.Task:
+		return TaskWait
+	case core.Signal:
+		return SignalWait
+	case core.Child:
+		return ChildWait
+	}
+	return SleepWait
+}
 
 // Args copies the arguments of the task, signal or child to where into points, matching them as [Bind] does.
 func (w Wait) Args(into any) error {
-	return explainAbout(about("argument", w.Name), decode(w.program, w.types, w.arguments, into))
+	if w.arguments == nil {
+		return fmt.Errorf("wait %s has no arguments", w.ID)
+	}
+	return explainAbout(about("argument", w.Name), decode(w.program.Values(), w.types, w.arguments, into))
 }
 
-// decode copies values in stored form to a Go value.
-func decode(p *loaded.Program, types []*core.Type, stored []byte, into any) error {
-	return withValues(types, stored, func(h state.Heap, values []state.Word) error {
-		return p.Values().Decode(context.Background(), h, types, values, into)
-	})
-}
-
-// Pending returns what the process is waiting for. It is empty once the run has ended.
-func (p *Process) Pending() []Wait {
-	x := p.request
-	if x == nil {
+// Pending returns what the process is waiting for, oldest first, and then the shared variables. A sleep or a signal
+// whose fiber is cancelled is gone from it. It is empty once the run has ended.
+func (p *Process) Pending() (pending []Wait) {
+	if p.machine == nil {
 		return nil
 	}
-	return []Wait{{
-		ID: p.wait.ID(), Kind: WaitKind(x.Service), Name: x.Name, Key: p.wait.Key(p.nonce), Due: p.wait.Due,
-		Retry: x.Retry, Backoff: x.Backoff, Timeout: x.Timeout, AtMostOnce: x.AtMostOnce,
-		program: p.program, types: x.Params, arguments: p.values,
-	}}
+	for _, w := range p.run.Waits() {
+		x := w.External
+		pending = append(pending, Wait{
+			ID: w.ID, Kind: kindOf(x.Service), Name: x.Name, Key: p.run.Key(w), Due: w.Due, Cancelled: w.Interrupted,
+			Retry: x.Retry, Backoff: x.Backoff, Timeout: x.Timeout, AtMostOnce: x.AtMostOnce,
+			program: p.program, types: x.Params, arguments: p.run.Arguments(w),
+		})
+	}
+	for _, name := range p.run.Fibers().Watched() {
+		pending = append(pending, Wait{ID: name.String(), Kind: VariableWait, Name: name.Family, Key: name.Key})
+	}
+	return pending
 }
 
-// Resume answers a wait with reply, which is matched as by [Bind], and runs until the process ends or waits again.
-// For unit and for a sleep, reply may be nil. A sleep ends when it is resumed, whether or not it is due.
+// Resume answers a wait with reply, which is matched as by [Bind], and runs until the process ends or can only wait.
+// For unit, a sleep or a variable, reply may be nil. A sleep ends when it is resumed, whether or not it is due.
 func (p *Process) Resume(ctx context.Context, id string, reply any) error {
-	if err := p.check(ctx, id); err != nil {
+	w, err := p.find(ctx, id)
+	if errors.Is(err, ErrNotPending) && p.machine != nil {
+		for _, name := range p.run.Fibers().Watched() {
+			if name.String() == id {
+				return p.tell(ctx, run.Event{Kind: run.Changed, Name: name.Family, Key: name.Key})
+			}
+		}
+	}
+	if err != nil {
 		return err
 	}
-	subject := about("reply", p.request.Name)
-	supplier, err := p.program.Values().Supplier(ctx, []*core.Type{p.request.Result}, reply)
+	supplier, err := p.program.Values().Supplier(ctx, []*core.Type{w.External.Result}, reply)
 	if err != nil {
-		return explainAbout(subject, err)
+		return explainAbout(about("reply", w.External.Name), err)
 	}
-	var refused error
-	stop, err := p.machine.Resume(ctx, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
-		refused = supplier.Supply(h, into)
-		return refused
-	}))
-	if refused != nil {
-		return explainAbout(subject, refused)
+	err = p.run.Reply(ctx, w, supplier)
+	if _, refused := errors.AsType[*run.ReplyError](err); refused {
+		return explain(err)
+	} else if err != nil {
+		p.end(err)
+		return p.err
 	}
-	return p.carryOn(ctx, stop, err)
+	return p.carryOn(ctx)
 }
 
 // Fail answers a wait for a task or a child with the exception Task_failed, which carries the text of cause, and runs
-// until the process ends or waits again. It is for the last attempt: to retry, leave the wait pending.
+// until the process ends or can only wait. It is for the last attempt: to retry, leave the wait pending. A wait that is
+// Cancelled just ends.
 func (p *Process) Fail(ctx context.Context, id string, cause error) error {
-	if err := p.check(ctx, id); err != nil {
+	w, err := p.find(ctx, id)
+	switch {
+	case err != nil:
 		return err
-	}
-	if service := p.request.Service; service != core.Task && service != core.Child {
+	case w.External.Service != core.Task && w.External.Service != core.Child:
 		return fmt.Errorf("wait %s cannot fail: it is for a signal or a sleep", id)
-	}
-	if cause == nil {
+	case cause == nil:
 		return errors.New("a failure needs a cause that is not nil")
 	}
-	stop, err := p.machine.Throw(ctx, run.TaskFailed(p.program.Core(), p.request.Name, cause.Error()))
-	return p.carryOn(ctx, stop, err)
+	return p.tell(ctx, run.Event{Kind: run.Failed, Task: id, Message: cause.Error()})
 }
 
-func (p *Process) check(ctx context.Context, id string) error {
-	if p.request == nil || id != p.wait.ID() {
-		return fmt.Errorf("wait %q: %w", id, ErrNotPending)
+func (p *Process) find(ctx context.Context, id string) (*run.Wait, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	return ctx.Err()
+	if w := p.run.Wait(id); w != nil {
+		return w, nil
+	}
+	return nil, fmt.Errorf("wait %q: %w", id, ErrNotPending)
 }
 
-func (p *Process) carryOn(ctx context.Context, stop state.Stop, err error) error {
-	if err == nil {
-		err = p.advance(ctx, stop)
-	}
-	if err != nil {
-		return p.end(err)
-	}
-	return nil
-}
-
-// Cancel ends a waiting process, whose Result is then [ErrCancelled]. It does nothing to one that has ended.
-func (p *Process) Cancel(ctx context.Context) error {
-	if err := ctx.Err(); err != nil || p.request == nil {
+func (p *Process) tell(ctx context.Context, e run.Event) error {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	p.values = nil
-	_ = p.end(ErrCancelled)
-	return nil
+	p.run.Post(run.Letter{Event: e})
+	return p.carryOn(ctx)
+}
+
+// Cancel stops the process and runs its undo entries, which may have waits of their own. Once those are answered, its
+// Result is [ErrCancelled]. Cancel does nothing to a process that has ended.
+//
+// The waits that were pending are dropped, except within Flow.commit or an undo entry. So first answer any task that
+// has been performed, or the program cannot undo it.
+func (p *Process) Cancel(ctx context.Context) error {
+	if err := ctx.Err(); err != nil || p.machine == nil {
+		return err
+	}
+	p.run.Post(run.Letter{Event: run.Event{Kind: run.Cancel}})
+	for _, w := range p.run.Waits() {
+		if w.Started = false; w.Interrupted {
+			p.run.Post(run.Letter{Event: run.Event{Kind: run.Stopped, Task: w.ID}})
+		}
+	}
+	return p.carryOn(ctx)
 }
 
 // Result copies the entry's result to where into points, matching it as [Bind] does; into may be nil. If there is no
 // result it returns [ErrWaiting], [ErrCancelled], or the error that ended the run.
 func (p *Process) Result(into any) error {
 	switch {
-	case p.request != nil:
+	case p.machine != nil:
 		return ErrWaiting
 	case p.err != nil || into == nil:
 		return p.err
 	}
-	return explainAbout(about("result", p.entry.Name), decode(p.program, []*core.Type{p.entry.Func.Result}, p.values, into))
+	return explainAbout(about("result", p.entry.Name),
+		decode(p.program.Values(), []*core.Type{p.entry.Func.Result}, p.result, into))
 }
+
+// Status returns what the program last gave to Flow.status, or nil.
+func (p *Process) Status() json.RawMessage { return bytes.Clone(p.run.Status) }

@@ -8,9 +8,11 @@ import (
 	"math"
 	"time"
 
+	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/loaded"
 	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
 )
 
 // A process is saved as a list of values of fixed types. So the codec of values gives it a version, a checksum and a
@@ -18,26 +20,33 @@ import (
 const (
 	savedHash     = iota // of the program
 	savedEntry           // its name
+	savedID              // what Flow.id gives
 	savedNonce           // of its idempotency keys
-	savedWait            // the number of the latest
-	savedDue             // of a sleep, in microseconds since 1970
-	savedValues          // the wait's arguments or the run's result; empty if it was cancelled
+	savedStatus          // as JSON
+	savedResult          // empty unless it has one
 	savedSnapshot        // empty once the run has ended
-	savedInbox           // an array of the signal's ID, the key and the value
+	savedWaits           // oldest first: each one's ID, and when a sleep is due, in microseconds since 1970
+	savedInbox           // each signal's name, key and value
 )
 
 var (
-	messageType = &core.Type{
-		Kind:   core.TupleKind,
-		Fields: []core.Field{{Type: core.IntType}, {Type: core.StringType}, {Type: core.StringType}},
-	}
-	savedTypes = []*core.Type{
-		savedHash: core.StringType, savedEntry: core.StringType, savedNonce: core.StringType,
-		savedWait: core.IntType, savedDue: core.IntType,
-		savedValues: core.StringType, savedSnapshot: core.StringType,
+	waitType    = tupleOf(core.StringType, core.IntType)
+	messageType = tupleOf(core.StringType, core.StringType, core.StringType)
+	savedTypes  = []*core.Type{
+		savedHash: core.StringType, savedEntry: core.StringType, savedID: core.StringType, savedNonce: core.StringType,
+		savedStatus: core.StringType, savedResult: core.StringType, savedSnapshot: core.StringType,
+		savedWaits: {Kind: core.ArrayKind, Args: []*core.Type{waitType}},
 		savedInbox: {Kind: core.ArrayKind, Args: []*core.Type{messageType}},
 	}
 )
+
+func tupleOf(types ...*core.Type) *core.Type {
+	tuple := &core.Type{Kind: core.TupleKind}
+	for _, t := range types {
+		tuple.Fields = append(tuple.Fields, core.Field{Type: t})
+	}
+	return tuple
+}
 
 // MarshalBinary saves a process that is waiting, finished or cancelled. The bytes name the program by its hash, and do
 // not hold it. They are neither encrypted nor signed. A process that failed cannot be saved: keep its error, or go back
@@ -48,22 +57,26 @@ func (p *Process) MarshalBinary() ([]byte, error) {
 	}
 	var snapshot []byte
 	if p.machine != nil {
-		snapshot = p.program.Codec().AppendSnapshot(nil, p.machine.Heap(), p.machine.Save())
+		snapshot = p.run.Fibers().Save(nil, p.program.Codec())
 	}
 	h, hash := state.NewArena(math.MaxInt64), p.program.Codec().Hash()
-	var inbox []state.Word
-	for _, m := range p.inbox {
-		fields := []state.Word{state.Word(m.signal.ID), state.NewText(h, m.key), state.NewText(h, m.value)}
+	var waits, inbox []state.Word
+	for _, w := range p.run.Waits() {
+		waits = append(waits, h.Construct(waitType, 0, []state.Word{state.NewText(h, w.ID), state.Word(w.Due.UnixMicro())}))
+	}
+	for _, m := range p.run.Unread() {
+		fields := []state.Word{state.NewText(h, m.Name), state.NewText(h, m.Key), state.NewText(h, m.Data)}
 		inbox = append(inbox, h.Construct(messageType, 0, fields))
 	}
 	return state.AppendValues(nil, h, savedTypes, []state.Word{
 		savedHash:     state.NewText(h, hash[:]),
 		savedEntry:    state.NewText(h, p.entry.Name),
-		savedNonce:    state.NewText(h, p.nonce),
-		savedWait:     state.Word(p.wait.Number),
-		savedDue:      state.Word(p.wait.Due.UnixMicro()),
-		savedValues:   state.NewText(h, p.values),
+		savedID:       state.NewText(h, p.run.ID),
+		savedNonce:    state.NewText(h, p.run.Nonce()),
+		savedStatus:   state.NewText(h, p.run.Status),
+		savedResult:   state.NewText(h, p.result),
 		savedSnapshot: state.NewText(h, snapshot),
+		savedWaits:    h.Construct(savedTypes[savedWaits], 0, waits),
 		savedInbox:    h.Construct(savedTypes[savedInbox], 0, inbox),
 	}), nil
 }
@@ -72,10 +85,10 @@ func (p *Process) MarshalBinary() ([]byte, error) {
 // one that it started with, though comments and layout may differ. Everything in the bytes is checked: the error wraps
 // [ErrDamaged], [ErrVersion] or [ErrOtherProgram] if they cannot be used.
 func (p *Program) Restore(saved []byte) (process *Process, err error) {
-	err = withValues(savedTypes, saved, func(h state.Heap, fields []state.Word) error {
+	h, fields, err := run.Decode(saved, savedTypes...)
+	if err == nil {
 		process, err = restore(p.inner(), h, fields)
-		return err
-	})
+	}
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -83,86 +96,73 @@ func (p *Program) Restore(saved []byte) (process *Process, err error) {
 }
 
 func restore(program *loaded.Program, h state.Heap, fields []state.Word) (*Process, error) {
-	if hash := program.Codec().Hash(); !bytes.Equal(h.Bytes(fields[savedHash]), hash[:]) {
+	text := func(field int) []byte { return h.Bytes(fields[field]) }
+	if hash := program.Codec().Hash(); !bytes.Equal(text(savedHash), hash[:]) {
 		return nil, state.ErrOtherProgram
 	}
-	entry := string(h.Bytes(fields[savedEntry]))
+	entry := string(text(savedEntry))
 	if program.Core().Entry(entry) == nil {
 		return nil, damaged("it names no entry")
 	}
-	p, err := newProcess(program, entry)
+	p, err := newProcess(program, entry, string(text(savedID)))
 	if err != nil {
 		return nil, err
 	}
-	p.nonce, p.wait.Number = string(h.Bytes(fields[savedNonce])), int64(fields[savedWait])
-	p.values = bytes.Clone(h.Bytes(fields[savedValues]))
-
-	snapshot := h.Bytes(fields[savedSnapshot])
+	p.run.SetNonce(string(text(savedNonce)))
+	if len(text(savedStatus)) > 0 {
+		p.run.Status = bytes.Clone(text(savedStatus))
+	}
 	switch {
-	case len(snapshot) == 0 && len(p.values) == 0:
-		_ = p.end(ErrCancelled)
+	case len(text(savedSnapshot)) > 0:
+	case len(text(savedResult)) == 0:
+		p.end(ErrCancelled)
 		return p, nil
-	case len(snapshot) == 0:
-		_ = p.end(nil)
-		return p, checkValues(p.values, p.entry.Func.Result)
+	default:
+		p.end(nil)
+		p.result = bytes.Clone(text(savedResult))
+		_, _, err := run.Decode(p.result, p.entry.Func.Result)
+		return p, err
 	}
-	if err := p.restoreMachine(snapshot); err != nil {
-		return nil, err
+	stages := map[string]run.Stage{}
+	for w := range state.Items(h, savedTypes[savedWaits], fields[savedWaits]) {
+		stage := run.Stage{Number: int64(len(stages) + 1), Started: true}
+		if due := time.UnixMicro(int64(h.Field(waitType, w, 1))); !due.IsZero() {
+			stage.Due = due
+		}
+		stages[string(h.Bytes(h.Field(waitType, w, 0)))] = stage
 	}
-	if p.request.Service == core.Sleep {
-		p.wait.Due = time.UnixMicro(int64(fields[savedDue]))
-	}
-	if err := checkValues(p.values, p.request.Params...); err != nil {
+	if err := p.run.Restore(context.Background(), p.entry.Func, program.Codec(), text(savedSnapshot), stages); err != nil {
 		return nil, err
 	}
 	return p, p.restoreInbox(h, fields[savedInbox])
 }
 
-func (p *Process) restoreMachine(snapshot []byte) error {
-	codec := p.program.Codec()
-	return p.host.Restore(context.Background(), p.machine, p.entry.Func, func(h state.Heap) (state.Snapshot, error) {
-		s, err := codec.ReadSnapshot(h, snapshot)
-		if err != nil {
-			return s, err
-		}
-		if s.Entry != p.entry.Func {
-			return s, damaged("its run is of another entry")
-		}
-		p.request = codec.Pending(s)
-		return s, nil
-	})
-}
-
 func (p *Process) restoreInbox(h state.Heap, inbox state.Word) error {
-	externals := p.program.Core().Externals
+	var needs []*core.External
 	for saved := range state.Items(h, savedTypes[savedInbox], inbox) {
-		id, key, value := h.Field(messageType, saved, 0), h.Field(messageType, saved, 1), h.Field(messageType, saved, 2)
-		if id >= state.Word(len(externals)) || externals[id].Service != core.Signal {
+		field := func(i int) []byte { return h.Bytes(h.Field(messageType, saved, i)) }
+		e := run.Event{Kind: run.Signalled, Name: string(field(0)), Key: string(field(1)), Data: bytes.Clone(field(2))}
+		if needs == nil {
+			needs = run.Needs(p.program.Core(), p.entry.Func)
+		}
+		signal, err := run.FindSignal(needs, e.Name, e.Key)
+		if err != nil {
 			return damaged("a message is for no signal")
 		}
-		m := message{externals[id], string(h.Bytes(key)), bytes.Clone(h.Bytes(value))}
-		if err := checkValues(m.value, m.signal.Result); err != nil {
+		if _, _, err := run.Decode(e.Data, signal.Result); err != nil {
 			return err
 		}
-		if err := p.post(m); err != nil {
+		if err := p.roomFor(e); err != nil {
 			return err
 		}
+		p.run.Post(run.Letter{Event: e})
 	}
 	return nil
 }
 
-func checkValues(stored []byte, types ...*core.Type) error {
-	return withValues(types, stored, func(state.Heap, []state.Word) error { return nil })
-}
-
-// withValues calls use with values in stored form, on a heap of their own. That needs no limit, since it is in
-// proportion to stored.
-func withValues(types []*core.Type, stored []byte, use func(state.Heap, []state.Word) error) error {
-	h, values := state.NewArena(math.MaxInt64), make([]state.Word, len(types))
-	if err := state.ReadValues(h, types, stored, values); err != nil {
-		return err
-	}
-	return use(h, values)
+// decode copies values in stored form to a Go value.
+func decode(plans *bridge.Cache, types []*core.Type, stored []byte, into any) error {
+	return plans.DecodeStored(context.Background(), types, stored, into)
 }
 
 func damaged(problem string) error { return fmt.Errorf("%w: %s", state.ErrDamaged, problem) }

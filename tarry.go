@@ -34,6 +34,8 @@ type Options struct {
 
 	// Tasks serve the program's externals, by name.
 	Tasks Tasks
+	// Namespace keeps the shared variables. A program that has any must be given one, unless package durable runs it.
+	Namespace *Namespace
 	// Stdout and Stderr receive what the program prints, and Log its calls of Debug.log. By default all three are
 	// discarded. One program makes one Write at a time.
 	Stdout, Stderr, Log io.Writer
@@ -89,6 +91,7 @@ func newProgram(compiled *compile.Result, options Options) (*Program, error) {
 		Unbounded: options.Unbounded || options.Naive,
 		Naive:     options.Naive,
 		Tasks:     bridge.Finder(maps.Clone(options.Tasks)),
+		Namespace: options.Namespace.inner(),
 		Stdout:    run.InTurn(writing, options.Stdout),
 		Stderr:    run.InTurn(writing, options.Stderr),
 		Log:       run.InTurn(writing, options.Log),

@@ -18,6 +18,9 @@ type Handler bridge.Task
 // external's type as they are by [Bind], before anything runs. f may be called from several goroutines at once, and
 // should return soon after its context ends.
 //
+// Its context also ends when its fiber is cancelled, and the run then waits for f to return. A result is given to the
+// program, so that it can be undone; an error is taken to mean that the work had no effect.
+//
 // An error or a panic is a failed attempt. When no attempt is left, the program gets the exception Task_failed, with
 // the error's text.
 //
@@ -31,6 +34,8 @@ func Permanent(err error) error { return run.Permanent(err) }
 
 // An Attempt is one try at a task.
 type Attempt struct {
+	// Run is what Flow.id gives in the run that asks, and Task the name by which it does.
+	Run, Task string
 	// Key is the idempotency key: the same for every attempt at one call, and different for every other call.
 	Key string
 	// Number counts from 1.
@@ -42,7 +47,7 @@ type Attempt struct {
 // AttemptOf returns the attempt that a task's context was made for. Outside a task it returns the zero Attempt.
 func AttemptOf(ctx context.Context) Attempt {
 	if a := run.AttemptOf(ctx); a != nil {
-		return Attempt{Key: a.Key, Number: a.Number, Progress: a.Progress}
+		return Attempt{Run: a.Run, Task: a.Task, Key: a.Key, Number: a.Number, Progress: a.Progress}
 	}
 	return Attempt{}
 }

@@ -18,6 +18,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,15 +27,8 @@ import (
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/engine"
 	"github.com/tarry/tarry/internal/loaded"
+	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
-)
-
-// Errors, for [errors.Is].
-var (
-	ErrConflict = errors.New("the ID is taken")  // by a run of other code or another input
-	ErrNotFound = store.ErrNoRun                 // no run has the ID
-	ErrStuck    = errors.New("the run is stuck") // see [Run.Resume]
-	ErrClosed   = engine.ErrClosed               // the engine was shut down
 )
 
 const defaultMaxRuns = 256
@@ -45,6 +39,7 @@ type Options struct {
 	// need others. The tasks and writers that a program was compiled with play no part, since they cannot be stored.
 	Tasks tarry.Tasks
 	// Namespace is the part of the database that the engine sees. Runs in different namespaces never meet.
+	// A program that has shared variables is refused unless it is set.
 	Namespace string
 	// MaxRuns is the most runs that compute or perform a task at once; any number may wait. The default is 256.
 	MaxRuns int
@@ -55,8 +50,11 @@ type Options struct {
 	// Stdout and Stderr receive what runs print, once the run has been saved, and Log their calls of Debug.log.
 	// By default all three are discarded. The engine makes one Write at a time.
 	Stdout, Stderr, Log io.Writer
-	// Logger is told of trouble that no caller is waiting to hear of. The default is slog.Default.
+	// Logger is told of failures, and of trouble that no caller is waiting to hear of; at the debug level, of every
+	// event. The default is slog.Default.
 	Logger *slog.Logger
+	// Hooks are for metrics and tracing.
+	Hooks Hooks
 }
 
 // An Engine drives the runs of one namespace, from when it is opened until it is shut down. It is safe for use by
@@ -96,14 +94,15 @@ func open(options Options, openStore func() (*store.Store, error)) (*Engine, err
 	if err != nil {
 		return nil, err
 	}
+	logger := cmp.Or(options.Logger, slog.Default())
 	e := &Engine{store: db, engine: engine.New(db, engine.Options{
 		Namespace:  options.Namespace,
 		Lease:      options.Lease,
-		Find:       bridge.Finder(maps.Clone(options.Tasks)),
+		Find:       options.Hooks.around(bridge.Finder(maps.Clone(options.Tasks))),
+		Observe:    options.Hooks.observer(logger),
 		HowToServe: func(x *core.External) string { return fmt.Sprintf("Add %q to `durable.Options.Tasks`.", x.Name) },
 		Stdout:     options.Stdout, Stderr: options.Stderr, Log: options.Log,
 	})}
-	logger := cmp.Or(options.Logger, slog.Default())
 	e.scheduler, err = e.engine.NewScheduler(cmp.Or(options.MaxRuns, defaultMaxRuns), logger)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -123,32 +122,75 @@ func (e *Engine) Start(ctx context.Context, program *tarry.Program, id string, i
 
 // StartEntry is like [Engine.Start] for any of the program's entries.
 func (e *Engine) StartEntry(ctx context.Context, program *tarry.Program, entry, id string, input any) (*Run, error) {
-	p := (*loaded.Program)(program)
+	return e.start(ctx, e.engine, (*loaded.Program)(program), entry, id, input)
+}
+
+// StartTx is like [Engine.Start], within the caller's transaction on the same database: the run exists if and when
+// that commits. So a row of the caller's own and the run that looks after it are stored together, or not at all.
+func (e *Engine) StartTx(ctx context.Context, tx *sql.Tx, program *tarry.Program, id string, input any) (*Run, error) {
+	return e.StartEntryTx(ctx, tx, program, "main", id, input)
+}
+
+// StartEntryTx is like [Engine.StartTx] for any of the program's entries.
+func (e *Engine) StartEntryTx(
+	ctx context.Context, tx *sql.Tx, program *tarry.Program, entry, id string, input any,
+) (*Run, error) {
+	return e.start(ctx, e.engine.Within(tx), (*loaded.Program)(program), entry, id, input)
+}
+
+func (e *Engine) start(
+	ctx context.Context, through *engine.Engine, p *loaded.Program, entry, id string, input any,
+) (*Run, error) {
 	err := e.use(ctx, func() error {
-		order, err := prepare(ctx, p, entry, id, input)
+		order, err := e.prepare(ctx, p, entry, id, input)
 		if err == nil {
-			_, err = e.engine.Start(order)
+			_, err = through.Start(ctx, order)
 		}
 		return err
 	})
 	if _, taken := errors.AsType[*engine.ConflictError](err); taken {
 		return nil, fmt.Errorf("%w: %w", ErrConflict, err)
 	} else if err != nil {
-		return nil, p.Explain(err)
+		return nil, explain(err)
 	}
-	return &Run{engine: e, id: id, program: p}, nil
+	return &Run{engine: e, id: id}, nil
 }
 
-func prepare(ctx context.Context, p *loaded.Program, name, id string, input any) (*engine.Order, error) {
-	entry, err := p.Entry(name)
+func (e *Engine) prepare(ctx context.Context, p *loaded.Program, name, id string, input any) (*engine.Order, error) {
+	entry, err := e.admit(p, name)
 	if err != nil {
 		return nil, err
 	}
-	args, err := p.Values().Supplier(ctx, bridge.ParamTypes(entry.Func), input)
+	args, err := p.Values().Supplier(ctx, entry.Func.ParamTypes(), input)
 	if err != nil {
 		return nil, err
 	}
 	return engine.Request{ID: id, Program: p.Core(), Entry: entry, Args: args, Limits: p.Limits()}.Prepare()
+}
+
+// admit returns an entry, if its host allows it and its descendants to run.
+func (e *Engine) admit(p *loaded.Program, name string) (*core.Entry, error) {
+	entry, err := p.Entry(name)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(p.Core().Externals, func(x *core.External) bool { return x.Service == core.Child }) {
+		lineage, err := run.Lineage(p.Core(), entry)
+		for i := 0; i < len(lineage) && err == nil; i++ {
+			_, err = p.Entry(lineage[i].Name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return entry, e.checkNamespace(p)
+}
+
+func (e *Engine) checkNamespace(p *loaded.Program) error {
+	if len(p.Core().Families) > 0 && e.engine.Namespace == "" {
+		return p.NeedsNamespace("durable.Options.Namespace")
+	}
+	return nil
 }
 
 // Run returns the run that has this ID, whoever started it, or else [ErrNotFound].

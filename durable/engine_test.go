@@ -366,8 +366,8 @@ func TestDamageLeavesARunStuck(t *testing.T) {
 		`UPDATE tarry_run SET snapshot = NULL`,
 		`UPDATE tarry_run SET grants = '{}'`,
 		`UPDATE tarry_program SET core = substr(core, 1, 40)`,
-		`UPDATE tarry_task SET payload = x'00'`,
-		`UPDATE tarry_task SET external = 99`,
+		`UPDATE tarry_task SET id = '0-9'`,
+		`UPDATE tarry_task SET due = NULL`,
 		`DELETE FROM tarry_task`,
 		`DELETE FROM tarry_program`,
 	} {
@@ -380,9 +380,15 @@ func TestDamageLeavesARunStuck(t *testing.T) {
 		must(db.Exec(damage + `; UPDATE tarry_run SET ready = 1`))
 		check(db.Close())
 
-		err := must(open(t, path, durable.Options{}).Run(t.Context(), "a")).Result(t.Context(), nil)
-		if !errors.Is(err, durable.ErrStuck) {
+		second := open(t, path, serving(nil))
+		run := must(second.Run(t.Context(), "a"))
+		if err := run.Result(t.Context(), nil); !errors.Is(err, durable.ErrStuck) {
 			t.Errorf("%s: got %v", damage, err)
+		}
+		must(run.Inspect(t.Context()))
+		check(second.Cancel(t.Context(), "a"))
+		if err := run.Result(t.Context(), nil); !errors.Is(err, tarry.ErrCancelled) {
+			t.Errorf("%s, and cancelled: got %v", damage, err)
 		}
 	}
 }

@@ -136,3 +136,22 @@ func (arg argument) refuse(at diag.Span, param core.Local, err error) error {
 	d.Message = fmt.Sprintf("%s%s does not fit `%s`.\n%v", arg.name, from, describeParam(param), err)
 	return diag.List{d}
 }
+
+// readValue supplies a value from the one ARG among words. For unit there need be none.
+func readValue(c *console, words []string, name string, at diag.Span, as core.Local) (state.Supplier, error) {
+	if len(words) == 0 && as.Type == core.UnitType {
+		return nil, nil
+	} else if len(words) == 0 {
+		return nil, diag.List{{
+			Code: "wrong-argument", Span: at, Message: fmt.Sprintf("`%s` needs an ARG, of type `%s`.", as.Name, as.Type),
+		}}
+	}
+	arg, err := readArgument(words[0], c.stdin)
+	arg.name = name
+	return state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+		if err := arg.build(h, as.Type, into); err != nil {
+			return arg.refuse(at, as, err)
+		}
+		return nil
+	}), err
+}

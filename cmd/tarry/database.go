@@ -64,6 +64,9 @@ func (f *databaseFlags) command(name string, args ...string) string {
 func (f *databaseFlags) with(
 	ctx context.Context, open func(context.Context, string) (*store.Store, error), use func(*store.Store) error,
 ) error {
+	if err := f.check(); err != nil {
+		return err
+	}
 	db, err := open(ctx, f.path())
 	if err != nil {
 		return err
@@ -77,8 +80,19 @@ func (f *databaseFlags) with(
 
 // withRun is for a command about a run that should be there already. It creates no database.
 func (f *databaseFlags) withRun(ctx context.Context, id string, use func(*store.Store) error) error {
-	err := f.with(ctx, store.OpenExisting, use)
+	return f.aboutRun(id, f.with(ctx, store.OpenExisting, use))
+}
+
+// engine returns one that serves no task.
+func (f *databaseFlags) engine(db *store.Store) *engine.Engine {
+	return engine.New(db, engine.Options{Namespace: f.namespace})
+}
+
+// aboutRun explains the errors that say that a run is not there to be had.
+func (f *databaseFlags) aboutRun(id string, err error) error {
 	switch {
+	case errors.Is(err, store.ErrEnded):
+		return withHint(fmt.Errorf("the run %q has ended", id), "`%s` says how.", f.command("show", id))
 	case errors.Is(err, store.ErrNoDatabase):
 		return withHint(fmt.Errorf("there is no run %q: %w", id, err), "Name the database with --db, or TARRY_DB.")
 	case errors.Is(err, store.ErrNoRun):

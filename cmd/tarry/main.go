@@ -41,6 +41,11 @@ func newRootCommand(c *console) *cobra.Command {
 		newResumeCommand(c),
 		newShowCommand(c),
 		newRunsCommand(c),
+		newSignalCommand(c),
+		newCancelCommand(c),
+		newUpgradeCommand(c),
+		newVarCommand(c),
+		newPruneCommand(c),
 		newFaustCommand(c),
 		newLambdaCommand(c),
 		newProveCommand(c),
@@ -129,19 +134,16 @@ func shieldNegatives(root *cobra.Command, words []string) []string {
 	return shielded
 }
 
-// needs checks the number of a command's arguments, and names the first that is missing. A last name that ends in
-// "..." stands for any number.
+// needs checks the number of a command's arguments, and names the first that is missing. A name in brackets may be left
+// out, and a last name that ends in "..." stands for any number.
 func needs(names ...string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
-		least, open := len(names), len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
-		if open {
-			least--
+		open := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
+		if n := len(args); n < len(names) && names[n][0] != '[' && !strings.HasSuffix(names[n], "...") {
+			return fmt.Errorf("`%s` needs its %s", command.CommandPath(), names[n])
 		}
-		if len(args) < least {
-			return fmt.Errorf("`%s` needs its %s", command.CommandPath(), names[len(args)])
-		}
-		if len(args) > least && !open {
-			return fmt.Errorf("`%s` has no use for %q", command.CommandPath(), strings.TrimPrefix(args[least], shield))
+		if len(args) > len(names) && !open {
+			return fmt.Errorf("`%s` has no use for %q", command.CommandPath(), strings.TrimPrefix(args[len(names)], shield))
 		}
 		return nil
 	}

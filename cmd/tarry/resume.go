@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/engine"
+	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
 )
 
@@ -46,12 +48,23 @@ replace the limits that it was started with.`,
 func (s *session) newEngine(db *store.Store) *engine.Engine {
 	options := engine.Options{
 		Namespace: s.database.namespace, Find: s.tasks.Find, HowToServe: s.howToServe,
-		Stdout: s.prompt, Stderr: s.stderr, Log: s.log(),
+		Stdout: s.prompt, Stderr: s.stderr, Log: s.log(), Observe: s.observe,
 	}
 	if s.trace {
 		options.Machine = s.tracingMachine
 	}
 	return engine.New(db, options)
+}
+
+// observe tells of what would otherwise be seen only in the journal.
+func (s *session) observe(o engine.Observation) {
+	if o.Kind == run.UndoFailed {
+		s.warn("undo-failed", "an undo entry of run %s failed: %s", shellWord(o.Run.ID), o.Message)
+	}
+}
+
+func (s *session) warn(code, format string, args ...any) {
+	s.show(diag.List{{Severity: diag.Warning, Code: code, Message: fmt.Sprintf(format, args...)}})
 }
 
 func (s *session) announce(r store.Run) {
@@ -62,7 +75,7 @@ func (s *session) announce(r store.Run) {
 		news = "starting"
 	}
 	fmt.Fprintf(s.stderr, "run %s in %s: %s\n", shellWord(r.ID), s.database.place(), news)
-	if own, err := engine.LimitsOf(r); err == nil && own != s.limitsOr(own) {
+	if own, err := engine.GrantsOf(r); err == nil && own.Limits() != s.limitsOr(own.Limits()) {
 		fmt.Fprintln(s.stderr, "it keeps the limits that it has; only `tarry resume` of a stuck run changes them")
 	}
 }
@@ -75,6 +88,10 @@ func (s *session) see(ctx context.Context, e *engine.Engine, id string) error {
 	}
 	err := e.Drive(ctx, id, engine.DriveOptions{
 		Watching: func() { fmt.Fprintln(s.stderr, "another process has this run; waiting for its outcome") },
+		Stuck: func(child string) {
+			s.warn("child-stuck", "the child run %s is stuck: see `%s`", shellWord(child), s.database.command("show", child))
+		},
+		Detach: s.detach,
 	})
 	if err != nil {
 		if ctx.Err() != nil {
@@ -96,6 +113,9 @@ func (s *session) see(ctx context.Context, e *engine.Engine, id string) error {
 			return fmt.Errorf("reading the run's journal: %w", err)
 		}
 		return s.reportStats(outcome.Definition, outcome.Steps, tally)
+	case outcome.State.Active() && s.detach:
+		fmt.Fprintf(s.stderr, "run %s is waiting; carry on with %s\n", shellWord(id), resume)
+		return nil
 	case outcome.State.Active():
 		return s.see(ctx, e, id) // it was stuck, and another process has just resumed it
 	}

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tarry/tarry/internal/bound"
-	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/engine"
 	"github.com/tarry/tarry/internal/machine/bytecode"
@@ -36,8 +36,9 @@ func newRunCommand(c *console) *cobra.Command {
 An ARG is JSON, @FILE, or - for standard input. For a string parameter, anything
 that is not a JSON string is taken as it is.
 
-A program that can wait, for a task or a sleep, is saved at every wait. With --id,
-the same command carries on from there, or prints the outcome again.`,
+A program that can wait, for a task, a signal, a sleep or a shared variable, is saved
+at every wait. With --id, the same command carries on from there, or prints the
+outcome again.`,
 		Example: `  tarry run quote.ml '{"sku": "tea", "count": 3}'
   tarry run order.ml @order.json --id order-42 --task charge=./charge.sh`,
 		Args: needs("FILE", "ARG..."),
@@ -62,17 +63,11 @@ func (r *runCommand) run(ctx context.Context, path string, words []string) error
 	if err != nil {
 		return err
 	}
-	name := cmp.Or(r.source.entry, mainEntry)
-	result, err := r.source.compile(ctx, path, src, compile.Options{Entries: []string{name}})
+	p, entry, err := r.source.compileEntry(ctx, r.console, path, src, cmp.Or(r.source.entry, mainEntry))
 	if err != nil {
 		return err
 	}
-	r.show(result.Warnings)
-	p, entry := result.Program, result.Program.Entry(name)
-	if refused := r.source.refusals(result, entry); refused != nil {
-		return refused
-	}
-	handlers, err := run.Bind(p, run.Needs(p, entry.Func), r.tasks.Find, r.howToServe)
+	handlers, err := run.BindLineage(p, entry, r.tasks.Find, r.howToServe)
 	if err != nil {
 		return err
 	}
@@ -83,7 +78,7 @@ func (r *runCommand) run(ctx context.Context, path string, words []string) error
 
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	if entry.Func.Waits {
+	if needsDatabase(p, entry) {
 		id := cmp.Or(r.id, strings.ToLower(run.NewNonce()[:12]))
 		return r.durably(ctx, engine.Request{ID: id, Program: p, Entry: entry, Args: args, Limits: r.limitsOrDefaults()})
 	}
@@ -92,6 +87,14 @@ func (r *runCommand) run(ctx context.Context, path string, words []string) error
 		host.Stdout = r.prompt
 	}
 	return r.inMemory(ctx, host, entry, args)
+}
+
+// needsDatabase reports whether a run can wait, last for ever, or meet other runs.
+func needsDatabase(p *core.Program, entry *core.Entry) bool {
+	return entry.Func.Effect != core.Pure && len(p.Families) > 0 ||
+		slices.ContainsFunc(run.Needs(p, entry.Func), func(x *core.External) bool {
+			return x.Service.Waits() || x.Service == core.Restart
+		})
 }
 
 func (r *runCommand) inMemory(ctx context.Context, host *run.Host, entry *core.Entry, args state.Supplier) error {
@@ -103,17 +106,15 @@ func (r *runCommand) inMemory(ctx context.Context, host *run.Host, entry *core.E
 	if r.stats {
 		machine = watched
 	}
-	stop, err := machine.Start(ctx, entry.Func, args)
-	if err == nil {
-		stop, err = host.Finish(ctx, machine, stop)
-	}
+	running := run.New(host, machine, r.id, nil)
+	result, err := running.Finish(ctx, func() error { return running.Start(ctx, entry.Func, args) })
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errInterrupted
 	case err != nil:
 		return explain(err, entry.Func.Span)
 	}
-	if err := r.succeed(entry.Func.Span, machine.Heap(), entry.Func.Result, stop.Result); err != nil || !r.stats {
+	if err := r.succeed(entry.Func.Span, machine.Heap(), entry.Func.Result, result); err != nil || !r.stats {
 		return err
 	}
 	return r.reportStats(entry.Func.Span, machine.Steps(), watched.Tally)
@@ -138,13 +139,13 @@ func (r *runCommand) durably(ctx context.Context, request engine.Request) error 
 	}
 	return r.database.with(ctx, store.Open, func(db *store.Store) error {
 		e := r.newEngine(db)
-		stored, err := e.Start(order)
+		stored, err := e.Start(ctx, order)
 		if _, taken := errors.AsType[*engine.ConflictError](err); taken {
 			return annotated{error: err, code: "id-taken", hint: fmt.Sprintf(
-				"`%s` carries on with that run as it was started. For a new run, give another --id.",
-				r.database.command("resume", request.ID))}
+				"`%s` carries on with that run as it was started, and `tarry upgrade` moves it to other code. "+
+					"For a new run, give another --id.", r.database.command("resume", request.ID))}
 		} else if err != nil {
-			return err
+			return explain(err, request.Entry.Func.Span)
 		}
 		r.announce(stored)
 		return r.see(ctx, e, request.ID)

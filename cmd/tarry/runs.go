@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"text/tabwriter"
 	"time"
 
@@ -18,42 +19,43 @@ type runSummary struct {
 	State     store.State `json:"state"`
 	File      string      `json:"file"`
 	Entry     string      `json:"entry"`
+	Parent    string      `json:"parent,omitempty"`
 	Steps     int64       `json:"steps"`
 	Created   time.Time   `json:"created"`
 	Updated   time.Time   `json:"updated"`
 }
 
 func summarise(r store.Run) runSummary {
-	return runSummary{r.ID, r.Namespace, r.State, r.File, r.Entry, r.Steps, r.Created.UTC(), r.Updated.UTC()}
+	return runSummary{r.ID, r.Namespace, r.State, r.File, r.Entry, r.Parent, r.Steps, r.Created.UTC(), r.Updated.UTC()}
 }
 
 func newRunsCommand(c *console) *cobra.Command {
 	var database databaseFlags
+	var filter store.Filter
 	var limit uint32
 	command := &cobra.Command{
 		Use:   "runs",
 		Short: "List the saved runs, newest first",
 		Args:  needs(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			if err := database.check(); err != nil {
-				return err
-			}
+			filter.Limit = int(min(limit, math.MaxInt32))
 			var runs []store.Run
 			err := database.with(command.Context(), store.OpenExisting, func(db *store.Store) (err error) {
-				runs, err = db.List(command.Context(), database.namespace, store.Filter{Limit: int(limit)})
+				runs, err = db.List(command.Context(), database.namespace, filter)
 				return err
 			})
 			if err != nil && !errors.Is(err, store.ErrNoDatabase) {
 				return err
 			}
 			if len(runs) == 0 && !c.json {
-				fmt.Fprintf(c.stderr, "there are no runs in %s\n", database.place())
+				fmt.Fprintf(c.stderr, "found no runs in %s\n", database.place())
 				return nil
 			}
 			return listRuns(c, runs)
 		},
 	}
 	database.register(command.Flags())
+	registerFilter(command.Flags(), &filter)
 	command.Flags().Uint32Var(&limit, "limit", 0, "list only the newest `N`")
 	command.Flags().BoolVar(&c.json, "json", false, "print JSON")
 	return command

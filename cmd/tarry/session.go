@@ -37,6 +37,7 @@ type session struct {
 	tasks               tasks.Set
 	limits              state.Limits // zero where no flag was given
 	stats, trace, debug bool
+	detach              bool
 }
 
 func (s *session) register(flags *pflag.FlagSet) {
@@ -50,6 +51,13 @@ func (s *session) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.trace, "trace", false, "run on the reference machine, and show each of its contexts")
 	flags.BoolVar(&s.debug, "debug", false, "show what Debug.log is given")
 	flags.BoolVar(&s.json, "json", false, "report errors as JSON")
+	flags.BoolVar(&s.detach, "detach", false, "leave the run, saved, as soon as it only waits")
+}
+
+// registerFunctions is for a command that runs a program's code, but none of its tasks.
+func (s *session) registerFunctions(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&s.bindings, "task", nil, "serve a [@@pure] function, as `NAME=COMMAND` or NAME=URL")
+	flags.BoolVar(&s.json, "json", false, "print JSON")
 }
 
 // prepare checks the flags.
@@ -135,6 +143,8 @@ func explain(err error, entry diag.Span) annotated {
 		e.code = "uncaught-exception"
 	} else if _, bad := errors.AsType[*run.ReplyError](err); bad {
 		e.code = "wrong-reply"
+	} else if errors.Is(err, run.ErrCancelled) {
+		e.code, e.where = "cancelled", diag.Span{}
 	} else if fault, ok := errors.AsType[*state.Fault](err); ok {
 		e.code = "fault"
 		switch fault.Cause {
@@ -142,6 +152,8 @@ func explain(err error, entry diag.Span) annotated {
 			e.hint = "If the work is meant to take this long, raise --max-steps."
 		case state.MemoryLimit:
 			e.hint = "If the work is meant to take this much, raise --max-memory."
+		case state.Deadlock:
+			e.code = "deadlock"
 		}
 	}
 	return e

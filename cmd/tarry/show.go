@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -26,12 +27,9 @@ func newShowCommand(c *console) *cobra.Command {
 		Short: "Show a saved run: its state, where it waits, and its journal",
 		Args:  needs("ID"),
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := database.check(); err != nil {
-				return err
-			}
 			ctx, id := command.Context(), args[0]
 			return database.withRun(ctx, id, func(db *store.Store) error {
-				report, err := engine.New(db, engine.Options{Namespace: database.namespace}).Report(ctx, id, int(events))
+				report, err := database.engine(db).Report(ctx, id, int(events))
 				if err != nil {
 					return err
 				}
@@ -55,14 +53,17 @@ func newShowCommand(c *console) *cobra.Command {
 // A runDetail is what show --json prints.
 type runDetail struct {
 	runSummary
-	Driven    bool            `json:"driven"`
-	MaxSteps  int64           `json:"max_steps"`
-	MaxMemory int64           `json:"max_memory"`
-	Result    json.RawMessage `json:"result"`
-	Error     *failureDetail  `json:"error"`
-	Pending   []pendingDetail `json:"pending"`
-	Journal   []engine.Entry  `json:"journal"`
-	Earlier   int             `json:"earlier_events"`
+	Driven      bool            `json:"driven"`
+	MaxSteps    int64           `json:"max_steps"`
+	MaxMemory   int64           `json:"max_memory"`
+	Status      json.RawMessage `json:"status"`
+	Result      json.RawMessage `json:"result"`
+	Error       *failureDetail  `json:"error"`
+	Pending     []pendingDetail `json:"pending"`
+	FailedUndos []string        `json:"failed_undos"`
+	Inbox       []run.Line      `json:"inbox"`
+	Journal     []run.Line      `json:"journal"`
+	Earlier     int             `json:"earlier_events"`
 }
 
 type failureDetail struct {
@@ -72,16 +73,20 @@ type failureDetail struct {
 }
 
 type pendingDetail struct {
-	ID       string          `json:"id"`
-	Kind     string          `json:"kind"`
-	Name     string          `json:"name,omitempty"`
-	Argument json.RawMessage `json:"argument,omitempty"`
-	Key      string          `json:"key,omitempty"`
-	Attempt  int             `json:"attempt,omitempty"`
-	Started  bool            `json:"started"`
-	Due      time.Time       `json:"due,omitzero"`
-	Progress string          `json:"progress,omitempty"`
-	Stack    []callDetail    `json:"stack"`
+	ID        string          `json:"id,omitempty"`
+	Kind      string          `json:"kind"`
+	Fiber     string          `json:"fiber"`
+	Name      string          `json:"name,omitempty"`
+	Argument  json.RawMessage `json:"argument,omitempty"`
+	Key       string          `json:"key,omitempty"`
+	Attempt   int             `json:"attempt,omitempty"`
+	Started   bool            `json:"started"`
+	Cancelled bool            `json:"cancelled,omitempty"`
+	Undoing   bool            `json:"undoing,omitempty"`
+	Due       time.Time       `json:"due,omitzero"`
+	Progress  string          `json:"progress,omitempty"`
+	Watching  []string        `json:"watching,omitempty"`
+	Stack     []callDetail    `json:"stack"`
 }
 
 type callDetail struct {
@@ -94,20 +99,18 @@ type callDetail struct {
 func newRunDetail(r *engine.Report) runDetail {
 	detail := runDetail{
 		runSummary: summarise(r.Run), Driven: r.Driven, MaxSteps: r.Limits.Steps, MaxMemory: r.Limits.Memory,
-		Result: r.Result, Pending: []pendingDetail{}, Journal: r.Journal, Earlier: r.Earlier,
+		Status: r.Status, Result: r.Result, Pending: []pendingDetail{}, FailedUndos: append([]string{}, r.FailedUndos...),
+		Inbox: append([]run.Line{}, r.Inbox...), Journal: append([]run.Line{}, r.Journal...), Earlier: r.Earlier,
 	}
 	if r.Failure != nil {
 		code := explain(r.Failure, r.Definition).code
 		detail.Error = &failureDetail{code, r.Failure.Error(), callsOf(run.StackOf(r.Failure))}
 	}
 	for _, p := range r.Pending {
-		kind := "task"
-		if p.Name == "" {
-			kind = "sleep"
-		}
 		detail.Pending = append(detail.Pending, pendingDetail{
-			ID: p.ID, Kind: kind, Name: p.Name, Argument: p.Argument, Key: p.Key, Attempt: p.Attempt,
-			Started: p.Running, Due: p.Due.UTC(), Progress: string(p.Progress), Stack: callsOf(p.Stack),
+			ID: p.ID, Kind: p.Kind, Fiber: p.Fiber, Name: p.Name, Argument: p.Argument, Key: p.Key, Attempt: p.Attempt,
+			Started: p.Running, Cancelled: p.CancelRequested, Undoing: p.Undoing, Due: p.Due.UTC(),
+			Progress: string(p.Progress), Watching: p.Watching, Stack: callsOf(p.Stack),
 		})
 	}
 	return detail
@@ -133,58 +136,84 @@ func showRun(w io.Writer, r *engine.Report, resume string) {
 		field("state", "%s", r.State)
 	}
 	field("program", "%s of %s", r.Entry, brief(r.File))
+	if r.Parent != "" {
+		field("parent", "%s", r.Parent)
+	}
 	field("started", "%s", stamp(r.Created))
 	field("updated", "%s", stamp(r.Updated))
 	field("steps", "%d", r.Steps)
 	field("limits", "%d steps between waits, %s", r.Limits.Steps, humanize.IBytes(uint64(r.Limits.Memory)))
+	if r.Status != nil {
+		field("status", "%s", brief(string(r.Status)))
+	}
 	if r.Result != nil {
 		field("result", "%s", brief(string(r.Result)))
 	}
-	if r.Failure != nil {
+	if r.Failure != nil && r.State != store.Cancelled {
 		fmt.Fprintln(w)
 		diag.Render(w, diagnostics(explain(r.Failure, r.Definition))[0], false)
 		fmt.Fprint(w, callLines(run.StackOf(r.Failure)))
 	}
-	for _, p := range r.Pending {
-		fmt.Fprintf(w, "\n%s\n%s", describePending(p), p.Stack.Render())
+	for _, message := range r.FailedUndos {
+		fmt.Fprintf(w, "\nan undo entry failed: %s\n", brief(message))
 	}
-	showJournal(w, r)
+	for _, p := range r.Pending {
+		who := ""
+		if len(r.Pending) > 1 {
+			who = "fiber " + p.Fiber + " "
+		}
+		if p.Undoing {
+			who += "is undoing, and "
+		}
+		fmt.Fprintf(w, "\n%s%s\n%s", who, describePending(p), p.Stack.Render())
+	}
+	if len(r.Inbox) > 0 {
+		fmt.Fprintln(w, "\nyet to be applied")
+		showLines(w, r.Inbox)
+	}
+	fmt.Fprintln(w, "\njournal")
+	if r.Earlier > 0 {
+		fmt.Fprintf(w, "  (%s left out: --events 0 shows all)\n", count(r.Earlier, "earlier event"))
+	}
+	showLines(w, r.Journal)
 }
 
 func describePending(p engine.Pending) string {
-	if p.Name == "" {
+	call := brief(p.Name) + " " + brief(string(p.Argument))
+	text := fmt.Sprintf("waits for %s: attempt %d", call, p.Attempt)
+	switch {
+	case p.Kind == engine.ForSleep:
 		return "sleeps until " + stamp(p.Due)
-	}
-	text := fmt.Sprintf("waits for %s %s: attempt %d", brief(p.Name), brief(string(p.Argument)), p.Attempt)
-	if p.Running {
-		text += " was started"
-	} else if !p.Due.IsZero() {
+	case p.Kind == engine.ForSignal:
+		return "waits for the signal " + strings.TrimSuffix(call, " null")
+	case p.Kind == engine.ForChild:
+		text = fmt.Sprintf("waits for the child run %s, which is %s", shellWord(p.Key), call)
+	case p.Kind != engine.ForTask:
+		return "waits for " + brief(cmp.Or(strings.Join(p.Watching, " or "), "ever: it retried, having read no variable"))
+	case p.Running:
+		text += " was started, under the key " + p.Key
+	case !p.Due.IsZero():
 		text += " is due at " + stamp(p.Due)
+		fallthrough
+	default:
+		text += ", under the key " + p.Key
 	}
-	text += ", under the key " + p.Key
+	if p.CancelRequested {
+		text += "; it has been asked to stop"
+	}
 	if len(p.Progress) > 0 {
 		text += "\nprogress " + brief(string(p.Progress))
 	}
 	return text
 }
 
-func showJournal(w io.Writer, r *engine.Report) {
-	fmt.Fprintln(w, "\njournal")
-	if r.Earlier > 0 {
-		fmt.Fprintf(w, "  (%s left out: --events 0 shows all)\n", count(r.Earlier, "earlier event"))
-	}
-	for _, e := range r.Journal {
-		attempt := ""
-		if e.Attempt > 1 || e.Attempt == 1 && e.Message != "" {
-			attempt = fmt.Sprintf("(attempt %d)", e.Attempt)
+func showLines(w io.Writer, lines []run.Line) {
+	for _, l := range lines {
+		text := fmt.Sprintf("  %s  %-11s", l.At.Format("2006-01-02T15:04:05.000Z"), l.Kind)
+		for _, detail := range l.Details() {
+			text += " " + brief(detail)
 		}
-		line := fmt.Sprintf("  %s  %-11s", e.At.Format("2006-01-02T15:04:05.000Z"), e.Kind)
-		for _, part := range []string{e.Task, attempt, e.Message, string(e.Value)} {
-			if part != "" {
-				line += " " + brief(part)
-			}
-		}
-		fmt.Fprintln(w, strings.TrimRight(line, " "))
+		fmt.Fprintln(w, strings.TrimRight(text, " "))
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/syntax"
+	"github.com/tarry/tarry/internal/run"
 )
 
 const mainEntry = "main"
@@ -47,6 +48,25 @@ func (f *sourceFlags) compile(
 		return f.specialize(ctx, path, src, options)
 	}
 	return compile.Source(ctx, path, src, options)
+}
+
+// compileEntry compiles one entry and those that it starts as child runs, all of which must be allowed to run.
+func (f *sourceFlags) compileEntry(
+	ctx context.Context, c *console, path string, src []byte, name string,
+) (*core.Program, *core.Entry, error) {
+	result, err := f.compile(ctx, path, src, compile.Options{Entries: []string{name}})
+	if err != nil {
+		return nil, nil, err
+	}
+	c.show(result.Warnings)
+	lineage, err := run.Lineage(result.Program, result.Program.Entry(name))
+	if err != nil {
+		return nil, nil, err
+	}
+	if refused := f.refusals(result, lineage...); refused != nil {
+		return nil, nil, refused
+	}
+	return result.Program, lineage[0], nil
 }
 
 // refusals explains each of these entries that may not run.

@@ -22,6 +22,7 @@ import (
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/jsonmap"
 	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
 )
 
 // A Plan copies between a T and a list of values: one value is the T itself, several are its fields in order, and
@@ -220,4 +221,13 @@ func (c *Cache) Decode(ctx context.Context, h state.Heap, types []*core.Type, va
 		return err
 	}
 	return p.read(ctx, new(Copier), h, values, target.UnsafePointer())
+}
+
+// DecodeStored is Decode for values in stored form.
+func (c *Cache) DecodeStored(ctx context.Context, types []*core.Type, stored []byte, pointer any) error {
+	h, values, err := run.Decode(stored, types...)
+	if err != nil {
+		return err
+	}
+	return c.Decode(ctx, h, types, values, pointer)
 }

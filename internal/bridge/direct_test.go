@@ -146,7 +146,7 @@ func (b *bound[Out]) onMachine(ctx context.Context, o *order) (out Out, err erro
 		return b.in.Build(ctx, new(bridge.Copier), h, o, into)
 	}))
 	if err == nil {
-		stop, err = b.host.Finish(ctx, b.machine, stop)
+		stop.Result, err = b.host.Finish(ctx, b.machine, b.entry, stop)
 	}
 	if err == nil {
 		err = b.out.Read(ctx, new(bridge.Copier), b.machine.Heap(), []state.Word{stop.Result}, &out)

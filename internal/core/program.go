@@ -110,6 +110,15 @@ type Local struct {
 // Params returns f's parameters.
 func (f *Func) Params() []Local { return f.Vars[:f.Arity] }
 
+// ParamTypes returns their types.
+func (f *Func) ParamTypes() []*Type {
+	types := make([]*Type, f.Arity)
+	for i, param := range f.Params() {
+		types[i] = param.Type
+	}
+	return types
+}
+
 // NewVar adds a variable to f.
 func (f *Func) NewVar(name string, t *Type) Var {
 	f.Vars = append(f.Vars, Local{name, t})

@@ -1,10 +1,13 @@
 // Package engine makes runs durable. It joins the driver in package run to the rows in package store, and is the
 // whole of what the command line and package durable have in common.
 //
-// A run is created with its input in its inbox. A worker claims it, and from then on each wait is one commit: the
-// answer to the last wait, the machine's snapshot and the next task or timer, together. Only then is that task started,
-// or anything printed. So a process may die at any instant, and whoever claims the run next restores the snapshot and
-// finds at most one task whose fate it does not know. Nothing is replayed, and the journal is never read to resume.
+// A run is created with its input in its inbox. A worker claims it, and from then on each checkpoint is one commit: the
+// events that have been applied, the snapshot of the fibers, the waits that they have come to, and any writes to shared
+// variables, together. Only then is a task started, or anything printed. So a process may die at any instant, and
+// whoever claims the run next restores the snapshot, and finds only the tasks under way whose fate it does not know.
+// The journal is never read to resume: it is for people, and for moving a run to other code.
+//
+// Whatever else reaches a run comes as a letter in its inbox: a signal, a cancel, a child's outcome, a wake.
 //
 // Drive sees one run to its end. A Scheduler serves all the runs of a namespace, and lets go of those that wait.
 package engine
@@ -14,6 +17,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,7 +28,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/jsonmap"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -47,6 +50,9 @@ type Options struct {
 
 	// Machine makes the machine for a run. Nil means the bytecode machine.
 	Machine func(*core.Program, state.Limits) state.Threaded
+
+	// Observe, if it is not nil, is told of each event once it is saved, on the goroutine that drives its run.
+	Observe func(Observation)
 }
 
 // An Engine works on the runs of one namespace. It is safe for use by several goroutines.
@@ -54,12 +60,22 @@ type Engine struct {
 	store *store.Store
 	Options
 
-	programs programCache
-	printing sync.Mutex
+	programs *programCache
+	printing *sync.Mutex
+	joined   bool // its store is within a transaction that may yet be rolled back
 }
 
 // New returns an engine, which does nothing until it is asked.
-func New(s *store.Store, options Options) *Engine { return &Engine{store: s, Options: options} }
+func New(s *store.Store, options Options) *Engine {
+	return &Engine{store: s, Options: options, programs: new(programCache), printing: new(sync.Mutex)}
+}
+
+// Within returns a view of the engine whose reads and writes are part of the caller's transaction. It drives nothing.
+func (e *Engine) Within(tx *sql.Tx) *Engine {
+	view := *e
+	view.store, view.joined = e.store.Within(tx), true
+	return &view
+}
 
 func (e *Engine) key(id string) store.Key { return store.Key{Namespace: e.Namespace, ID: id} }
 
@@ -76,24 +92,27 @@ func CheckID(id string) error {
 	return nil
 }
 
-// grants are what a run may use, whichever worker has it.
-type grants struct {
+// Grants are what a run may use, whichever worker has it. A child has its parent's.
+type Grants struct {
 	Steps  int64 `json:"max_steps"`
 	Memory int64 `json:"max_memory"`
+	Depth  int   `json:"depth,omitempty"` // how many ancestors it has
 }
 
-func writeGrants(limits state.Limits) string {
-	text, _ := json.Marshal(grants(limits)) // two integers always have a form
+// Limits returns those of the run's machine.
+func (g Grants) Limits() state.Limits { return state.Limits{Steps: g.Steps, Memory: g.Memory} }
+
+func (g Grants) stored() string {
+	text, _ := json.Marshal(g) // plain data always has a form
 	return string(text)
 }
 
-// LimitsOf returns the limits that are stored with a run.
-func LimitsOf(r store.Run) (state.Limits, error) {
-	var g grants
+// GrantsOf returns the grants that are stored with a run.
+func GrantsOf(r store.Run) (g Grants, err error) {
 	if err := json.Unmarshal([]byte(r.Grants), &g); err != nil || g.Steps <= 0 || g.Memory <= 0 {
-		return state.Limits{}, errors.New("the stored limits are damaged")
+		return Grants{}, fmt.Errorf("the stored limits cannot be read: %w", state.ErrDamaged)
 	}
-	return state.Limits(g), nil
+	return g, nil
 }
 
 // A Request asks for a run.
@@ -118,14 +137,14 @@ func (r Request) Prepare() (*Order, error) {
 	if err := CheckID(r.ID); err != nil {
 		return nil, fmt.Errorf("the run's ID: %w", err)
 	}
-	types := bridge.ParamTypes(r.Entry.Func)
+	types := r.Entry.Func.ParamTypes()
 	args := make([]state.Word, len(types))
 	arena := state.NewArena(r.Limits.Memory)
 	if err := arena.Build(func(h state.Heap) error { return r.Args.Supply(h, args) }); err != nil {
 		return nil, err
 	}
 	input := state.AppendValues(nil, arena, types, args)
-	text, err := jsonmap.AppendArgs(nil, arena, types, args, maxShown)
+	text, err := jsonmap.AppendArgs(nil, arena, types, args, run.MaxShown)
 	if err != nil {
 		text = input
 	}
@@ -143,8 +162,9 @@ func (e *ConflictError) Error() string {
 }
 
 // Start stores a run, ready for a worker, and returns it. If the ID is taken it returns that run, whose limits stand,
-// provided that it has the same code and input. A task that is not served is a diag.List.
-func (e *Engine) Start(o *Order) (store.Run, error) {
+// provided that it has the same code and input. A task that is not served is a diag.List, and so is a shared variable
+// that the namespace has with another type or default.
+func (e *Engine) Start(ctx context.Context, o *Order) (store.Run, error) {
 	p, err := e.programs.add(o.Program)
 	if err != nil {
 		return store.Run{}, err
@@ -152,11 +172,15 @@ func (e *Engine) Start(o *Order) (store.Run, error) {
 	if _, err := e.bind(p, o.Entry); err != nil {
 		return store.Run{}, err
 	}
+	if err := e.declare(ctx, p, o.Limits); err != nil {
+		return store.Run{}, err
+	}
+	grants := Grants{Steps: o.Limits.Steps, Memory: o.Limits.Memory}
 	file := o.Entry.Func.Span.Position().File
 	r, err := e.store.Create(store.Run{
 		Key: e.key(o.ID), Nonce: run.NewNonce(), Program: p.digest[:], Code: p.hash[:],
-		File: file, Entry: o.Entry.Name, Input: o.digest[:], Grants: writeGrants(o.Limits),
-	}, p.stored, store.Event{At: time.Now(), Kind: kindStarted, Data: o.input})
+		File: file, Entry: o.Entry.Name, Input: o.digest[:], Grants: grants.stored(),
+	}, p.stored, store.Event{At: time.Now(), Kind: run.Started, Data: o.input})
 	switch {
 	case err != nil:
 		return store.Run{}, err
@@ -174,18 +198,18 @@ func (e *Engine) Start(o *Order) (store.Run, error) {
 // is not zero replaces a stuck run's own. Unless the run has ended, a task that is not served is a diag.List.
 func (e *Engine) Revive(ctx context.Context, id string, limits state.Limits) (store.Run, error) {
 	r, err := e.store.Run(ctx, e.key(id))
-	if err != nil || r.State == store.Done || r.State == store.Failed {
+	if err != nil || r.State.Ended() {
 		return r, err
 	}
 	if err := e.checkServed(ctx, r.Program, r.Entry); err != nil || r.State != store.Stuck {
 		return r, err
 	}
-	own, err := LimitsOf(r)
+	g, err := GrantsOf(r)
 	if err != nil {
 		return r, err
 	}
-	limits = state.Limits{Steps: cmp.Or(limits.Steps, own.Steps), Memory: cmp.Or(limits.Memory, own.Memory)}
-	if err := e.store.Revive(r.Key, writeGrants(limits), store.Event{At: time.Now(), Kind: kindRevived}); err != nil {
+	g.Steps, g.Memory = cmp.Or(limits.Steps, g.Steps), cmp.Or(limits.Memory, g.Memory)
+	if err := e.store.Revive(r.Key, g.stored(), store.Event{At: time.Now(), Kind: run.Revived}); err != nil {
 		return r, err
 	}
 	return e.store.Run(ctx, r.Key)

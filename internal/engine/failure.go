@@ -65,8 +65,9 @@ func readFailure(p *program, text []byte) error {
 	if err := json.Unmarshal(text, &f); err != nil {
 		return fmt.Errorf("the stored outcome is damaged: %w", err)
 	}
-	stack := state.Stack{Omitted: f.Omitted}
+	stack, x := state.Stack{Omitted: f.Omitted}, (*core.External)(nil)
 	if p != nil {
+		x = run.Code{Program: p.Program}.External(f.External)
 		stack.Places = readPlaces(sourceFiles(p.Program), f.Stack)
 	}
 	switch {
@@ -74,17 +75,10 @@ func readFailure(p *program, text []byte) error {
 		return &state.Exception{Name: f.Name, Text: f.Message, Stack: stack}
 	case f.Kind == "fault":
 		return &state.Fault{Cause: f.Cause, Limit: f.Limit, Stack: stack}
-	case f.Kind == "reply" && p.external(f.External) != nil:
-		return &run.ReplyError{External: p.external(f.External), Stack: stack, Err: errors.New(f.Message)}
+	case f.Kind == "reply" && x != nil:
+		return &run.ReplyError{External: x, Stack: stack, Err: errors.New(f.Message)}
 	}
 	return errors.New(f.Message)
-}
-
-func (p *program) external(id int) *core.External {
-	if p == nil || id < 0 || id >= len(p.Externals) {
-		return nil
-	}
-	return p.Externals[id]
 }
 
 func readPlaces(files map[string]*diag.File, frames [][]place) []*core.Place {

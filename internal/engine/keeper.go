@@ -1,109 +1,117 @@
 package engine
 
 import (
+	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/tarry/tarry/internal/core"
-	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/machine/fiber"
 	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
 )
 
-// The kinds of event in a journal. They are stored, so they never change.
-const (
-	kindStarted     = "started"     // Data: the entry's arguments
-	kindCalled      = "called"      // Data: the task's arguments
-	kindSlept       = "slept"       // Data: the microseconds; Message: until when
-	kindRetrying    = "retrying"    // Message: why the attempt failed
-	kindRedelivered = "redelivered" // the attempt was cut off, and is made again
-	kindReplied     = "replied"     // Data: the reply
-	kindFailed      = "failed"      // Message: why the last attempt failed
-	kindUnknown     = "unknown"     // Message: why an at-most-once task may or may not have taken effect
-	kindWoke        = "woke"
-	kindStuck       = "stuck" // Message: why; Data: the text of a reply that did not fit
-	kindRevived     = "resumed"
-	kindRaised      = "raised" // Message: the exception that ended the run
-	kindDone        = "done"
-)
-
-var answerKinds = [...]string{
-	run.Replied: kindReplied, run.Failed: kindFailed, run.Unknown: kindUnknown, run.Woke: kindWoke,
-}
-
-// A haltError stops the run's driver with nothing more to write: the run was let go, or else cause says what failed.
-type haltError struct{ cause error }
-
-func (haltError) Error() string { return "the run was let go" }
-
-// halt turns the result of committing c into what a Keeper returns.
-func halt(c *store.Checkpoint, err error) error {
-	if err != nil || c.Release {
-		return haltError{err}
+// Save implements run.Keeper.
+func (d *driver) Save(ctx context.Context, changes *run.Checkpoint) error {
+	c := d.translate(changes)
+	if c.State, c.Ready = store.Running, time.Now(); changes.Idle {
+		c.State, c.Ready = store.Waiting, changes.Due
 	}
-	return nil
-}
-
-func (d *driver) event(kind string, w *run.Wait) store.Event {
-	return store.Event{At: time.Now(), Kind: kind, Task: w.ID(), External: d.request.ID, Attempt: w.Attempt}
-}
-
-// checkpoint describes the run at w. If it is to be let go there, the task is left for whoever comes next to start.
-func (d *driver) checkpoint(w *run.Wait, payload []byte) *store.Checkpoint {
-	c := &store.Checkpoint{State: store.Waiting, Ready: w.Due, Release: !d.turn.lingers(w.Due), Steps: d.record.Steps}
-	if w.Due.IsZero() {
-		c.State, c.Ready, c.Release = store.Running, time.Now(), d.turn.yielding()
+	if err := d.advance(c); err != nil {
+		return halt(err)
 	}
-	c.Tasks = []store.Task{{
-		ID: w.ID(), Number: w.Number, External: d.request.ID,
-		Running: w.Started && !c.Release, Attempt: w.Attempt, Due: w.Due, Payload: payload,
-	}}
+	return halt(d.cancelStuck(ctx, c.Sent))
+}
+
+// halt turns an error of the store's into what a Keeper returns.
+func halt(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, store.ErrConflict):
+		return fiber.ErrConflict
+	}
+	return haltError{err}
+}
+
+// translate puts a checkpoint in the terms of the store, all but its state.
+func (d *driver) translate(changes *run.Checkpoint) *store.Checkpoint {
+	c := &store.Checkpoint{
+		Release: changes.Release, Steps: d.record.Steps, Status: changes.Status, Progress: changes.Progress,
+		Events: storedEvents(changes.Events), Consumed: changes.Consumed, Ended: changes.Ended, Reads: storedReads(changes.Reads),
+	}
+	if changes.Moved {
+		c.Snapshot, c.Steps = d.run.Fibers().Save(nil, d.program.codec), d.machine.Steps()
+	}
+	if len(d.signals) > 0 {
+		consumed := slices.Sorted(slices.Values(c.Consumed))
+		c.Held = slices.DeleteFunc(slices.Clone(d.signals), func(id int64) bool {
+			_, found := slices.BinarySearch(consumed, id)
+			return found
+		})
+	}
+	for _, w := range changes.Waits {
+		c.Tasks = append(c.Tasks, store.Task{
+			ID: w.ID, Number: w.Number, External: w.External.ID,
+			Running: w.Started || w.Starts, Attempt: w.Attempt, Due: w.Due, CancelRequested: w.Interrupted,
+		})
+		if w.External.Service == core.Child {
+			d.tellChild(c, w)
+		}
+	}
+	for _, w := range changes.Writes {
+		c.Writes = append(c.Writes, store.Write{Var: storedVar(w.Name), Data: w.Value})
+	}
+	for i := 0; changes.Parks && i < len(c.Reads); i++ {
+		c.Parks = append(c.Parks, c.Reads[i].Var)
+	}
 	return c
 }
 
-// Asked implements run.Keeper.
-func (d *driver) Asked(stop state.Stop, w *run.Wait) error {
-	d.request = stop.Request
-	heap := d.run.Machine.Heap()
-	event := d.event(kindCalled, w)
-	event.Data = state.AppendValues(nil, heap, d.request.Params, stop.Args)
-	if d.request.Service == core.Sleep {
-		event.Kind, event.Message = kindSlept, "until "+w.Due.UTC().Format(time.RFC3339Nano)
+func storedEvents(events []run.Event) []store.Event {
+	stored := make([]store.Event, len(events), len(events)+1)
+	for i, e := range events {
+		stored[i] = store.Event(e)
 	}
-	c := d.checkpoint(w, event.Data)
-	c.Snapshot = d.program.codec.AppendSnapshot(nil, heap, d.run.Machine.Save())
-	return halt(c, d.advance(c, event))
+	return stored
 }
 
-// Retrying implements run.Keeper.
-func (d *driver) Retrying(w *run.Wait, failure string) error {
-	event := d.event(kindRetrying, w)
-	event.Attempt, event.Message = w.Attempt-1, failure
-	d.events = append(d.events, event)
-	c := d.checkpoint(w, nil)
-	c.Progress = true
-	return halt(c, d.commit(c))
-}
+func storedVar(name fiber.Name) store.Var { return store.Var{Name: name.Family, Key: name.Key} }
 
-// Starting implements run.Keeper.
-func (d *driver) Starting(w *run.Wait) error {
-	c := d.checkpoint(w, nil)
-	return halt(c, d.commit(c))
+func storedReads(reads []fiber.Read) (stored []store.Read) {
+	for _, r := range reads {
+		stored = append(stored, store.Read{Var: storedVar(r.Name), Version: r.Version})
+	}
+	return stored
 }
 
 // Heartbeat implements run.Keeper.
-func (d *driver) Heartbeat(w *run.Wait, progress []byte) error {
-	return d.engine.store.Heartbeat(d.record.Key, d.record.Epoch, w.ID(), progress)
+func (d *driver) Heartbeat(wait string, progress []byte) error {
+	lease := d.turn.lease
+	return d.engine.store.Heartbeat(d.engine.key(lease.ID), lease.Epoch, wait, progress)
 }
 
-// Answered implements run.Keeper.
-func (d *driver) Answered(w *run.Wait, answer run.Answer, reply state.Word) {
-	if d.applied != nil {
-		return // it came from the inbox, or has been given before
+// Mail implements run.Keeper.
+func (d *driver) Mail() <-chan struct{} { return d.turn.mail }
+
+// Deliver implements run.Keeper. If the connection has broken, the letters wait for the scheduler's next look.
+func (d *driver) Deliver(ctx context.Context) error {
+	letters, err := d.engine.store.Letters(ctx, d.record.Key)
+	if d.engine.store.Transient(err) {
+		return nil
 	}
-	event := d.event(answerKinds[answer.Verdict], w)
-	event.Message = answer.Message
-	if answer.Verdict == run.Replied {
-		event.Data = d.encode(d.request.Result, reply)
-	}
-	d.applied = &store.Letter{Event: event}
+	d.post(letters)
+	return halt(err)
 }
+
+// Yielding implements run.Keeper.
+func (d *driver) Yielding(impatient bool) bool {
+	return d.turn.yielding() && (!impatient || d.turn.scheduler.draining.Err() != nil)
+}
+
+// Lingers implements run.Keeper.
+func (d *driver) Lingers(due time.Time) bool { return d.turn.lingers(due) }
+
+// Held implements run.Keeper.
+func (d *driver) Held(ctx context.Context) error { return d.turn.held(ctx) }

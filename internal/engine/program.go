@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/bytecode"
@@ -20,6 +21,8 @@ type program struct {
 	stored       []byte
 	digest, hash [sha256.Size]byte // of the stored form, and of what the program means
 	codec        *state.Codec
+
+	declared atomic.Bool // its families are in the store
 
 	mu       sync.Mutex
 	code     *bytecode.Program
@@ -48,29 +51,68 @@ func (p *program) pool(limits state.Limits) (_ *vm.Pool, err error) {
 	return p.pools[limits], nil
 }
 
+// machine returns a machine for a run, which release gives back.
+func (e *Engine) machine(p *program, limits state.Limits) (m state.Threaded, release func(), err error) {
+	if e.Machine != nil {
+		return e.Machine(p.Program, limits), func() {}, nil
+	}
+	pool, err := p.pool(limits)
+	if err != nil {
+		return nil, nil, err
+	}
+	pooled := pool.Get()
+	return pooled, func() { pool.Put(pooled) }, nil
+}
+
+// bind finds the handlers for a run of entry, and for any descendants that it may have.
 func (e *Engine) bind(p *program, entry *core.Entry) (handlers []run.Handler, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.handlers[entry] == nil {
-		p.handlers[entry], err = run.Bind(p.Program, run.Needs(p.Program, entry.Func), e.Find, e.HowToServe)
+		p.handlers[entry], err = run.BindLineage(p.Program, entry, e.Find, e.HowToServe)
 	}
 	return p.handlers[entry], err
 }
 
-// entry returns an entry of a stored program. Its source is never parsed or checked again.
-func (e *Engine) entry(ctx context.Context, digest []byte, name string) (*program, *core.Entry, error) {
-	p := e.programs.find(func(p *program) bool { return string(p.digest[:]) == string(digest) })
+// pureHost serves only the functions that entries may call, and the top-level values.
+func (e *Engine) pureHost(p *program, entries ...*core.Func) (*run.Host, error) {
+	needs := slices.DeleteFunc(run.Needs(p.Program, entries...), func(x *core.External) bool {
+		return x.Service != core.Function
+	})
+	handlers, err := run.Bind(p.Program, needs, e.Find, e.HowToServe)
+	return &run.Host{Program: p.Program, Handlers: handlers}, err
+}
+
+// meaning is nil-safe, for a program that cannot be read.
+func (p *program) meaning(entry *core.Entry) run.Code {
 	if p == nil {
-		stored, err := e.store.Program(ctx, e.Namespace, digest)
-		if err != nil {
-			return nil, nil, fmt.Errorf("reading the run's program: %w", err)
-		}
-		loaded, err := core.Load(stored)
-		if err != nil {
-			return nil, nil, fmt.Errorf("reading the run's program: %w", err)
-		}
-		p = newProgram(loaded, stored)
-		e.programs.keep(p)
+		return run.Code{}
+	}
+	return run.Code{Program: p.Program, Entry: entry.Func}
+}
+
+// program returns a stored program. Its source is never parsed or checked again.
+func (e *Engine) program(ctx context.Context, digest []byte) (*program, error) {
+	if p := e.programs.find(func(p *program) bool { return string(p.digest[:]) == string(digest) }); p != nil {
+		return p, nil
+	}
+	stored, err := e.store.Program(ctx, e.Namespace, digest)
+	if err != nil {
+		return nil, fmt.Errorf("reading a stored program: %w", err)
+	}
+	loaded, err := core.Load(stored)
+	if err != nil {
+		return nil, fmt.Errorf("reading a stored program: %w", err)
+	}
+	p := newProgram(loaded, stored)
+	e.programs.keep(p)
+	return p, nil
+}
+
+func (e *Engine) entry(ctx context.Context, digest []byte, name string) (*program, *core.Entry, error) {
+	p, err := e.program(ctx, digest)
+	if err != nil {
+		return nil, nil, err
 	}
 	entry := p.Entry(name)
 	if entry == nil {

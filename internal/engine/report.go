@@ -3,26 +3,27 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"time"
 
-	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
-	"github.com/tarry/tarry/internal/jsonmap"
+	"github.com/tarry/tarry/internal/machine/fiber"
+	"github.com/tarry/tarry/internal/machine/reference"
 	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
 )
-
-// maxShown is the most bytes of JSON that one stored value is turned into.
-const maxShown = 4 * state.MaxMessage
 
 // An Outcome is where a run has got to.
 type Outcome struct {
 	store.Run
-	Failure error // why it failed or is stuck: a *state.Exception, a *state.Fault, a *run.ReplyError, or another
+	Status json.RawMessage // what Flow.status was last given, or nil
+
+	// Failure is why a run that is no longer active is not done: a *state.Exception, a *state.Fault, a
+	// *run.ReplyError, run.ErrCancelled, or another.
+	Failure error
 
 	Definition diag.Span // of its entry
 
@@ -42,7 +43,7 @@ func (e *Engine) Outcome(ctx context.Context, id string) (*Outcome, error) {
 }
 
 func (e *Engine) outcome(ctx context.Context, record *store.Record) (*Outcome, error) {
-	o := &Outcome{Run: record.Run}
+	o := &Outcome{Run: record.Run, Status: record.Status}
 	if o.State.Active() {
 		return o, nil
 	}
@@ -50,14 +51,18 @@ func (e *Engine) outcome(ctx context.Context, record *store.Record) (*Outcome, e
 	if err == nil {
 		o.Definition = entry.Func.Span
 	}
-	if o.State != store.Done {
+	switch {
+	case o.State == store.Cancelled:
+		o.Failure = run.ErrCancelled
+		return o, nil
+	case o.State != store.Done:
 		o.Failure = readFailure(p, record.Outcome)
 		return o, ctx.Err()
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	o.Type = entry.Func.Result
-	heap, values, err := decode([]*core.Type{o.Type}, record.Outcome)
+	heap, values, err := run.Decode(record.Outcome, o.Type)
 	if err != nil {
 		return nil, fmt.Errorf("reading the run's result: %w", err)
 	}
@@ -65,45 +70,45 @@ func (e *Engine) outcome(ctx context.Context, record *store.Record) (*Outcome, e
 	return o, nil
 }
 
-// decode needs no limit, since a stored form keeps its sharing and so is about as large as its values.
-func decode(types []*core.Type, data []byte) (state.Heap, []state.Word, error) {
-	arena, values := state.NewArena(math.MaxInt64), make([]state.Word, len(types))
-	err := arena.Build(func(h state.Heap) error { return state.ReadValues(h, types, data, values) })
-	return arena, values, err
-}
-
 // A Report is all that there is to say about a run.
 type Report struct {
 	*Outcome
-	Limits  state.Limits
-	Driven  bool // by a process that is alive
-	Result  json.RawMessage
-	Pending []Pending
-	Journal []Entry // ends with the events that have come and are yet to be applied
-	Earlier int     // events left out of Journal
+	Limits      state.Limits
+	Driven      bool // by a process that is alive
+	Result      json.RawMessage
+	Pending     []Pending
+	FailedUndos []string
+	Journal     []run.Line
+	Earlier     int        // events left out of Journal
+	Inbox       []run.Line // the events that have come and are yet to be applied
 
 	// Unreadable says why the program or the snapshot cannot be read, and so why values or stacks are missing.
 	Unreadable error
 }
 
-// A Pending is a task or a sleep that a run waits for.
+// The kinds of thing that a fiber waits for.
+const (
+	ForTask     = "task"
+	ForSignal   = "signal"
+	ForChild    = "child"
+	ForSleep    = "sleep"
+	ForVariable = "variable"
+	ForFiber    = "fiber"
+)
+
+// A Pending is a fiber that waits.
 type Pending struct {
+	Fiber   string
+	Kind    string
+	Undoing bool
+	Stack   state.Stack
+
+	Watching []string // the variables and fibers that it is parked on; if so, the rest is empty
+
 	store.Task
 	Name     string // empty for a sleep
-	Key      string
+	Key      string // a task's idempotency key, or a child's ID
 	Argument json.RawMessage
-	Stack    state.Stack
-}
-
-// An Entry is an event of the journal, made readable.
-type Entry struct {
-	At      time.Time       `json:"at"`
-	Kind    string          `json:"event"`
-	ID      string          `json:"id,omitempty"`
-	Task    string          `json:"task,omitempty"`
-	Attempt int             `json:"attempt,omitempty"`
-	Value   json.RawMessage `json:"value,omitempty"`
-	Message string          `json:"message,omitempty"`
 }
 
 // Report describes a run, with the last events of its journal: all of them, if events is zero. It writes nothing.
@@ -116,111 +121,101 @@ func (e *Engine) Report(ctx context.Context, id string, events int) (_ *Report, 
 	if r.Outcome, err = e.outcome(ctx, record); err != nil {
 		return nil, err
 	}
-	if r.Limits, err = LimitsOf(record.Run); err != nil {
-		return nil, err
-	}
 	if record.Lease != "" {
 		if r.Driven, err = e.store.Alive(record.Lease); err != nil {
 			return nil, err
 		}
 	}
 	if r.State == store.Done {
-		r.Result = readable(r.Heap, []*core.Type{r.Type}, []state.Word{r.Value})
+		r.Result = run.Readable(r.Heap, []*core.Type{r.Type}, []state.Word{r.Value})
 	}
-
-	journal, earlier, err := e.store.Journal(ctx, record.Key, events)
+	journal, _, err := e.store.Journal(ctx, record.Key, 0)
 	if err != nil {
 		return nil, err
 	}
-	for _, letter := range record.Inbox {
-		journal = append(journal, letter.Event)
+	grants, badGrants := GrantsOf(record.Run)
+	p, entry, badProgram := e.entry(ctx, record.Program, record.Entry)
+	r.Limits, r.Unreadable = grants.Limits(), errors.Join(badGrants, badProgram)
+	if events > 0 {
+		r.Earlier = max(len(journal)-events, 0)
 	}
-	p, entry, err := e.entry(ctx, record.Program, record.Entry)
-	r.Earlier, r.Unreadable = earlier, err
-	for _, event := range journal {
-		r.Journal = append(r.Journal, describe(p, entry, event))
-	}
-	if p != nil {
-		r.Pending, r.Unreadable = pending(p, record)
+	r.describe(p.meaning(entry), journal, record)
+	if p != nil && record.Snapshot != nil {
+		r.Pending, err = pending(ctx, p, record)
+		r.Unreadable = errors.Join(r.Unreadable, err)
 	}
 	return r, nil
 }
 
-func pending(p *program, record *store.Record) (all []Pending, err error) {
-	for _, task := range record.Tasks {
-		x := p.external(task.External)
-		if x == nil {
-			return all, errIncomplete
+func (r *Report) describe(code run.Code, journal []store.Event, record *store.Record) {
+	for i, event := range journal {
+		if event.Kind == run.UndoFailed {
+			r.FailedUndos = append(r.FailedUndos, event.Message)
 		}
-		w := waitOf(task)
-		item := Pending{Task: task}
-		if x.Service != core.Sleep {
-			item.Name, item.Key, item.Argument = x.Name, w.Key(record.Nonce), readableData(x.Params, task.Payload)
+		if i >= r.Earlier {
+			r.Journal = append(r.Journal, code.Describe(run.Event(event)))
 		}
-		item.Stack, err = savedStack(p, record.Snapshot)
+	}
+	tasks := tasksOf(record)
+	for _, letter := range record.Inbox {
+		if task, waiting := tasks[letter.Task]; waiting || letter.Task == "" {
+			letter.External = task.External
+			r.Inbox = append(r.Inbox, code.Describe(run.Event(letter.Event)))
+		}
+	}
+}
+
+func tasksOf(record *store.Record) map[string]store.Task {
+	tasks := make(map[string]store.Task, len(record.Tasks))
+	for _, t := range record.Tasks {
+		tasks[t.ID] = t
+	}
+	return tasks
+}
+
+func pending(ctx context.Context, p *program, record *store.Record) (all []Pending, err error) {
+	machine := reference.New(p.Program, state.Limits{Steps: state.DefaultSteps, Memory: math.MaxInt64}, nil)
+	fibers := fiber.New(machine, p.Program, nil, fiber.Options{})
+	if err := fibers.Inspect(ctx, p.codec, record.Snapshot); err != nil {
+		return nil, err
+	}
+	tasks := tasksOf(record)
+	for f := range fibers.Fibers() {
+		item := Pending{Fiber: f.Path(), Kind: ForFiber, Undoing: f.Undoing(), Stack: f.Stack()}
+		switch w := f.Wait(); {
+		case w != nil:
+			item.Task = tasks[w.ID]
+			item.describe(fibers.Heap(), w, record.Run)
+		case f.Parked():
+			cells := f.Watching()
+			for _, cell := range cells {
+				if item.Watching = append(item.Watching, fibers.Describe(cell)); cell.Type.Kind == core.VarKind {
+					item.Kind = ForVariable
+				}
+			}
+			if len(cells) == 0 {
+				item.Kind = ForVariable
+			}
+		default:
+			continue
+		}
 		all = append(all, item)
 	}
-	return all, err
+	return all, nil
 }
 
-func savedStack(p *program, data []byte) (stack state.Stack, err error) {
-	var snapshot state.Snapshot
-	err = state.NewArena(math.MaxInt64).Build(func(h state.Heap) (err error) {
-		snapshot, err = p.codec.ReadSnapshot(h, data)
-		return err
-	})
-	if err != nil {
-		return stack, err
-	}
-	stack.Omitted = max(len(snapshot.Threads[0].Frames)-state.MaxStack, 0)
-	for _, frame := range slices.Backward(snapshot.Threads[0].Frames[stack.Omitted:]) {
-		stack.Places = append(stack.Places, core.PlaceOf(frame.Func.Sites()[frame.Site].Expr))
-	}
-	return stack, err
-}
-
-func describe(p *program, entry *core.Entry, event store.Event) Entry {
-	e := Entry{At: event.At.UTC(), Kind: event.Kind, ID: event.Task, Attempt: event.Attempt, Message: event.Message}
-	x := p.external(event.External)
-	switch {
-	case event.Kind == kindStuck && len(event.Data) > 0:
-		e.Value = quoted(string(event.Data))
-	case event.Kind == kindStarted && entry != nil:
-		e.Value = readableData(bridge.ParamTypes(entry.Func), event.Data)
-	case event.Task == "" || x == nil || x.Service == core.Sleep:
-	case event.Kind == kindCalled:
-		e.Task, e.Value = x.Name, readableData(x.Params, event.Data)
-	case event.Kind == kindReplied:
-		e.Task, e.Value = x.Name, readableData([]*core.Type{x.Result}, event.Data)
+func (p *Pending) describe(h state.Heap, w *fiber.Wait, r store.Run) {
+	x := w.External
+	switch x.Service {
+	case core.Task:
+		p.Kind, p.Key = ForTask, run.Key(r.Nonce, w.ID)
+	case core.Child:
+		p.Kind, p.Key = ForChild, childID(r, w.ID)
+	case core.Signal:
+		p.Kind = ForSignal
 	default:
-		e.Task = x.Name
+		p.Kind = ForSleep
+		return
 	}
-	return e
-}
-
-func readableData(types []*core.Type, data []byte) json.RawMessage {
-	heap, values, err := decode(types, data)
-	if err != nil {
-		return quoted(err.Error())
-	}
-	return readable(heap, types, values)
-}
-
-// readable gives values as a task gets them. Those that JSON cannot carry become a string in OCaml's notation.
-func readable(h state.Heap, types []*core.Type, values []state.Word) json.RawMessage {
-	const maxNotation = 4 << 10
-	text, err := jsonmap.AppendArgs(nil, h, types, values, maxShown)
-	if err == nil {
-		return text
-	}
-	notation := ""
-	for i, t := range types {
-		notation += " " + state.Show(h, t, values[i], maxNotation)
-	}
-	return quoted(notation[1:])
-}
-
-func quoted(text string) json.RawMessage {
-	raw, _ := json.Marshal(text) // every string has a form
-	return raw
+	p.Name, p.Argument = x.Name, run.Readable(h, x.Params, w.Args())
 }

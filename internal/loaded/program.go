@@ -3,10 +3,12 @@
 package loaded
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/compile"
@@ -23,6 +25,7 @@ type Grants struct {
 	Limits              state.Limits
 	Unbounded, Naive    bool
 	Tasks               run.Finder
+	Namespace           *run.Namespace // or nil
 	Stdout, Stderr, Log io.Writer
 }
 
@@ -32,6 +35,7 @@ type Program struct {
 	grants   Grants
 	explain  func(error) error
 	values   bridge.Cache
+	declared atomic.Bool // its families are in its namespace
 
 	// Each of these is made on first use.
 	machines func() (*vm.Pool, error)
@@ -127,11 +131,14 @@ func (p *Program) noSuchEntry(name string) *diag.Diagnostic {
 }
 
 // Host returns what a run of entry may reach. Unless byHand, which leaves the waits to the caller, it refuses an entry
-// that may wait for something that no Go function serves. The error is a diag.List.
+// that may wait for something that no Go function serves. The error is a diag.List, or what stopped the top-level values.
 func (p *Program) Host(entry *core.Func, byHand bool) (*run.Host, error) {
-	needs := run.Needs(p.Core(), entry)
+	check, needs := run.CheckInMemory, run.Needs(p.Core(), entry)
 	if byHand {
-		needs = slices.DeleteFunc(needs, func(x *core.External) bool { return x.Service.Waits() })
+		check, needs = run.Check, slices.DeleteFunc(needs, func(x *core.External) bool { return x.Service.Waits() })
+	}
+	if err := check(p.Core(), entry); err != nil {
+		return nil, err
 	}
 	handlers, err := run.Bind(p.Core(), needs, p.grants.Tasks, func(x *core.External) string {
 		return fmt.Sprintf("Add %q to `Options.Tasks`.", x.Name)
@@ -140,5 +147,43 @@ func (p *Program) Host(entry *core.Func, byHand bool) (*run.Host, error) {
 		return nil, err
 	}
 	g := &p.grants
-	return &run.Host{Program: p.Core(), Handlers: handlers, Stdout: g.Stdout, Stderr: g.Stderr, Log: g.Log}, nil
+	host := &run.Host{
+		Program: p.Core(), Handlers: handlers, Stdout: g.Stdout, Stderr: g.Stderr, Log: g.Log, MaxSteps: g.Limits.Steps,
+	}
+	if len(p.Core().Families) == 0 || entry.Effect == core.Pure {
+		return host, nil
+	}
+	if g.Namespace == nil {
+		return nil, p.NeedsNamespace("Options.Namespace")
+	}
+	host.Shared = &g.Namespace.Memory
+	return host, p.declare(host)
+}
+
+// NeedsNamespace is the error for a program that has shared variables, from a host that has not set that option.
+func (p *Program) NeedsNamespace(option string) error {
+	family := p.Core().Families[0]
+	return diag.List{{
+		Code: "no-namespace", Span: family.Default.Init.Span,
+		Message: fmt.Sprintf("The program has the shared variable `%s`, but was given no namespace to keep it in.", family.Name),
+		Hint:    fmt.Sprintf("Set `%s`. Programs that are given the same one share their variables.", option),
+	}}
+}
+
+func (p *Program) declare(host *run.Host) error {
+	if p.declared.Load() {
+		return nil
+	}
+	machines, err := p.Machines()
+	if err != nil {
+		return err
+	}
+	m := machines.Get()
+	defer machines.Put(m)
+	families, err := host.Families(context.Background(), m)
+	if err == nil {
+		err = p.grants.Namespace.Declare(families)
+	}
+	p.declared.Store(err == nil)
+	return err
 }

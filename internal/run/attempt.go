@@ -18,18 +18,33 @@ const (
 	firstBackoff = 100 * time.Millisecond
 	lastBackoff  = time.Minute
 
-	// grace is how long a task has to return once its context has ended. After that the run goes on without it.
+	// grace is how long a task has to return once it has timed out, or its run is being left.
 	grace = 250 * time.Millisecond
+
+	// patience is how long a task that is delivered again is spared any request to stop, so that it can repeat the
+	// answer which a crash may have lost.
+	patience = 5 * time.Second
 
 	// MaxProgress is the most bytes that a heartbeat carries.
 	MaxProgress = 64 << 10
 )
 
+// errAskedToStop is the cause with which a task's context ends when its fiber is cancelled.
+var errAskedToStop = errors.New("the task's fiber was cancelled")
+
 // An Attempt is what a task's context says about the attempt that it is part of.
 type Attempt struct {
+	Run      string // the ID of the run
+	Task     string // the name of the task
 	Key      string // the same for every attempt and delivery of one call
 	Number   int    // from 1; a delivery after a crash keeps the number of the attempt that was cut off
 	Progress []byte // from the last heartbeat of an earlier attempt or delivery, or nil
+
+	wait   *Wait
+	firm   context.Context // ends when the task's answer is no longer awaited
+	cut    context.CancelFunc
+	askOff context.CancelCauseFunc
+	spared time.Time // until when
 
 	mu  sync.Mutex
 	run *Run // nil once the attempt is over
@@ -43,6 +58,15 @@ func AttemptOf(ctx context.Context) *Attempt {
 	return attempt
 }
 
+// Firm returns a task's context without the request to stop. It ends only once the task's answer is no longer awaited,
+// and so is the one for work that cannot be stopped without leaving its effect in doubt.
+func Firm(ctx context.Context) context.Context {
+	if attempt := AttemptOf(ctx); attempt != nil {
+		return attempt.firm
+	}
+	return ctx
+}
+
 // Heartbeat records progress for whoever looks at the run, and for the next attempt.
 func (a *Attempt) Heartbeat(progress []byte) error {
 	if len(progress) > MaxProgress {
@@ -53,115 +77,109 @@ func (a *Attempt) Heartbeat(progress []byte) error {
 	if a.run == nil {
 		return errors.New("the attempt is over")
 	}
-	if a.run.Keeper != nil {
-		if err := a.run.Keeper.Heartbeat(&a.run.Wait, progress); err != nil {
+	if a.run.keeper != nil {
+		if err := a.run.keeper.Heartbeat(a.wait.ID, progress); err != nil {
 			return err
 		}
 	}
-	a.run.Wait.Progress = bytes.Clone(progress)
+	a.wait.Progress = bytes.Clone(progress)
 	return nil
 }
 
-func (a *Attempt) end() {
+// launch makes an attempt on a goroutine of its own, so that a task which ignores its context cannot hold the run.
+func (r *Run) launch(w *Wait, again bool) {
+	x := w.External
+	call := r.host.prepare(r.fibers.Heap(), x, w.Args())
+	a := &Attempt{Run: r.name(), Task: x.Name, Key: r.Key(w), Number: w.Attempt, Progress: w.Progress, wait: w, run: r}
+	w.attempt = a
+	r.busy++
+	ctx := context.WithValue(r.tasks, attemptKey{}, a)
+	if x.Timeout > 0 {
+		a.firm, a.cut = context.WithTimeout(ctx, x.Timeout)
+	} else {
+		a.firm, a.cut = context.WithCancel(ctx)
+	}
+	ctx, a.askOff = context.WithCancelCause(a.firm)
+	if again {
+		a.spared = time.Now().Add(patience)
+	}
+	if w.Interrupted {
+		a.askToStop()
+	}
+	go a.perform(ctx, call)
+}
+
+func (a *Attempt) askToStop() {
+	asking := time.AfterFunc(time.Until(a.spared), func() { a.askOff(errAskedToStop) })
+	context.AfterFunc(a.firm, func() { asking.Stop() })
+}
+
+func (a *Attempt) perform(ctx context.Context, call Call) {
+	var reply state.Supplier
+	err := errors.New("the task ended its goroutine")
+	returned := make(chan struct{})
+	stop := context.AfterFunc(a.firm, func() {
+		select {
+		case <-returned:
+		case <-time.After(grace):
+			a.finish(nil, a.firm.Err())
+		}
+	})
+	defer func() {
+		stop()
+		close(returned)
+		a.finish(reply, err)
+	}()
+	reply, err = try(ctx, call)
+}
+
+// finish hands the attempt's end to its run, the first time that it is called.
+func (a *Attempt) finish(reply state.Supplier, err error) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
+	r := a.run
 	a.run = nil
+	a.mu.Unlock()
+	if r == nil {
+		return
+	}
+	defer a.cut()
+	x := a.wait.External
+	it := &item{Letter: Letter{Event: Event{At: now(), Kind: Replied, Task: a.wait.ID}}, reply: reply, attempted: true}
+	switch {
+	case err == nil && r.recording:
+		it.Data, it.misfit = Encode(reply, x.Result)
+	case err == nil:
+	case errors.Is(a.firm.Err(), context.Canceled):
+		it.Kind = "" // the run is being left, and whoever takes it up must find out how the attempt ended
+	default:
+		if a.firm.Err() != nil {
+			err = Doubtful(fmt.Errorf("timed out after %v", x.Timeout))
+		}
+		it.Kind, it.Message = verdict(x, a.Number, err), err.Error()
+	}
+	r.arrive(it)
 }
 
-// perform makes the attempts that remain of the current wait.
-func (r *Run) perform(ctx context.Context, x *core.External, call Call) (Answer, error) {
-	if r.Nonce == "" {
-		r.Nonce = NewNonce()
+func verdict(x *core.External, attempt int, err error) string {
+	_, doubtful := errors.AsType[doubtfulError](err)
+	_, permanent := errors.AsType[permanentError](err)
+	switch {
+	case x.AtMostOnce && doubtful:
+		return Unknown
+	case x.AtMostOnce || permanent || attempt > x.Retry:
+		return Failed
 	}
-	for w := &r.Wait; ; {
-		if err := r.start(ctx); err != nil {
-			return Answer{}, err
-		}
-		reply, err := r.attempt(ctx, x, call)
-		_, doubtful := errors.AsType[doubtfulError](err)
-		_, permanent := errors.AsType[permanentError](err)
-		switch {
-		case err == nil:
-			return Answer{Verdict: Replied, Reply: reply}, nil
-		case ctx.Err() != nil:
-			return Answer{}, ctx.Err()
-		case x.AtMostOnce && doubtful:
-			return Answer{Verdict: Unknown, Message: err.Error()}, nil
-		case x.AtMostOnce || permanent || w.Attempt > x.Retry:
-			return Answer{Verdict: Failed, Message: err.Error()}, nil
-		}
-		w.Due, w.Started = After(backoff(x.Backoff, w.Attempt).Microseconds()), false
-		w.Attempt++
-		if r.Keeper != nil {
-			if err := r.Keeper.Retrying(w, err.Error()); err != nil {
-				return Answer{}, err
-			}
-		}
-	}
+	return Retrying
 }
 
-// start waits out the back-off of an attempt that is not yet started.
-func (r *Run) start(ctx context.Context) error {
-	if r.Wait.Started {
-		return nil
-	}
-	if err := sleepUntil(ctx, r.Wait.Due); err != nil {
-		return err
-	}
-	r.Wait.Due, r.Wait.Started = time.Time{}, true
-	if r.Keeper == nil {
-		return nil
-	}
-	return r.Keeper.Starting(&r.Wait)
-}
-
-// backoff returns the pause after so many failures. Up to a quarter is added, so that runs which failed together do
-// not come back together.
-func backoff(first time.Duration, failures int) time.Duration {
+// Backoff returns the least pause after so many failures.
+func Backoff(first time.Duration, failures int) time.Duration {
 	pause := cmp.Or(first, firstBackoff)
 	for ; failures > 1 && pause < lastBackoff; failures-- {
 		pause = min(2*pause, lastBackoff)
 	}
-	return max(pause, pause+rand.N(pause/4+1))
+	return pause
 }
 
-func (r *Run) attempt(ctx context.Context, x *core.External, call Call) (state.Supplier, error) {
-	attempt := &Attempt{Key: r.Wait.Key(r.Nonce), Number: r.Wait.Attempt, Progress: r.Wait.Progress, run: r}
-	defer attempt.end()
-	ctx = context.WithValue(ctx, attemptKey{}, attempt)
-	if x.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, x.Timeout)
-		defer cancel()
-	}
-	reply, err := tryUntilDone(ctx, call)
-	if err != nil && ctx.Err() != nil {
-		err = Doubtful(fmt.Errorf("timed out after %v", x.Timeout))
-	}
-	return reply, err
-}
-
-// tryUntilDone makes an attempt on a goroutine of its own, so that a task which ignores ctx cannot hold the run.
-func tryUntilDone(ctx context.Context, call Call) (state.Supplier, error) {
-	if ctx.Done() == nil {
-		return try(ctx, call)
-	}
-	var reply state.Supplier
-	err := errors.New("the task ended its goroutine")
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		reply, err = try(ctx, call)
-	}()
-	select {
-	case <-done:
-		return reply, err
-	case <-ctx.Done():
-	}
-	select {
-	case <-done:
-		return reply, err
-	case <-time.After(grace):
-		return nil, ctx.Err()
-	}
-}
+// jitter adds up to a quarter, so that runs which failed together do not come back together.
+func jitter(pause time.Duration) time.Duration { return max(pause, pause+rand.N(pause/4+1)) }

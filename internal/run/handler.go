@@ -68,18 +68,26 @@ func (e *ReplyError) Error() string {
 
 func (e *ReplyError) Unwrap() error { return e.Err }
 
-// blameReply sorts out an error of Machine.Resume: whatever did not end the run came from the reply.
-func blameReply(ctx context.Context, m state.Machine, x *core.External, reply state.Supplier, err error) error {
-	_, fault := errors.AsType[*state.Fault](err)
-	_, raised := errors.AsType[*state.Exception](err)
-	if fault || raised || ctx.Err() != nil {
-		return err
-	}
-	bad := &ReplyError{External: x, Stack: m.Stack(), Err: err}
+func misfit(x *core.External, reply state.Supplier, stack state.Stack, err error) *ReplyError {
+	bad := &ReplyError{External: x, Stack: stack, Err: err}
 	if text, ok := reply.(fmt.Stringer); ok {
 		bad.Reply = text.String()
 	}
 	return bad
+}
+
+// blamed is the reply of a pure function. Its error is a *ReplyError.
+type blamed struct {
+	external *core.External
+	reply    state.Supplier
+	machine  state.Machine
+}
+
+func (b *blamed) Supply(h state.Heap, into []state.Word) error {
+	if err := b.reply.Supply(h, into); err != nil {
+		return misfit(b.external, b.reply, b.machine.Stack(), err)
+	}
+	return nil
 }
 
 // StackOf returns the calls that were in progress when err stopped a run. It is empty for an error that has none.
@@ -92,6 +100,9 @@ func StackOf(err error) state.Stack {
 	}
 	if bad, ok := errors.AsType[*ReplyError](err); ok {
 		return bad.Stack
+	}
+	if difference, ok := errors.AsType[*Difference](err); ok {
+		return difference.Stack
 	}
 	return state.Stack{}
 }

@@ -1,23 +1,24 @@
-// Package run drives one run on a machine: it answers the machine's requests until the entry returns.
+// Package run drives one run of a program: it answers what the fibers ask until the entry returns.
 //
-// Requests come in two kinds. Printing and pure functions are answered on the spot, by Host.Advance, and a caller
-// that wants to answer the rest by hand needs nothing more. Tasks and sleeps are waits, which a Run sees through:
-// it numbers each one, makes a task's attempts with their time-outs and back-off, and turns a final failure into an
-// exception of the program's.
+// There are three layers. A Host answers the requests that are over at once, printing and pure functions, and a call
+// that makes no others needs nothing more. A Process keeps the waits of all the fibers, the signals that have not been
+// asked for, and an agenda of the events that have come; it applies those one at a time, in order of arrival, and can
+// write a journal of all that goes in and out. It is passive, so it can be driven by hand, or by its own journal. A Run
+// makes a Process go: it performs tasks, each on a goroutine, with their time-outs and back-off, and keeps the timers.
 //
-// A Run knows nothing of storage. Given a Keeper, it reports each change to its wait before acting on it, and does not
-// act if the Keeper fails. That one rule is what makes a run durable: nothing leaves it before it is written down.
+// A Run knows nothing of storage. Given a Keeper, it hands over each change before acting on it, and does not act if
+// the Keeper fails. That one rule is what makes a run durable: nothing leaves it before it is written down.
 package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"sync"
 
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/fiber"
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
@@ -27,52 +28,50 @@ type Host struct {
 	Handlers []Handler // indexed by External.ID; see Bind
 
 	Stdout, Stderr, Log io.Writer // nil discards; Log gets a line for each Debug.log
+
+	// The rest is for runs that have no Keeper.
+	Shared   *fiber.Memory // nil gives each run shared variables of its own
+	MaxSteps int64         // bounds a chain of restarts that never waits; zero is the default
 }
 
-// Advance answers requests that do not wait, from stop on. It returns at the first that does, or at the result.
-func (h *Host) Advance(ctx context.Context, m state.Machine, stop state.Stop) (state.Stop, error) {
-	for stop.Request != nil && !stop.Request.Service.Waits() {
-		var err error
-		if stop.Request.Service == core.Function {
-			stop, err = h.callFunction(ctx, m, stop)
-		} else if err = h.print(stop.Request.Service, m.Heap().Bytes(stop.Args[0])); err == nil {
-			stop, err = m.Resume(ctx, nil)
+// Finish takes a run from the first stop of its machine to its result, in memory. The usual call has no request to
+// answer, and need not come here at all. An uncaught exception is the error, once the undo entries have run.
+func (h *Host) Finish(ctx context.Context, m state.Threaded, entry *core.Func, stop state.Stop) (state.Word, error) {
+	for stop.Kind == state.Requested && !stop.Request.Service.Suspends() {
+		reply, err := h.answer(ctx, m, stop.Request, stop.Args)
+		switch {
+		case err != nil:
+		case reply.Raises:
+			stop, err = m.Throw(ctx, reply.Value)
+		default:
+			stop, err = m.Resume(ctx, reply.Value)
 		}
 		if err != nil {
-			return state.Stop{}, err
+			return 0, err
 		}
 	}
-	return stop, nil
+	if stop.Kind == state.Returned {
+		return stop.Result, nil
+	}
+	r := New(h, m, "", nil)
+	return r.Finish(ctx, func() error { return r.renew().Adopt(ctx, entry, stop) })
 }
 
-// Finish takes a run from stop to its result, in memory. The usual call has no request to answer, and need not come
-// here at all.
-func (h *Host) Finish(ctx context.Context, m state.Machine, stop state.Stop) (state.Stop, error) {
-	stop, err := h.Advance(ctx, m, stop)
-	if err != nil || stop.Request == nil {
-		return stop, err
+// answer serves a request that neither waits nor is recorded.
+func (h *Host) answer(ctx context.Context, m state.Machine, x *core.External, args []state.Word) (fiber.Reply, error) {
+	if x.Service != core.Function {
+		return fiber.Reply{}, h.print(x.Service, m.Heap().Bytes(args[0]))
 	}
-	r := Run{Host: h, Machine: m}
-	return r.Finish(ctx, stop)
-}
-
-// errGlobalsDone is how Restore stops an entry from starting.
-var errGlobalsDone = errors.New("the globals are computed")
-
-// Restore is Machine.Restore for a program whose globals may call pure functions, which that cannot stop for.
-func (h *Host) Restore(
-	ctx context.Context, m state.Machine, entry *core.Func, load func(state.Heap) (state.Snapshot, error),
-) error {
-	if len(h.Program.Globals) > 0 {
-		stop, err := m.Start(ctx, entry, state.SupplyFunc(func(state.Heap, []state.Word) error { return errGlobalsDone }))
-		if err == nil {
-			_, err = h.Advance(ctx, m, stop)
-		}
-		if err != nil && !errors.Is(err, errGlobalsDone) {
-			return err
-		}
+	reply, err := try(ctx, h.prepare(m.Heap(), x, args))
+	switch {
+	case err == nil && reply == nil:
+		return fiber.Reply{}, nil
+	case err == nil:
+		return fiber.Reply{Value: &blamed{x, reply, m}}, nil
+	case ctx.Err() != nil:
+		return fiber.Reply{}, ctx.Err()
 	}
-	return m.Restore(ctx, load)
+	return fiber.Reply{Value: TaskFailed(h.Program, x.Name, err.Error()), Raises: true}, nil
 }
 
 func (h *Host) print(service core.Service, text []byte) error {
@@ -95,29 +94,12 @@ func (h *Host) print(service core.Service, text []byte) error {
 	return nil
 }
 
-func (h *Host) callFunction(ctx context.Context, m state.Machine, stop state.Stop) (state.Stop, error) {
-	x := stop.Request
-	reply, err := try(ctx, h.prepare(m.Heap(), stop))
-	if err != nil {
-		if ctx.Err() != nil {
-			return state.Stop{}, ctx.Err()
-		}
-		return m.Throw(ctx, TaskFailed(h.Program, x.Name, err.Error()))
-	}
-	next, err := m.Resume(ctx, reply)
-	if err != nil {
-		err = blameReply(ctx, m, x, reply, err)
-	}
-	return next, err
-}
-
 // prepare copies a request's arguments out of the heap. Arguments that cannot be sent make a call that always fails.
-func (h *Host) prepare(heap state.Heap, stop state.Stop) Call {
-	x := stop.Request
+func (h *Host) prepare(heap state.Heap, x *core.External, args []state.Word) Call {
 	if x.ID >= len(h.Handlers) || h.Handlers[x.ID] == nil {
 		return refusedCall{fmt.Errorf("nothing serves %q", x.Name)}
 	}
-	call, err := h.Handlers[x.ID].Prepare(heap, stop.Args)
+	call, err := h.Handlers[x.ID].Prepare(heap, args)
 	if err != nil {
 		return refusedCall{fmt.Errorf("its arguments cannot be sent: %w", err)}
 	}
@@ -133,13 +115,16 @@ func TaskFailed(p *core.Program, task, message string) state.Supplier {
 	return exception(p, core.TaskFailedTag, task, message)
 }
 
+// TaskUnknown supplies the exception Task_unknown task.
+func TaskUnknown(p *core.Program, task string) state.Supplier {
+	return exception(p, core.TaskUnknownTag, task)
+}
+
 func exception(p *core.Program, tag int, texts ...string) state.Supplier {
 	return state.SupplyFunc(func(h state.Heap, into []state.Word) error {
 		fields := make([]state.Word, len(texts))
 		for i, text := range texts {
-			word, bytes := h.NewString(len(text))
-			copy(bytes, text)
-			fields[i] = word
+			fields[i] = state.NewText(h, text)
 		}
 		into[0] = h.Construct(p.Exn, tag, fields)
 		return nil

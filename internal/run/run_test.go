@@ -63,19 +63,15 @@ func finish(ctx context.Context, t *testing.T, src string, s stub, keeper run.Ke
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	r := run.Run{
-		Host:    &run.Host{Program: p, Handlers: handlers, Stdout: &out, Log: &out},
-		Machine: reference.New(p, state.Limits{Steps: state.DefaultSteps, Memory: state.DefaultMemory}, nil),
-		Keeper:  keeper,
-	}
-	stop, err := r.Machine.Start(ctx, main, state.SupplyFunc(func(state.Heap, []state.Word) error { return nil }))
-	if err == nil {
-		stop, err = r.Finish(ctx, stop)
-	}
+	m := reference.New(p, state.Limits{Steps: state.DefaultSteps, Memory: state.DefaultMemory}, nil)
+	r := run.New(&run.Host{Program: p, Handlers: handlers, Stdout: &out, Log: &out}, m, "", keeper)
+	result, err := r.Finish(ctx, func() error {
+		return r.Start(ctx, main, state.SupplyFunc(func(state.Heap, []state.Word) error { return nil }))
+	})
 	if err != nil {
 		return out.String(), err
 	}
-	return out.String() + state.Show(r.Machine.Heap(), main.Result, stop.Result, 200), nil
+	return out.String() + state.Show(m.Heap(), main.Result, result, 200), nil
 }
 
 func caller(attributes string) string {
@@ -229,31 +225,39 @@ func TestReplyThatDoesNotFitIsNoException(t *testing.T) {
 
 // A diary is a Keeper that fails once it has so many lines.
 type diary struct {
+	run.Keeper // for what a run with no letters and no shared variables never calls
+
 	lines []string
 	most  int
 }
 
 var errFull = errors.New("the diary is full")
 
-func (d *diary) note(format string, args ...any) error {
+func (d *diary) Save(_ context.Context, c *run.Checkpoint) error {
 	if len(d.lines) >= d.most {
 		return errFull
 	}
-	d.lines = append(d.lines, fmt.Sprintf(format, args...))
+	var kinds []string
+	for _, e := range c.Events {
+		kinds = append(kinds, e.Kind)
+	}
+	for _, w := range c.Waits {
+		if w.Starts {
+			kinds = append(kinds, fmt.Sprint("start ", w.Attempt))
+		}
+	}
+	d.lines = append(d.lines, strings.Join(kinds, ", "))
 	return nil
 }
 
-func (d *diary) Asked(_ state.Stop, w *run.Wait) error  { return d.note("asked %s", w.ID()) }
-func (d *diary) Retrying(_ *run.Wait, why string) error { return d.note("retrying: %s", why) }
-func (d *diary) Starting(w *run.Wait) error             { return d.note("starting %d", w.Attempt) }
-func (d *diary) Heartbeat(*run.Wait, []byte) error      { return nil }
-func (d *diary) Answered(_ *run.Wait, _ run.Answer, reply state.Word) {
-	d.lines = append(d.lines, fmt.Sprint("answered ", reply))
-}
+func (*diary) Mail() <-chan struct{}      { return nil }
+func (*diary) Yielding(bool) bool         { return false }
+func (*diary) Lingers(time.Time) bool     { return true }
+func (*diary) Held(context.Context) error { return nil }
 
 func TestNothingHappensBeforeItIsKept(t *testing.T) {
-	whole := []string{"asked 0-1", "task", "retrying: down", "starting 2", "task", "answered 9", "asked 0-2", "answered 0"}
-	for _, most := range []int{0, 2, 3, 6, len(whole)} {
+	whole := []string{"called, start 1", "task", "retrying", "start 2", "task", "replied, slept"}
+	for _, most := range []int{0, 2, 3, 5, len(whole)} {
 		synctest.Test(t, func(t *testing.T) {
 			d := &diary{most: most}
 			_, err := finish(t.Context(), t, `external t : int -> int = "t" [@@retry 1]
@@ -284,7 +288,7 @@ let main () = if yes () then pay top else 0`)
 	for _, d := range list {
 		lines = append(lines, d.Span.Position().Line)
 	}
-	if !slices.Equal(lines, []int{2, 3, 4}) {
+	if !slices.Equal(lines, []int{2, 4}) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -28,7 +28,7 @@ const (
 type command string
 
 func (c command) send(ctx context.Context, x *core.External, argument []byte) ([]byte, error) {
-	ctx, stop := context.WithCancel(ctx)
+	firm, stop := context.WithCancel(run.Firm(ctx))
 	defer stop()
 	stdout, stderr := &head{full: stop}, &tail{}
 	cmd := shell(string(c))
@@ -43,7 +43,8 @@ func (c command) send(ctx context.Context, x *core.External, argument []byte) ([
 		return nil, err
 	}
 	// Not exec.CommandContext, which does nothing once the shell itself has exited.
-	defer context.AfterFunc(ctx, func() { killGroup(cmd.Process) })()
+	defer context.AfterFunc(firm, func() { killGroup(cmd.Process) })()
+	defer context.AfterFunc(ctx, func() { askGroupToStop(cmd.Process) })()
 
 	err := cmd.Wait()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) || len(stdout.bytes) > state.MaxMessage {
@@ -73,7 +74,8 @@ func environment(name string, attempt *run.Attempt) []string {
 	if attempt == nil {
 		return env
 	}
-	return append(env, "TARRY_TASK_KEY="+attempt.Key, "TARRY_TASK_ATTEMPT="+strconv.Itoa(attempt.Number))
+	return append(env, "TARRY_TASK_RUN="+attempt.Run,
+		"TARRY_TASK_KEY="+attempt.Key, "TARRY_TASK_ATTEMPT="+strconv.Itoa(attempt.Number))
 }
 
 // A head keeps what is written until that is too long for a reply, and then calls full.

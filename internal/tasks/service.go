@@ -36,7 +36,8 @@ func newService(address string) (service, error) {
 
 func (s service) send(ctx context.Context, x *core.External, argument []byte) ([]byte, error) {
 	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+	// Dropping the connection would not stop the service, but only lose its answer.
+	ctx = httptrace.WithClientTrace(run.Firm(ctx), &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(argument))

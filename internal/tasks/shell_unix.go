@@ -18,3 +18,5 @@ func shell(line string) *exec.Cmd {
 func killGroup(leader *os.Process) {
 	_ = syscall.Kill(-leader.Pid, syscall.SIGKILL) // it fails if the group has ended already
 }
+
+func askGroupToStop(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGTERM) }

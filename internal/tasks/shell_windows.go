@@ -20,3 +20,6 @@ func shell(line string) *exec.Cmd {
 func killGroup(leader *os.Process) {
 	_ = exec.Command("taskkill", "/f", "/t", "/pid", strconv.Itoa(leader.Pid)).Run() // it fails if they have all ended
 }
+
+// askGroupToStop does nothing, since a command could only be killed. So it is left to finish.
+func askGroupToStop(*os.Process) {}

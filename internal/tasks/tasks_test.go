@@ -44,7 +44,7 @@ let main () = String.concat "; " (List.map call [{x|%s|x}])`, attributes, string
 	m := reference.New(p, state.Limits{Steps: state.DefaultSteps, Memory: state.DefaultMemory}, nil)
 	stop, err := m.Start(ctx, main, state.SupplyFunc(func(state.Heap, []state.Word) error { return nil }))
 	if err == nil {
-		stop, err = host.Finish(ctx, m, stop)
+		stop.Result, err = host.Finish(ctx, m, main, stop)
 	}
 	if err != nil {
 		return err.Error()

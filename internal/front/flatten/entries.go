@@ -43,6 +43,17 @@ func (f *flattener) chooseEntries(options Options) []typed.Export {
 	return chosen
 }
 
+// missingChildren names the functions of source that p starts as child runs, and that are not among entries.
+func missingChildren(p *core.Program, source *typed.Program, entries []string) (names []string) {
+	for _, x := range p.Externals {
+		defines := func(export typed.Export) bool { return export.Name == x.Name && export.Var.External == nil }
+		if x.Service == core.Child && !slices.Contains(entries, x.Name) && slices.ContainsFunc(source.Exports, defines) {
+			names = append(names, x.Name)
+		}
+	}
+	return names
+}
+
 // overPlainData reports whether t is a function from plain data to plain data, whatever its variables stand for.
 func (f *flattener) overPlainData(t *typed.Type) bool {
 	apart := &scope{parent: f.root, generic: []*typed.Type{nil}} // keeps these guesses out of the root's memory

@@ -15,6 +15,7 @@ package flatten
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
@@ -31,12 +32,23 @@ type Options struct {
 	Survey bool
 }
 
-// Program returns the core of source, sealed. The error is a diag.List, or the budget's context's.
+// Program returns the core of source, sealed. A function that is started as a child run becomes an entry too.
+// The error is a diag.List, or the budget's context's.
 func Program(budget *diag.Budget, source *typed.Program, options Options) (*core.Program, error) {
-	return build(budget, source, options.File, func(f *flattener) {
-		exports := f.chooseEntries(options)
-		f.addEntries(exports, f.evaluateItems(), options)
-	})
+	for {
+		p, err := build(budget, source, options.File, func(f *flattener) {
+			exports := f.chooseEntries(options)
+			f.addEntries(exports, f.evaluateItems(), options)
+		})
+		if err != nil || len(options.Entries) == 0 {
+			return p, err
+		}
+		children := missingChildren(p, source, options.Entries)
+		if len(children) == 0 {
+			return p, nil
+		}
+		options.Entries = slices.Concat(options.Entries, children)
+	}
 }
 
 // build returns the program that has the entries which addRoots gives it. It may call that more than once.

@@ -133,7 +133,7 @@ func TestBehaviour(t *testing.T) {
 		unit := state.SupplyFunc(func(state.Heap, []state.Word) error { return nil })
 		stop, err := m.Start(t.Context(), compiled.Program.Entry("main").Func, unit)
 		if err == nil {
-			_, err = (&run.Host{Program: compiled.Program, Stdout: &out}).Finish(t.Context(), m, stop)
+			_, err = (&run.Host{Program: compiled.Program, Stdout: &out}).Finish(t.Context(), m, compiled.Program.Entries[0].Func, stop)
 		}
 		if err != nil {
 			t.Fatal(err)

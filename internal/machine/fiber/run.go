@@ -145,6 +145,25 @@ func (r *Run) broken(f *Fiber, err error) error {
 	return err
 }
 
+// Cancelled reports whether Cancel has been called.
+func (r *Run) Cancelled() bool { return r.root.cancelled }
+
+// Salvage mends a Cancelled run that a fault has broken in a step, if the fiber was to abandon that code anyway. It
+// does so at once, and the undo entries can still run.
+func (r *Run) Salvage() bool {
+	if _, faulted := errors.AsType[*state.Fault](r.err); !faulted || !r.Cancelled() || len(r.ready) == 0 {
+		return false
+	}
+	body := r.ready[0].top
+	if !body.stopping() || body.thread == noThread {
+		return false
+	}
+	r.endBody(body)
+	r.machine.Settle()
+	r.err = nil
+	return true
+}
+
 // Ended reports whether the run has its Outcome. Then every fiber has ended, and no wait is left.
 func (r *Run) Ended() bool { return r.root.closed }
 
