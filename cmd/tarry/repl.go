@@ -209,6 +209,9 @@ func (r *repl) evaluate(ctx context.Context, expr string) error {
 
 // valueOf runs an entry that takes nothing or unit, whether or not it is certified: the limits still hold.
 func (r *repl) valueOf(ctx context.Context, p *core.Program, entry *core.Entry) (string, error) {
+	if err := run.CheckInMemory(p, entry.Func); err != nil {
+		return "", err
+	}
 	handlers, err := run.Bind(p, run.Needs(p, entry.Func), r.tasks.Find, r.howToServe)
 	if err != nil {
 		return "", err
@@ -220,7 +223,7 @@ func (r *repl) valueOf(ctx context.Context, p *core.Program, entry *core.Entry) 
 	host := &run.Host{Program: p, Handlers: handlers, Stdout: r.prompt, Stderr: r.stderr, Log: r.log()}
 	stop, err := machine.Start(ctx, entry.Func, nil)
 	if err == nil {
-		stop, err = host.Finish(ctx, machine, stop)
+		stop.Result, err = host.Finish(ctx, machine, entry.Func, stop)
 	}
 	if err != nil {
 		return "", err
