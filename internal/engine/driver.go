@@ -27,6 +27,7 @@ type driver struct {
 	entry   *core.Entry
 	grants  Grants
 	machine state.Threaded
+	codec   *state.Codec // remembers what is stored of the machine
 	run     *run.Run
 
 	seen    map[int64]bool // letters that the run has been given, and that store.Letters may still return
@@ -78,8 +79,9 @@ func (d *driver) drive(ctx context.Context) error {
 	}
 	defer release()
 	d.machine, d.output.machine, d.output.limit = machine, machine, d.grants.Memory
+	d.codec = d.program.codec.Chained(d.grants.Memory)
 	d.run = run.New(&run.Host{
-		Program: d.program.Program, Handlers: handlers,
+		Program: d.program.Program, Handlers: run.Confine(handlers, d.grants.Hosts),
 		Stdout: d.output.hold(e.Stdout), Stderr: d.output.hold(e.Stderr), Log: run.InTurn(e.printing, e.Log),
 	}, machine, d.record.ID, d)
 	d.run.SetNonce(d.record.Nonce)
@@ -123,7 +125,7 @@ func (d *driver) begin(ctx context.Context) error {
 		for _, t := range record.Tasks {
 			stages[t.ID] = run.Stage{Number: t.Number, Attempt: t.Attempt, Started: t.Running, Due: t.Due, Progress: t.Progress}
 		}
-		if err := d.run.Restore(ctx, d.entry.Func, d.program.codec, record.Snapshot, stages); err != nil {
+		if err := d.run.Restore(ctx, d.entry.Func, d.codec, record.Snapshot, stages); err != nil {
 			return fmt.Errorf("restoring the run: %w", err)
 		}
 		record.Snapshot, record.Tasks = nil, nil // they may be large, and have served
@@ -248,6 +250,9 @@ func (d *driver) commit(c *store.Checkpoint, unwritten ...store.Event) error {
 	}
 	if err != nil {
 		return fmt.Errorf("saving the run: %w", err)
+	}
+	if c.Snapshot != nil || c.Segment != nil {
+		d.codec.Stored()
 	}
 	code := d.program.meaning(d.entry)
 	d.engine.observe(d.record.Run, code, unwritten)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/fiber"
+	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
 )
@@ -42,7 +43,10 @@ func (d *driver) translate(changes *run.Checkpoint) *store.Checkpoint {
 		Events: storedEvents(changes.Events), Consumed: changes.Consumed, Ended: changes.Ended, Reads: storedReads(changes.Reads),
 	}
 	if changes.Moved {
-		c.Snapshot, c.Steps = d.run.Fibers().Save(nil, d.program.codec), d.machine.Steps()
+		c.Snapshot, c.Steps = d.run.Fibers().Save(nil, d.codec), d.machine.Steps()
+		if state.IsSegment(c.Snapshot) {
+			c.Snapshot, c.Segment = nil, c.Snapshot
+		}
 	}
 	if len(d.signals) > 0 {
 		consumed := slices.Sorted(slices.Values(c.Consumed))

@@ -43,12 +43,14 @@ func (v Var) slot() string { return string(slotOf(append(appendSized(nil, v.Name
 // If one has moved the error is ErrConflict, so that the transaction never sees a state that did not exist.
 type Fetch func(v Var, log []Read) (Value, error)
 
-// Fetch is a Fetch outside any lock. With no log, it is how the host reads a variable.
+// Fetch is a Fetch outside any lock. With no log, it is how the host reads a variable. Like Commit, it waits for a
+// database that is out of reach, since its run may have replies that are yet to be saved.
 func (s *Store) Fetch(ctx context.Context, namespace string, v Var, log []Read) (value Value, err error) {
-	err = s.read(ctx, func(q *session) (err error) {
+	read := func(q *session) (err error) {
 		value, err = fetch(q, namespace, v, log)
 		return err
-	})
+	}
+	err = repeat(ctx, func() error { return s.read(ctx, read) }, func(err error) bool { return s.tx == nil && s.Transient(err) })
 	return value, err
 }
 
