@@ -83,7 +83,7 @@ func (c *checker) external(id int, x *External) {
 	c.require(x.Service < serviceCount, "its service is unknown")
 	c.require(x.Retry >= 0 && x.Backoff >= 0 && x.Timeout >= 0, "its policy is negative")
 	for _, t := range append([]*Type{x.Result}, x.Params...) {
-		c.require(c.hasPlain(t) || x.Service == Cancel && c.hasType(t), "it carries more than plain data")
+		c.require(c.hasPlain(t) || (x.Service == Cancel || x.Service == Test) && c.hasType(t), "it carries more than plain data")
 	}
 	c.require(x.suitsService(), "its type does not suit its service")
 }

@@ -166,6 +166,7 @@ const (
 	Status             // any plain data, for whoever looks at the run
 	Restart            // begins the entry again with this argument, and so is never answered
 	Cancel             // a fiber; the scheduler serves this itself
+	Test               // a function of the Test module, in a program that is explored and never stored
 
 	serviceCount
 )
@@ -192,7 +193,7 @@ type External struct {
 	ID      int // its index in Program.Externals
 	Service Service
 	Name    string    // the host's name for it
-	Span    diag.Span // of its declaration; nowhere, in the library
+	Span    diag.Span // of its declaration; in the library, the first use of a task, and otherwise nowhere
 	Params  []*Type
 	Result  *Type
 

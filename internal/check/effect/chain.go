@@ -76,6 +76,8 @@ func deed(culprit core.Expr) string {
 		return fmt.Sprintf("starts a run of `%s`", x.Name)
 	case core.Sleep, core.SleepUntil:
 		return "sleeps"
+	case core.Test:
+		return fmt.Sprintf("uses `%s`", x.Name)
 	case core.Print, core.PrintError:
 		return "prints"
 	}

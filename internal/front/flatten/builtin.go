@@ -26,7 +26,7 @@ type builtinKey struct {
 func (f *flattener) builtinValue(key builtinKey, define func() *builtin) value {
 	c := f.builtins[key]
 	if c == nil {
-		c = &code{id: f.nextSerial(), builtin: define()}
+		c = &code{id: f.nextSerial(), builtin: define(), external: key.external}
 		c.arity = len(c.builtin.params)
 		f.builtins[key] = c
 	}
@@ -66,6 +66,9 @@ func (b *builder) runExternal(v *typed.Var, def *builtin, args []value, at *core
 		}
 		request := &core.Request{External: b.hostExternal(v, def), Args: b.storeAll(args), Place: at}
 		return value{atom: b.receive(b.emit(request, def.result), at)}
+	}
+	if function, ok := strings.CutPrefix(name, "test_"); ok {
+		return value{atom: b.testing("Test."+function, args, def.result, at)}
 	}
 	if form, ok := forms[name]; ok {
 		return value{atom: b.control(form, args, def.result, at)}
@@ -118,6 +121,10 @@ func (b *builder) intrinsic(name string, args []core.Atom, result *core.Type, at
 	switch op {
 	case core.JSONWrite:
 		b.requirePlain(b.fn.TypeOf(args[0]))
+	case core.VarGet:
+		if b.sharedTypes[result] { // which the host, or a program with another order of keys, may have written
+			return b.receive(b.primitive(op, result, at, args...), at)
+		}
 	case core.JSONRead:
 		b.requirePlain(result)
 		return b.receive(b.primitive(op, result, at, args...), at)
@@ -144,6 +151,8 @@ func (f *flattener) hostExternal(v *typed.Var, def *builtin) *core.External {
 		Retry: declared.Retry, Backoff: declared.Backoff, Timeout: declared.Timeout, AtMostOnce: declared.AtMostOnce,
 	}
 	switch {
+	case v.Library && !strings.HasPrefix(x.Name, "%"):
+		x.Span = f.blame // a task of the library is reported where the program first uses it
 	case v.Library:
 		x.Name = strings.TrimPrefix(x.Name, "%")
 		x.Service = services[x.Name]
@@ -158,6 +167,7 @@ func (f *flattener) hostExternal(v *typed.Var, def *builtin) *core.External {
 		x.Span = v.Span
 	}
 	f.externals[def] = x
+	f.addTargets(x)
 	return x
 }
 

@@ -173,6 +173,8 @@ func (r *flowReader) expr(e core.Expr, into *set) {
 		r.watch(r.of(e.Tuple), func(o *object) { r.include(o.fields[e.Index], into) })
 	case *core.Primitive:
 		r.primitive(e, into)
+	case *core.Request:
+		r.handOver(e)
 	case *core.Control:
 		if e.Form == core.Fork {
 			into = r.newCell(into)
@@ -215,6 +217,13 @@ func (r *flowReader) primitive(e *core.Primitive, into *set) {
 	default:
 		r.surrender(e.Args)
 		r.include(r.pool(e.Type), into)
+	}
+}
+
+// handOver follows a function that is given to the Test module into its runner.
+func (r *flowReader) handOver(e *core.Request) {
+	if r.suite != nil && r.suite.runners[e.External] != nil {
+		r.include(r.of(e.Args[0]), r.at(r.suite.runners[e.External], 0))
 	}
 }
 

@@ -29,7 +29,8 @@ type code struct {
 	captured []*typed.Var // see captures
 	settled  bool         // captured is complete
 
-	builtin *builtin
+	builtin  *builtin
+	external *typed.Var // that the builtin is, if any
 }
 
 // lexical is what is known about the text of the top-level bindings read so far.

@@ -81,7 +81,11 @@ func (d *reader) read() (err error) {
 		inner    bool
 	}
 	var nodes []*node
-	for pending := []vacancy{{children: 1}}; len(pending) > 0; {
+	trees := 1
+	if d.options.Launches {
+		trees += d.length()
+	}
+	for pending := []vacancy{{children: trees}}; len(pending) > 0; {
 		top := &pending[len(pending)-1]
 		parent, forked := top.parent, top.children > 0
 		if top.children--; !forked {
@@ -92,6 +96,9 @@ func (d *reader) read() (err error) {
 		}
 		n, children, inner := d.node(parent, forked)
 		nodes, pending = append(nodes, n), append(pending, vacancy{n, children, inner})
+	}
+	if d.options.Launches {
+		d.launches()
 	}
 	for _, n := range nodes {
 		d.check(n)
@@ -176,7 +183,10 @@ func (d *reader) node(parent *node, forked bool) (n *node, children int, inner b
 		n.before = d.entries()
 		d.addChild(n)
 	}
-	if hasBody := marks&bodyMark != 0; n.kind == rootNode {
+	if n.kind == rootNode && d.root != nil {
+		d.launched = append(d.launched, n)
+	}
+	if hasBody := marks&bodyMark != 0; d.root == nil {
 		if d.root, n.gives = n, d.entry.Result; hasBody {
 			n.thread = state.Main
 		}
@@ -289,6 +299,10 @@ func (d *reader) watchNext(f *Fiber) {
 func (d *reader) check(n *node) {
 	want := n.gives
 	switch n.kind {
+	case rootNode:
+		if want == nil && n.result.present { // a launched one, whose body is over
+			want = d.saved.Roots[n.result.root].Type
+		}
 	case forkNode:
 		want = d.saved.Roots[n.cell].Type.Args[0]
 	case scopeNode, commitNode:
@@ -308,7 +322,8 @@ func (d *reader) check(n *node) {
 		sound = n.thread == noThread && n.inner == nil && len(n.children) == 0 && !n.result.present &&
 			n.due.empty() && n.finally.empty()
 	case n.restarting:
-		sound = n.result.present && !n.result.raised && CanRestart(d.entry, d.saved.Roots[n.result.root].Type)
+		sound = n.result.present && !n.result.raised &&
+			(n != d.root || CanRestart(d.entry, d.saved.Roots[n.result.root].Type))
 	case n.thread != noThread:
 		sound = n.gives == want && n.result.present == n.result.raised
 	default:

@@ -46,6 +46,12 @@ type Options struct {
 	// one, validating the earlier reads, and an attempt that writes or retries ends in a step of its own. Variables must
 	// be nil.
 	Interleave bool
+
+	// Pause ends a step just before each transaction, so that a driver can tell when one comes next.
+	Pause bool
+
+	// Launches allows Launch and Pin. Only a Run with this option can restore what one with it has saved.
+	Launches bool
 }
 
 // A Run is one run of an entry. It is not safe for use by several goroutines.
@@ -62,6 +68,8 @@ type Run struct {
 
 	entry    *core.Func
 	root     *node
+	launched []*node // the roots of the other trees, in order of path
+	pins     []state.Root
 	ready    []*Fiber        // the first is the one that moves
 	forked   map[int64]*node // by the number of their cell, until their parent closes
 	running  int             // forked nodes that have not closed
@@ -194,20 +202,21 @@ func (r *Run) Outcome() Outcome { return r.outcomeOf(r.root) }
 // CanRestart reports whether Flow.restart may begin entry with a value of type t: that of its one parameter, or a
 // tuple of them all.
 func CanRestart(entry *core.Func, t *core.Type) bool {
-	if entry.Arity == 1 {
-		return entry.Vars[0].Type == t
+	params := make([]*core.Type, entry.Arity)
+	for i, param := range entry.Params() {
+		params[i] = param.Type
 	}
-	return t.Kind == core.TupleKind &&
-		slices.EqualFunc(entry.Params(), t.Fields, func(p core.Local, f core.Field) bool { return p.Type == f.Type })
+	return t.Spreads(params)
 }
 
 // RestartArguments returns the entry's next arguments, for a run that has Restarted.
-func (r *Run) RestartArguments() []state.Word {
-	v := r.Outcome().Value
+func (r *Run) RestartArguments() []state.Word { return r.spread(r.entry, r.Outcome().Value) }
+
+func (r *Run) spread(entry *core.Func, v state.Value) []state.Word {
 	args := []state.Word{v.Word}
-	if r.entry.Arity != 1 {
+	if entry.Arity != 1 {
 		args = nil
-		for i := range r.entry.Arity {
+		for i := range entry.Arity {
 			args = append(args, r.cells.Field(v.Type, v.Word, i))
 		}
 	}
@@ -232,7 +241,7 @@ func (r *Run) Deadlock() error {
 // Fibers yields the fibers that have not ended, each before those that it forked.
 func (r *Run) Fibers() iter.Seq[*Fiber] {
 	return func(yield func(*Fiber) bool) {
-		for n := range r.root.subtree() {
+		for n := range r.nodes() {
 			if n.heads() && !n.closed && !yield(n.fiber) {
 				return
 			}

@@ -74,10 +74,16 @@ type writer struct {
 func (r *Run) snapshot(codec *state.Codec, detail Detail) state.Snapshot {
 	w := writer{Run: r, codec: codec, detail: detail}
 	var fibers []*Fiber
-	for n := range r.root.subtree() {
+	if r.options.Launches {
+		w.number(len(r.launched))
+	}
+	for n := range r.nodes() {
 		if w.node(n); n.heads() && !n.closed {
 			fibers = append(fibers, n.fiber)
 		}
+	}
+	if r.options.Launches {
+		w.launches()
 	}
 	if detail&Order != 0 {
 		w.order(fibers)
@@ -135,7 +141,7 @@ func (w *writer) node(n *node) {
 		w.keep(n.cell)
 		w.entries(n.before)
 	}
-	if n.thread != noThread && n.kind != rootNode {
+	if n.thread != noThread && n != w.root {
 		w.threads = append(w.threads, n.thread)
 	}
 	w.result(n.result)

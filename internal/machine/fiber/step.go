@@ -172,7 +172,7 @@ func (r *Run) request(ctx context.Context, f *Fiber, stop state.Stop) error {
 		}
 		f.give(r.returning(core.UnitType, 0))
 	case x.Service == core.Restart:
-		if !CanRestart(r.entry, x.Params[0]) {
+		if f.root() == r.root && !CanRestart(r.entry, x.Params[0]) {
 			return errors.New("the argument of Flow.restart does not have the type of the entry's")
 		}
 		r.restart(f, r.returning(x.Params[0], stop.Args[0]))
@@ -191,6 +191,9 @@ func (r *Run) request(ctx context.Context, f *Fiber, stop state.Stop) error {
 func (r *Run) control(ctx context.Context, f *Fiber, form *core.Control) error {
 	n := f.top
 	switch {
+	case form.Form == core.Atomic && r.options.Pause:
+		f.next = attempt
+		return nil
 	case form.Form == core.Atomic:
 		return r.transact(ctx, f)
 	case form.Form == core.Commit && n.stopping():
@@ -239,11 +242,16 @@ func (r *Run) fork(ctx context.Context, f *Fiber, body state.Thread, t *core.Typ
 	return nil
 }
 
-func (r *Run) addChild(n *node) {
+// register lets Flow.cancel find a node by its cell.
+func (r *Run) register(n *node) {
 	if r.forked == nil {
 		r.forked = map[int64]*node{}
 	}
 	r.forked[r.numberOf(n)] = n
+}
+
+func (r *Run) addChild(n *node) {
+	r.register(n)
 	if n.parent.children = append(n.parent.children, n); !n.closed {
 		n.parent.open++
 		r.running++

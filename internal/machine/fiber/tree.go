@@ -42,6 +42,7 @@ type node struct {
 	chosen     bool // Flow.cancel was given this very fiber
 	restarting bool // it is the root, and result is the entry's next argument
 	closed     bool
+	handled    bool // it was launched, and has a cell
 
 	inner    *node      // the next of the same fiber
 	children []*node    // those forked, in order, until it gathers them
@@ -153,20 +154,21 @@ func (r *Run) report(kind EventKind, n *node, exception *result) {
 
 // restart cancels all that is under way. The root then closes as if it had succeeded.
 func (r *Run) restart(f *Fiber, argument result) {
+	root := f.root()
 	f.next = abandon
-	for n := f.top; n != r.root; n = n.parent {
+	for n := f.top; n != root; n = n.parent {
 		if !n.cancelled {
 			n.cancelled = true
 			r.stop(n, n.pushBelow(nil))
 		}
 	}
-	if r.root.stopping() {
+	if root.stopping() {
 		r.discard(&argument)
 		return
 	}
-	r.discard(&r.root.result)
-	r.root.result, r.root.restarting = argument, true
-	r.stop(r.root, slices.DeleteFunc(r.root.pushBelow(nil), func(n *node) bool { return n.closed }))
+	r.discard(&root.result)
+	root.result, root.restarting = argument, true
+	r.stop(root, slices.DeleteFunc(root.pushBelow(nil), func(n *node) bool { return n.closed }))
 }
 
 // close takes n, whose body is over, as far as it can go: to wait for its children, into an entry, or to its end.

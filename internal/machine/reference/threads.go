@@ -67,14 +67,26 @@ func (m *machine) Release(r state.Root) { delete(m.roots, r) }
 
 func (m *machine) Control() *core.Control { return m.now.term.(*core.Control) }
 
-func (m *machine) Spawn(context.Context) (_ state.Thread, err error) {
-	defer m.unwound(&err)
+func (m *machine) Spawn(context.Context) (state.Thread, error) {
 	body := m.Control().Body
+	return m.spawn(body.Func, m.atoms(body.Args, m.now.env))
+}
+
+func (m *machine) SpawnCall(_ context.Context, entry *core.Func, roots []state.Root) (state.Thread, error) {
+	args := make([]value, len(roots))
+	for i, r := range roots {
+		args[i] = m.roots[r].value
+	}
+	return m.spawn(entry, args)
+}
+
+func (m *machine) spawn(f *core.Func, args []value) (_ state.Thread, err error) {
+	defer m.unwound(&err)
 	m.heap.spend(threadBytes)
 	for m.lastThread++; m.lastThread <= state.Main || m.threads[m.lastThread] != nil; {
 		m.lastThread = max(m.lastThread, state.Main) + 1
 	}
-	m.threads[m.lastThread] = &thread{called: body.Func, args: m.atoms(body.Args, m.now.env)}
+	m.threads[m.lastThread] = &thread{called: f, args: args}
 	return m.lastThread, nil
 }
 

@@ -55,6 +55,9 @@ func newIndex(p *core.Program) *index {
 	x := &index{bodies: map[*core.Func]bool{}, numbers: map[*core.Place]int{}}
 	add := func(place *core.Place) { x.numbers[place], x.places = len(x.places), append(x.places, place) }
 	add(nil)
+	for _, e := range p.Entries {
+		x.bodies[e.Func] = true
+	}
 	for _, f := range p.Funcs {
 		f.Body.Walk(func(e core.Expr) {
 			switch add(core.PlaceOf(e)); e := e.(type) {

@@ -50,6 +50,8 @@ type Threaded interface {
 	Control() *core.Control
 	// Spawn returns a new thread, which will call the Body of that form.
 	Spawn(ctx context.Context) (Thread, error)
+	// SpawnCall returns a new thread, which will call an entry with the values that these roots hold.
+	SpawnCall(ctx context.Context, entry *core.Func, args []Root) (Thread, error)
 	// Switch makes a thread current. It moves no value.
 	Switch(t Thread)
 	// Begin runs the current thread, which has not yet begun.

@@ -212,16 +212,32 @@ func (m *Machine) Control() *core.Control { return m.operation().Control }
 
 // Spawn implements state.Threaded.
 func (m *Machine) Spawn(ctx context.Context) (state.Thread, error) {
+	o := m.operation()
+	return m.spawn(ctx, o.Control.Body.Func, func() []Word { return m.operands(o) })
+}
+
+// SpawnCall implements state.Threaded.
+func (m *Machine) SpawnCall(ctx context.Context, entry *core.Func, roots []state.Root) (state.Thread, error) {
+	return m.spawn(ctx, entry, func() (args []Word) {
+		for _, root := range roots {
+			args = append(args, m.Kept(root).Word)
+		}
+		return args
+	})
+}
+
+// spawn asks for the arguments last, since making room may move them.
+func (m *Machine) spawn(ctx context.Context, f *core.Func, args func() []Word) (state.Thread, error) {
 	m.heap.Context = ctx
-	c, o := m.concurrent(), m.operation()
+	c := m.concurrent()
 	if err := m.payForSlots(); err != nil {
 		return 0, err
 	}
-	if err := m.claim(1 + len(o.Args)); err != nil {
+	if err := m.claim(1 + f.Arity); err != nil {
 		return 0, err
 	}
 	at := c.threads.add()
-	m.prepare(&c.threads.items[at], o.Control.Body.Func, m.operands(o))
+	m.prepare(&c.threads.items[at], f, args())
 	c.threads.touch(at)
 	return state.Thread(at), nil
 }
