@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,14 +28,9 @@ func (f *statesFlag) Type() string   { return "STATES" }
 func (f *statesFlag) String() string { return "" }
 
 func (f *statesFlag) Set(text string) error {
-	known := []store.State{store.Running, store.Waiting, store.Stuck, store.Done, store.Failed, store.Cancelled}
-	for word := range strings.SplitSeq(text, ",") {
-		if !slices.Contains(known, store.State(word)) {
-			return fmt.Errorf("expected some of %v, with commas between", known)
-		}
-		*f = append(*f, store.State(word))
-	}
-	return nil
+	states, err := store.ParseStates(text)
+	*f = append(*f, states...)
+	return err
 }
 
 // A momentFlag is a time in the past, which may be given as its age.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -79,7 +78,7 @@ func (r *runCommand) run(ctx context.Context, path string, words []string) error
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	if needsDatabase(p, entry) {
-		id := cmp.Or(r.id, strings.ToLower(run.NewNonce()[:12]))
+		id := cmp.Or(r.id, engine.NewID())
 		return r.durably(ctx, engine.Request{ID: id, Program: p, Entry: entry, Args: args, Limits: r.limitsOrDefaults()})
 	}
 	host := &run.Host{Program: p, Handlers: handlers, Stdout: r.stdout, Stderr: r.stderr, Log: r.log()}

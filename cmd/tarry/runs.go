@@ -9,25 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tarry/tarry/internal/engine"
 	"github.com/tarry/tarry/internal/store"
 )
-
-// A runSummary is a run as runs --json lists it, and the start of what show --json prints.
-type runSummary struct {
-	ID        string      `json:"id"`
-	Namespace string      `json:"namespace"`
-	State     store.State `json:"state"`
-	File      string      `json:"file"`
-	Entry     string      `json:"entry"`
-	Parent    string      `json:"parent,omitempty"`
-	Steps     int64       `json:"steps"`
-	Created   time.Time   `json:"created"`
-	Updated   time.Time   `json:"updated"`
-}
-
-func summarise(r store.Run) runSummary {
-	return runSummary{r.ID, r.Namespace, r.State, r.File, r.Entry, r.Parent, r.Steps, r.Created.UTC(), r.Updated.UTC()}
-}
 
 func newRunsCommand(c *console) *cobra.Command {
 	var database databaseFlags
@@ -63,11 +47,11 @@ func newRunsCommand(c *console) *cobra.Command {
 
 func listRuns(c *console, runs []store.Run) error {
 	if c.json {
-		summaries := make([]runSummary, len(runs))
+		summaries := make([]engine.Summary, len(runs))
 		for i, r := range runs {
-			summaries[i] = summarise(r)
+			summaries[i] = engine.Summarise(r)
 		}
-		return writeJSON(c.stdout, map[string][]runSummary{"runs": summaries})
+		return writeJSON(c.stdout, map[string][]engine.Summary{"runs": summaries})
 	}
 	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tSTATE\tFILE\tENTRY\tSTARTED\tUPDATED")

@@ -2,11 +2,9 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/dustin/go-humanize"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/engine"
-	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
 )
@@ -37,7 +34,7 @@ func newShowCommand(c *console) *cobra.Command {
 					c.show(diag.List{{Severity: diag.Warning, Code: "unreadable-run", Message: report.Unreadable.Error()}})
 				}
 				if c.json {
-					return writeJSON(c.stdout, newRunDetail(report))
+					return writeJSON(c.stdout, report.Detail())
 				}
 				showRun(c.stdout, report, database.command("resume", id))
 				return nil
@@ -45,84 +42,9 @@ func newShowCommand(c *console) *cobra.Command {
 		},
 	}
 	database.register(command.Flags())
-	command.Flags().Uint32Var(&events, "events", 200, "show the journal's last `N` events; 0 shows all")
+	command.Flags().Uint32Var(&events, "events", engine.DefaultEvents, "show the journal's last `N` events; 0 shows all")
 	command.Flags().BoolVar(&c.json, "json", false, "print JSON")
 	return command
-}
-
-// A runDetail is what show --json prints.
-type runDetail struct {
-	runSummary
-	Driven      bool            `json:"driven"`
-	MaxSteps    int64           `json:"max_steps"`
-	MaxMemory   int64           `json:"max_memory"`
-	Status      json.RawMessage `json:"status"`
-	Result      json.RawMessage `json:"result"`
-	Error       *failureDetail  `json:"error"`
-	Pending     []pendingDetail `json:"pending"`
-	FailedUndos []string        `json:"failed_undos"`
-	Inbox       []run.Line      `json:"inbox"`
-	Journal     []run.Line      `json:"journal"`
-	Earlier     int             `json:"earlier_events"`
-}
-
-type failureDetail struct {
-	Code    string       `json:"code"`
-	Message string       `json:"message"`
-	Stack   []callDetail `json:"stack"`
-}
-
-type pendingDetail struct {
-	ID        string          `json:"id,omitempty"`
-	Kind      string          `json:"kind"`
-	Fiber     string          `json:"fiber"`
-	Name      string          `json:"name,omitempty"`
-	Argument  json.RawMessage `json:"argument,omitempty"`
-	Key       string          `json:"key,omitempty"`
-	Attempt   int             `json:"attempt,omitempty"`
-	Started   bool            `json:"started"`
-	Cancelled bool            `json:"cancelled,omitempty"`
-	Undoing   bool            `json:"undoing,omitempty"`
-	Due       time.Time       `json:"due,omitzero"`
-	Progress  string          `json:"progress,omitempty"`
-	Watching  []string        `json:"watching,omitempty"`
-	Stack     []callDetail    `json:"stack"`
-}
-
-type callDetail struct {
-	Function string `json:"function"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
-	Column   int    `json:"column"`
-}
-
-func newRunDetail(r *engine.Report) runDetail {
-	detail := runDetail{
-		runSummary: summarise(r.Run), Driven: r.Driven, MaxSteps: r.Limits.Steps, MaxMemory: r.Limits.Memory,
-		Status: r.Status, Result: r.Result, Pending: []pendingDetail{}, FailedUndos: append([]string{}, r.FailedUndos...),
-		Inbox: append([]run.Line{}, r.Inbox...), Journal: append([]run.Line{}, r.Journal...), Earlier: r.Earlier,
-	}
-	if r.Failure != nil {
-		code := explain(r.Failure, r.Definition).code
-		detail.Error = &failureDetail{code, r.Failure.Error(), callsOf(run.StackOf(r.Failure))}
-	}
-	for _, p := range r.Pending {
-		detail.Pending = append(detail.Pending, pendingDetail{
-			ID: p.ID, Kind: p.Kind, Fiber: p.Fiber, Name: p.Name, Argument: p.Argument, Key: p.Key, Attempt: p.Attempt,
-			Started: p.Running, Cancelled: p.CancelRequested, Undoing: p.Undoing, Due: p.Due.UTC(),
-			Progress: string(p.Progress), Watching: p.Watching, Stack: callsOf(p.Stack),
-		})
-	}
-	return detail
-}
-
-func callsOf(stack state.Stack) []callDetail {
-	calls := []callDetail{}
-	for _, call := range stack.Calls() {
-		at := call.Span.Position()
-		calls = append(calls, callDetail{call.Func, at.File, at.Line, at.Column})
-	}
-	return calls
 }
 
 func showRun(w io.Writer, r *engine.Report, resume string) {

@@ -173,10 +173,16 @@ func tasksOf(record *store.Record) map[string]store.Task {
 	return tasks
 }
 
-func pending(ctx context.Context, p *program, record *store.Record) (all []Pending, err error) {
+// lookAt restores a run that is never to move.
+func lookAt(ctx context.Context, p *program, record *store.Record) (*fiber.Run, error) {
 	machine := reference.New(p.Program, state.Limits{Steps: state.DefaultSteps, Memory: math.MaxInt64}, nil)
 	fibers := fiber.New(machine, p.Program, nil, fiber.Options{})
-	if err := fibers.Inspect(ctx, p.codec, record.Snapshot); err != nil {
+	return fibers, fibers.Inspect(ctx, p.codec, record.Snapshot)
+}
+
+func pending(ctx context.Context, p *program, record *store.Record) (all []Pending, err error) {
+	fibers, err := lookAt(ctx, p, record)
+	if err != nil {
 		return nil, err
 	}
 	tasks := tasksOf(record)

@@ -17,6 +17,11 @@ func Keyed(signal *core.External) bool {
 	return len(signal.Params) > 0 && signal.Params[0] == core.StringType
 }
 
+// A SignalError says that a program could never be given some signal.
+type SignalError string
+
+func (e SignalError) Error() string { return string(e) }
+
 // FindSignal returns the signal that a message of this name and key is for, among the needs of an entry.
 func FindSignal(needs []*core.External, name, key string) (*core.External, error) {
 	var names []string
@@ -26,15 +31,15 @@ func FindSignal(needs []*core.External, name, key string) (*core.External, error
 		case x.Name != name:
 			names = append(names, x.Name)
 		case key != "" && !Keyed(x):
-			return nil, fmt.Errorf("the signal %q takes no key", name)
+			return nil, SignalError(fmt.Sprintf("the signal %q takes no key", name))
 		default:
 			return x, nil
 		}
 	}
 	if near := diag.Nearest(name, names); near != "" {
-		return nil, fmt.Errorf("the program never waits for a signal %q; did you mean %q?", name, near)
+		return nil, SignalError(fmt.Sprintf("the program never waits for a signal %q; did you mean %q?", name, near))
 	}
-	return nil, fmt.Errorf("the program never waits for a signal %q", name)
+	return nil, SignalError(fmt.Sprintf("the program never waits for a signal %q", name))
 }
 
 type address struct{ name, key string }

@@ -83,6 +83,18 @@ func (s *Store) List(ctx context.Context, namespace string, f Filter) ([]Run, er
 	return query(ctx, s, scanRun, text, args...)
 }
 
+// Count returns how many runs of a namespace are in each state. It reads them all.
+func (s *Store) Count(ctx context.Context, namespace string) (map[State]int64, error) {
+	counts := map[State]int64{}
+	_, err := query(ctx, s, func(row scanner) (n int64, err error) {
+		var state string
+		err = row.Scan(&state, &n)
+		counts[State(state)] = n
+		return n, err
+	}, `SELECT state, count(*) FROM tarry_run WHERE namespace = $1 GROUP BY state`, namespace)
+	return counts, err
+}
+
 // prunePage is how many runs go in one transaction, so that pruning never holds up the others for long.
 const prunePage = 200
 

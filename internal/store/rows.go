@@ -4,6 +4,9 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"database/sql/driver"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,6 +25,21 @@ const (
 	Failed    State = "failed"
 	Cancelled State = "cancelled"
 )
+
+// States lists them all.
+func States() []State { return []State{Running, Waiting, Stuck, Done, Failed, Cancelled} }
+
+// ParseStates reads names of states with commas between.
+func ParseStates(text string) (states []State, err error) {
+	for word := range strings.SplitSeq(text, ",") {
+		if !slices.Contains(States(), State(word)) {
+			return nil, fmt.Errorf("expected some of %v, with commas between", States())
+		} else if !slices.Contains(states, State(word)) {
+			states = append(states, State(word))
+		}
+	}
+	return states, nil
+}
 
 // Active reports whether a run in this state goes on by itself.
 func (s State) Active() bool { return s == Running || s == Waiting }

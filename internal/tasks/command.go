@@ -64,11 +64,12 @@ func (c command) send(ctx context.Context, x *core.External, argument []byte) ([
 	return nil, err
 }
 
-// environment leaves out the database, so that a command which itself runs tarry does not join its caller's.
-// A pure function has no attempt, and so no key.
+// environment leaves out the database, so that a command which itself runs tarry does not join its caller's,
+// and the server's token. A pure function has no attempt, and so no key.
 func environment(name string, attempt *run.Attempt) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "TARRY_DB=") || strings.HasPrefix(entry, "TARRY_TASK_")
+		return strings.HasPrefix(entry, "TARRY_DB=") || strings.HasPrefix(entry, "TARRY_TOKEN=") ||
+			strings.HasPrefix(entry, "TARRY_TASK_")
 	})
 	env = append(env, "TARRY_TASK_NAME="+name)
 	if attempt == nil {
