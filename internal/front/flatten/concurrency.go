@@ -92,6 +92,7 @@ func (f *flattener) family(v *typed.Var, e typed.Expr) (table value, declared bo
 		b.declareFamily(string(name))
 		t := f.mono(call.Type, f.root)
 		b.requireData(t.Args[0], "A shared variable holds")
+		f.sharedTypes[t.Args[0]] = true
 
 		initial := f.newBuilder(newFunc(v.Path+"_default", nil, t.Args[0]), f.root)
 		initial.library, initial.fn.Span = b.library, b.fn.Span

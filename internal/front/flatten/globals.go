@@ -18,13 +18,14 @@ type topLevel struct {
 	// is a part of it, and the cost checker sees each call go down. So is any that orderGlobals finds late.
 	carried map[*typed.Var]bool
 
-	families map[string]bool // the names that have been declared
+	families    map[string]bool     // the names that have been declared
+	sharedTypes map[*core.Type]bool // what those hold
 }
 
 func newTopLevel(carried map[*typed.Var]bool) topLevel {
 	return topLevel{
 		valueOf: map[*typed.Var]value{}, namesOf: map[*core.Global][]*typed.Var{}, carried: carried,
-		families: map[string]bool{},
+		families: map[string]bool{}, sharedTypes: map[*core.Type]bool{},
 	}
 }
 

@@ -108,7 +108,8 @@ func TestAFailureKeepsItsPlaceAcrossAnUndo(t *testing.T) {
 const busy = `let v = Stm.make [1] in
 	step "a";
 	go (fun () -> Stm.(atomic (fun () -> check (get v = [] || get (at table "k") > 1))));
-	ignore (race (fun () -> protect ~finally:(fun () -> act "z") (fun () -> step "b"; nap 1)) (fun () -> commit (fun () -> step "c")));
+	ignore (race (fun () -> protect ~finally:(fun () -> act "z") (fun () -> step "b"; nap 1))
+	  (fun () -> commit (fun () -> step "c")));
 	Stm.(atomic (fun () -> set (at table "k") 1));
 	act "bad"`
 

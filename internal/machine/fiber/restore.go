@@ -267,7 +267,7 @@ func (d *reader) fiber(n *node) {
 	f.stale = d.flag()
 
 	sound := (n.thread == noThread) == (f.next == closeNode) && f.given.present == (f.next == resume && f.wait == nil) &&
-		(f.next == attempt || len(f.watching) == 0 && !f.stale) && !(f.blocked && f.stale)
+		(f.next == attempt || len(f.watching) == 0 && !f.stale) && (!f.blocked || !f.stale)
 	switch f.next {
 	case begin:
 		sound = sound && at == nil && !f.blocked

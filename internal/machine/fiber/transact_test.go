@@ -33,11 +33,14 @@ var transactions = []struct{ name, left, right, want string }{
 	{"raise in a branch", "[or_else (fun () -> raise E) (fun () -> 2)]", "()", "(-1, 0, 0)"},
 	{"retry under try", "[or_else (fun () -> try retry () with _ -> 1) (fun () -> 2)]", "()", "(2, 0, 0)"},
 	{"wake-up", "[check (get x <> 0); 1]", "[set x 1]", "(1, 1, 0)"},
-	{"wake on left read", "[or_else (fun () -> check (get x <> 0)) (fun () -> check (get y <> 0)); 1]", "[set x 1]", "(1, 1, 0)"},
+	{"wake on left read", "[or_else (fun () -> check (get x <> 0)) (fun () -> check (get y <> 0)); 1]",
+		"[set x 1]", "(1, 1, 0)"},
 	{"wake on caught read", "[try if get x = 0 then raise E else 1 with E -> retry ()]", "[set x 1]", "(1, 1, 0)"},
 	{"empty wait set", "[retry ()]", "[set x 1]", "blocked"},
-	{"catch around a choice", "[try or_else (fun () -> set x 1; raise E) (fun () -> 2) with E -> set y 3; get x]", "()", "(0, 0, 3)"},
-	{"a branch's writes join the try's", "[try or_else (fun () -> set x 1) ignore; set y 1; raise E with E -> 5]", "()", "(5, 0, 0)"},
+	{"catch around a choice", "[try or_else (fun () -> set x 1; raise E) (fun () -> 2) with E -> set y 3; get x]",
+		"()", "(0, 0, 3)"},
+	{"a branch's writes join the try's", "[try or_else (fun () -> set x 1) ignore; set y 1; raise E with E -> 5]",
+		"()", "(5, 0, 0)"},
 	{"blind write", "[let seen = get x in set y 1; seen]", "[set x 1; set y 2]", "(0, 1, 2) | (1, 1, 1)"},
 }
 
@@ -233,5 +236,18 @@ func TestALongTransactionIsNotStarved(t *testing.T) {
 	writers.Wait()
 	if got := p.alone(t, m, memory.Connect(nil), "final").ending(); got != fmt.Sprint(added.Load()) {
 		t.Errorf("the total is %s, after %d additions", got, added.Load())
+	}
+}
+
+func TestASharedMapIsPutInItsReadersOrder(t *testing.T) {
+	var memory fiber.Memory
+	for _, c := range []struct{ order, want string }{{"a b", "[1; 2; 3]"}, {"b a", "[3; 2; 1]"}} {
+		p := compile(t, `module S = Set.Make (struct type t = int let compare a b = 0 + compare `+c.order+` end)
+			let table = Stm.shared "table" S.empty
+			let add v = if S.is_empty (Stm.get v) then Stm.set v (S.of_list [2; 3; 1]); Stm.get v
+			let main () = S.elements (Stm.atomic (fun () -> add (Stm.at table "")))`)
+		if got := p.alone(t, vm.New(p.code, limits), memory.Connect(nil), "main").ending(); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
 	}
 }

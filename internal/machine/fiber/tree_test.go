@@ -59,12 +59,15 @@ var scripts = []struct{ name, body, want string }{
 	{"a finished fiber is undone by a cancel",
 		`let f = fork (fun () -> step "a"; 1) in ignore (join f); cancel f; step "b"; try join f with Was_cancelled -> 2`,
 		"act:a act:b undo:a => 2"},
-	{"until its scope has closed", `let f = scope (fun () -> fork (fun () -> step "a"; 1)) in cancel f; join f`, "act:a => 1"},
+	{"until its scope has closed",
+		`let f = scope (fun () -> fork (fun () -> step "a"; 1)) in cancel f; join f`, "act:a => 1"},
 	{"a task that succeeds too late is undone",
 		`step "cancel"; say "goes on"; step "b"`, "act:cancel interrupted:cancel goes on undo:cancel => cancelled"},
-	{"a cancel does not reach into an undo", `on_undo (fun () -> act "cancel"; act "b"); raise E`, "act:cancel act:b => raise E"},
+	{"a cancel does not reach into an undo",
+		`on_undo (fun () -> act "cancel"; act "b"); raise E`, "act:cancel act:b => raise E"},
 	{"nor into a commit, after which nothing is undone",
-		`step "a"; join (fork (fun () -> step "b")); commit (fun () -> act "cancel"; ignore (both ignore (fun () -> act "c"))); act "d"`,
+		`step "a"; join (fork (fun () -> step "b"));
+		commit (fun () -> act "cancel"; ignore (both ignore (fun () -> act "c"))); act "d"`,
 		"act:a act:b act:cancel act:c => cancelled"},
 	{"a commit tests the flag on entry", `step "cancel"; commit (fun () -> say "no")`,
 		"act:cancel interrupted:cancel undo:cancel => cancelled"},
@@ -74,7 +77,8 @@ var scripts = []struct{ name, body, want string }{
 		`let f = fork (fun () -> step "a") in join f; cancel f; commit ignore`, "act:a undo:a => ()"},
 	{"protect on success, and not again", `protect ~finally:(fun () -> act "z") (fun () -> step "a"); raise E`,
 		"act:a act:z undo:a => raise E"},
-	{"protect on failure", `protect ~finally:(fun () -> act "z") (fun () -> step "a"; raise E)`, "act:a undo:a act:z => raise E"},
+	{"protect on failure",
+		`protect ~finally:(fun () -> act "z") (fun () -> step "a"; raise E)`, "act:a undo:a act:z => raise E"},
 	{"protect on cancellation, past a commit",
 		`timeout (Time.seconds 1) (fun () -> protect ~finally:(fun () -> act "z") (fun () -> commit ignore; nap 2))`,
 		"act:z => None"},
@@ -89,7 +93,8 @@ var scripts = []struct{ name, body, want string }{
 		  scope (fun () -> List.iter (fun f -> go f; nap 0) [use "a"; use "b"; use "c"; impatient "x"; use "d"; use "e"])
 		done`, "a b gave up c d e a b gave up c d e => ()"},
 	{"a permit is given back on failure",
-		`let use f = with_permit ~name:"n" ~key:"" ~limit:1 f in (try use (fun () -> raise E) with E -> ()); use (fun () -> 1)`, "=> 1"},
+		`let use f = with_permit ~name:"n" ~key:"" ~limit:1 f in
+		(try use (fun () -> raise E) with E -> ()); use (fun () -> 1)`, "=> 1"},
 	{"restart cancels what is under way, and keeps the rest",
 		`step "a"; join (fork (fun () -> step "b")); go (fun () -> step "c"; nap 9); nap 1;
 		protect ~finally:(fun () -> act "z") (fun () -> restart ())`, "act:a act:b act:c act:z undo:c => restart ()"},

@@ -177,7 +177,7 @@ func (p program) explore(t *testing.T, m state.Threaded, options fiber.Options) 
 		}
 		if slices.Sort(standing); w.Ended() || w.Deadlock() != nil {
 			endings[strings.TrimSpace(w.ending()+" "+strings.Join(standing, ""))] = true
-		} else if key := fmt.Sprint(standing, w.Fingerprint(nil, p.codec, 0)); !seen[key] {
+		} else if key := fmt.Sprint(standing) + string(w.Fingerprint(nil, p.codec, 0)); !seen[key] {
 			seen[key], pending = true, append(pending, visit{w.Save(nil, p.codec), standing})
 		}
 	}
