@@ -24,9 +24,13 @@ type suite struct {
 var suites = []suite{
 	{"machine", machineSuite},
 	{"embedding", embeddingSuite},
+	{"theory", theorySuite},
 	{"specialize", specializeSuite},
 	{"lambda", lambdaSuite},
 	{"durable", durableSuite},
+	{"large", largeStateSuite},
+	{"waiting", waitingSuite},
+	{"concurrency", concurrencySuite},
 }
 
 type settings struct {
