@@ -304,6 +304,15 @@ module Flow : sig
   (** Runs the body in a scope, holding one of [limit] permits. They are shared by every run that gives the same name and key, and granted in order of asking. *)
 end
 
+(** Requests to the hosts that a run was granted. This is a task, named "Http.request". *)
+module Http : sig
+  type response = { status : int; headers : (string * string) list; body : string }
+  (** Header names are in lower case and in order. The body is decompressed, and at most 15 MiB. *)
+
+  val request : ?headers:(string * string) list -> ?body:string -> ?retry:int -> ?timeout:Time.span -> string -> string -> response
+  (** Sends a request: the method, and then the URL. Any status is a response, and a redirect is returned, not followed. Failing to get one raises [Task_failed]. A method other than GET or HEAD is sent at most once, and raises [Task_unknown] if it may have arrived, unless [retry] is given. That allows so many further attempts, under one Idempotency-Key, after a failure or a status of 408, 429 or 5xx. Each has [timeout], a minute by default. *)
+end
+
 (** Stand-ins, runs and choices, for [let[@test]] and [let[@verify]] cases. *)
 module Test : sig
   val fake : 'a -> 'a -> unit

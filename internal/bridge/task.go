@@ -36,6 +36,17 @@ func NewTask[In, Out any](f func(context.Context, In) (Out, error)) Task {
 	}
 }
 
+// Reaching returns t, marked as having been granted these hosts.
+func (t Task) Reaching(hosts []string) Task {
+	return func(x external) (run.Handler, error) {
+		handler, err := t(x)
+		if err != nil {
+			return nil, err
+		}
+		return run.Reaching{Handler: handler, Hosts: hosts}, nil
+	}
+}
+
 // Finder serves each external with the task of its name.
 func Finder[T ~func(external) (run.Handler, error)](tasks map[string]T) run.Finder {
 	return func(x *core.External) (run.Handler, error) {

@@ -94,9 +94,10 @@ func CheckID(id string) error {
 
 // Grants are what a run may use, whichever worker has it. A child has its parent's.
 type Grants struct {
-	Steps  int64 `json:"max_steps"`
-	Memory int64 `json:"max_memory"`
-	Depth  int   `json:"depth,omitempty"` // how many ancestors it has
+	Steps  int64    `json:"max_steps"`
+	Memory int64    `json:"max_memory"`
+	Hosts  []string `json:"hosts,omitempty"` // that Http.request may reach
+	Depth  int      `json:"depth,omitempty"` // how many ancestors it has
 }
 
 // Limits returns those of the run's machine.
@@ -169,13 +170,14 @@ func (e *Engine) Start(ctx context.Context, o *Order) (store.Run, error) {
 	if err != nil {
 		return store.Run{}, err
 	}
-	if _, err := e.bind(p, o.Entry); err != nil {
+	handlers, err := e.bind(p, o.Entry)
+	if err != nil {
 		return store.Run{}, err
 	}
 	if err := e.declare(ctx, p, o.Limits); err != nil {
 		return store.Run{}, err
 	}
-	grants := Grants{Steps: o.Limits.Steps, Memory: o.Limits.Memory}
+	grants := Grants{Steps: o.Limits.Steps, Memory: o.Limits.Memory, Hosts: run.HostsOf(handlers)}
 	file := o.Entry.Func.Span.Position().File
 	r, err := e.store.Create(store.Run{
 		Key: e.key(o.ID), Nonce: run.NewNonce(), Program: p.digest[:], Code: p.hash[:],

@@ -176,7 +176,9 @@ func Bind(
 		handlers[x.ID] = handler
 	}
 	if unserved != nil {
-		return nil, unserved
+		// Http.request is two externals, which are reported as one.
+		same := func(a, b *diag.Diagnostic) bool { return a.Span == b.Span && a.Message == b.Message }
+		return nil, slices.CompactFunc(unserved, same)
 	}
 	return handlers, nil
 }

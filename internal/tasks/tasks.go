@@ -1,14 +1,15 @@
-// Package tasks serves a program's externals with shell commands and URLs, which take and give JSON.
+// Package tasks serves a program's externals with shell commands and URLs, which take and give JSON, and serves
+// Http.request.
 package tasks
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/jsonmap"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -16,7 +17,7 @@ import (
 )
 
 // A Set holds what serves each task, by name.
-type Set map[string]endpoint
+type Set map[string]run.Finder
 
 // everyOther is the name that binds all the tasks that have no binding of their own.
 const everyOther = "*"
@@ -38,25 +39,43 @@ func Parse(bindings []string) (Set, error) {
 		if set[name] != nil {
 			return nil, fmt.Errorf("%q is bound twice", name)
 		}
-		set[name] = command(target)
+		set[name] = serving(command(target))
 		scheme, _, found := strings.Cut(strings.ToLower(target), "://")
 		if found && (scheme == "http" || scheme == "https") {
 			service, err := newService(target)
 			if err != nil {
 				return nil, fmt.Errorf("the URL of %q %w", name, err)
 			}
-			set[name] = service
+			set[name] = serving(service)
 		}
 	}
 	return set, nil
 }
 
-// Find is a run.Finder.
-func (s Set) Find(x *core.External) (run.Handler, error) {
-	if found := cmp.Or(s[x.Name], s[everyOther]); found != nil {
-		return handler{x, found}, nil
+func serving(e endpoint) run.Finder {
+	return func(x *core.External) (run.Handler, error) { return handler{x, e}, nil }
+}
+
+// Allow serves Http.request, as NewHTTP does.
+func (s Set) Allow(hosts []string, credentials []Credential) error {
+	if s[HTTPName] != nil {
+		return fmt.Errorf("%q is bound twice", HTTPName)
 	}
-	return nil, nil
+	task, err := NewHTTP(hosts, credentials, nil)
+	s[HTTPName] = bridge.Finder(map[string]bridge.Task{HTTPName: task})
+	return err
+}
+
+// Find is a run.Finder. Only a binding by name grants Http.request.
+func (s Set) Find(x *core.External) (run.Handler, error) {
+	find := s[x.Name]
+	if find == nil && x.Name != HTTPName {
+		find = s[everyOther]
+	}
+	if find == nil {
+		return nil, nil
+	}
+	return find(x)
 }
 
 type handler struct {

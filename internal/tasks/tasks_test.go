@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/reference"
 	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/run"
@@ -161,7 +162,8 @@ func TestParse(t *testing.T) {
 		}
 	}
 	const line = "X=1 fetch http://service/a,b"
-	if set, err := Parse([]string{"pay=" + line}); err != nil || set["pay"] != command(line) {
+	set, err := Parse([]string{"pay=" + line})
+	if found, _ := set.Find(&core.External{Name: "pay"}); err != nil || found.(handler).endpoint != command(line) {
 		t.Errorf("got %v, %v", set, err)
 	}
 }

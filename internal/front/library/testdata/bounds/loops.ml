@@ -197,3 +197,4 @@ let regex_matches { s; l; _ } = List.filter (fun pattern -> Regex.matches patter
 let regex_find { s; _ } = Option.map (List.map twice) (Regex.find s s)
 let regex_split { s; l; _ } = List.map (fun text -> List.map twice (Regex.split s text)) l
 let regex_replace { s; _ } = twice (Regex.replace " +" ~by:s s)
+let http_request { s; l; n; _ } = List.map (fun url -> twice (Http.request ~body:s ~retry:n s url).body) l
