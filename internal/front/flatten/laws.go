@@ -237,7 +237,7 @@ func (r *lawRoots) entry(law *Law, v *typed.Var, args []*core.Type) *core.Func {
 // asking returns a function that asks the host for x.
 func (r *lawRoots) asking(x *core.External) value {
 	result := r.builtinValue(builtinKey{unknown: x}, func() *builtin {
-		return &builtin{x.Params, x.Result, func(b *builder, args []value, at *core.Place) value {
+		return &builtin{params: x.Params, result: x.Result, emit: func(b *builder, args []value, at *core.Place) value {
 			return value{atom: b.receive(b.emit(&core.Request{External: x, Args: b.storeAll(args), Place: at}, x.Result), at)}
 		}}
 	})
