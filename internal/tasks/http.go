@@ -137,7 +137,7 @@ func (w *web) build(ctx context.Context, out outgoing, hosts []string, key strin
 	}
 	request, err := http.NewRequestWithContext(ctx, out.Verb, out.URL, strings.NewReader(out.Content))
 	if err != nil {
-		return nil, fmt.Errorf("the URL is malformed: %.200v", errors.Unwrap(err))
+		return nil, fmt.Errorf("the URL is malformed: %.200w", errors.Unwrap(err))
 	}
 	target, err := w.target(request.URL, hosts)
 	if err != nil {
