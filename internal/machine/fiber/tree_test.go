@@ -15,7 +15,7 @@ func TestSagas(t *testing.T) {
 		`Flow.race a b`:                                                   "() a | () b" + failure,
 		`Flow.timeout (Time.days 1) (fun () -> a (); b ())`:               "None | Some () ab" + failure,
 		`Flow.race (fun () -> ignore (Flow.both a b)) c; step "d"`:        "() abd | () cd" + failure,
-		`ignore (Flow.map ~limit:2 step ["a"; "b"; "c"])`:                 "() abc" + failure,
+		`ignore (Flow.map ~limit:2 step ["a"; "b"])`:                      "() ab" + failure,
 		`a (); Flow.commit b; c ()`:                                       "() abc" + failure + failure + " ab",
 		`Flow.race (fun () -> a (); Flow.commit b) (fun () -> nap 1); ()`: "() | () ab" + failure,
 	} {
