@@ -83,7 +83,9 @@ func (s *session) announce(r store.Run) {
 // see takes a stored run to its end, and reports that.
 func (s *session) see(ctx context.Context, e *engine.Engine, id string) error {
 	resume := "`" + s.database.command("resume", id) + "`"
-	if len(s.bindings) > 0 {
+	if len(s.http.hosts) > 0 {
+		resume += ", with its --allow-http, --http-header and --task flags"
+	} else if len(s.bindings) > 0 {
 		resume += ", with its --task flags"
 	}
 	err := e.Drive(ctx, id, engine.DriveOptions{

@@ -21,6 +21,7 @@ import (
 	"github.com/tarry/tarry/internal/bound"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/engine"
 	"github.com/tarry/tarry/internal/jsonmap"
 	"github.com/tarry/tarry/internal/machine/reference"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -35,23 +36,33 @@ type session struct {
 
 	bindings            []string
 	tasks               tasks.Set
+	http                httpFlags
 	limits              state.Limits // zero where no flag was given
 	stats, trace, debug bool
 	detach              bool
 }
 
 func (s *session) register(flags *pflag.FlagSet) {
-	s.database.register(flags)
-	flags.StringArrayVar(&s.bindings, "task", nil,
-		"serve a task, as `NAME=COMMAND` or NAME=URL; the name * serves all the others")
-	flags.Var((*stepsFlag)(&s.limits.Steps), "max-steps", "the most steps between two waits (default 1000000000)")
-	flags.Var((*bytesFlag)(&s.limits.Memory), "max-memory",
-		"the most heap and stack, in bytes or as 64MiB (default 256MiB)")
+	s.registerMeans(flags)
 	flags.BoolVar(&s.stats, "stats", false, "report the steps taken, and their bound")
 	flags.BoolVar(&s.trace, "trace", false, "run on the reference machine, and show each of its contexts")
-	flags.BoolVar(&s.debug, "debug", false, "show what Debug.log is given")
 	flags.BoolVar(&s.json, "json", false, "report errors as JSON")
 	flags.BoolVar(&s.detach, "detach", false, "leave the run, saved, as soon as it only waits")
+}
+
+// registerMeans adds the flags that a worker has too.
+func (s *session) registerMeans(flags *pflag.FlagSet) {
+	s.database.register(flags)
+	s.http.register(flags)
+	flags.StringArrayVar(&s.bindings, "task", nil,
+		"serve a task, as `NAME=COMMAND` or NAME=URL; the name * serves all the others")
+	registerLimits(flags, &s.limits)
+	flags.BoolVar(&s.debug, "debug", false, "show what Debug.log is given")
+}
+
+func registerLimits(flags *pflag.FlagSet, limits *state.Limits) {
+	flags.Var((*stepsFlag)(&limits.Steps), "max-steps", "the most steps between two waits (default 1000000000)")
+	flags.Var((*bytesFlag)(&limits.Memory), "max-memory", "the most heap and stack, in bytes or as 64MiB (default 256MiB)")
 }
 
 // registerFunctions is for a command that runs a program's code, but none of its tasks.
@@ -65,6 +76,9 @@ func (s *session) prepare() (err error) {
 	if s.tasks, err = tasks.Parse(s.bindings); err != nil {
 		return usagef("--task: %w", err)
 	}
+	if err := s.http.serve(s.tasks); err != nil {
+		return err
+	}
 	return s.database.check()
 }
 
@@ -77,6 +91,9 @@ func (s *session) limitsOrDefaults() state.Limits {
 }
 
 func (s *session) howToServe(x *core.External) string {
+	if x.Name == tasks.HTTPName {
+		return "Add --allow-http HOST for each host that the program may reach."
+	}
 	hint := fmt.Sprintf("Add --task %s, or a URL in place of the command.", shellWord(x.Name+"=COMMAND"))
 	if near := diag.Nearest(x.Name, slices.Sorted(maps.Keys(s.tasks))); near != "" {
 		hint += fmt.Sprintf(" Is `%s` a misspelling of it?", near)
@@ -138,22 +155,15 @@ func (s *session) reportStats(entry diag.Span, steps int64, tally *bound.Tally) 
 
 // explain annotates what stopped a run. The entry's definition stands in for a stack that has none of the user's calls.
 func explain(err error, entry diag.Span) annotated {
-	e := annotated{error: err, code: "run-stopped", where: entry}
-	if _, raised := errors.AsType[*state.Exception](err); raised {
-		e.code = "uncaught-exception"
-	} else if _, bad := errors.AsType[*run.ReplyError](err); bad {
-		e.code = "wrong-reply"
-	} else if errors.Is(err, run.ErrCancelled) {
-		e.code, e.where = "cancelled", diag.Span{}
+	e := annotated{error: err, code: engine.FailureCode(err), where: entry}
+	if errors.Is(err, run.ErrCancelled) {
+		e.where = diag.Span{}
 	} else if fault, ok := errors.AsType[*state.Fault](err); ok {
-		e.code = "fault"
 		switch fault.Cause {
 		case state.StepLimit:
 			e.hint = "If the work is meant to take this long, raise --max-steps."
 		case state.MemoryLimit:
 			e.hint = "If the work is meant to take this much, raise --max-memory."
-		case state.Deadlock:
-			e.code = "deadlock"
 		}
 	}
 	return e
