@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "await": await, "terminate": terminate, "site": site,
+			"status": status, "await": await, "terminate": terminate, "ask": ask, "site": site,
 		},
 	})
 }

@@ -65,6 +65,7 @@ type SignalSummary struct {
 type Bound struct {
 	Formula string `json:"formula"`
 	Steps   int64  `json:"steps"`
+	Final   bool   `json:"final"` // it depends on the arguments alone, and so will not grow
 }
 
 // Inspect reads a run as it was last saved. It writes nothing.
@@ -110,7 +111,7 @@ func (in *inspector) read(ctx context.Context, e *Engine, record *store.Record) 
 	}
 	tally, err := e.Tally(ctx, outcome)
 	if tally != nil {
-		in.Bound = &Bound{entry.Cost.Exact(), tally.Steps()}
+		in.Bound = &Bound{entry.Cost.Exact(), tally.Steps(), tally.Final()}
 	} else if record.Seq == 0 {
 		err = nil // it has no journal yet
 	}

@@ -1,0 +1,107 @@
+package web
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/jsonmap"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+const (
+	maxBody              = state.MaxMessage
+	defaultPage, maxPage = 50, 1000
+)
+
+// readBody refuses unknown and repeated fields, so that a slip is never taken for a default.
+func readBody[T any](r *http.Request) (body T, err error) {
+	tooLarge := refuse(http.StatusRequestEntityTooLarge, "too-large", "the body is over the limit of %d MiB", maxBody>>20)
+	if r.ContentLength > maxBody {
+		return body, tooLarge
+	}
+	text, err := io.ReadAll(r.Body)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return body, tooLarge
+	} else if err != nil {
+		return body, badRequest("the body could not be read: %v", err)
+	}
+	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &body, json.RejectUnknownMembers(true))
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return body, badRequest("the body is not JSON: %v, at byte %d", syntax.Err, syntax.ByteOffset)
+	}
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case err == nil:
+		return body, nil
+	case !ok || wrong.JSONPointer == "":
+		return body, badRequest("the body must be a JSON object")
+	case errors.Is(err, json.ErrUnknownName):
+		return body, badRequest("this route has no use for the field %q", wrong.JSONPointer.LastToken())
+	}
+	return body, badRequest("the field %q has the wrong type; see /api/openapi.json", wrong.JSONPointer.LastToken())
+}
+
+// supply reads a value of type t, which a refusal calls by this name. Unit may be left out.
+func supply(name string, t *core.Type, text jsontext.Value) state.Supplier {
+	return state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+		if text == nil && t == core.UnitType {
+			return nil
+		} else if text == nil {
+			return wrongValue("%s is missing; its type is %s", name, t)
+		}
+		if err := jsonmap.ReadArgs(h, []*core.Type{t}, text, into); err != nil {
+			return wrongValue("%s does not fit %s: %v", name, t, err)
+		}
+		return nil
+	})
+}
+
+// parameters say how to take each parameter of a route's query.
+type parameters map[string]func(string) error
+
+// read refuses a parameter that it does not know, since a misspelt filter would choose everything.
+func (p parameters) read(r *http.Request) error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return badRequest("the query cannot be read: %v", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if p[name] == nil {
+			return badRequest("there is no parameter %q, only %s", name, strings.Join(slices.Sorted(maps.Keys(p)), ", "))
+		} else if len(query[name]) > 1 {
+			return badRequest("the parameter %s is given more than once", name)
+		} else if err := p[name](query.Get(name)); err != nil {
+			return badRequest("the parameter %s: %v", name, err)
+		}
+	}
+	return nil
+}
+
+func text(into *string) func(string) error {
+	return func(given string) error {
+		*into = given
+		return nil
+	}
+}
+
+func number(into *int, least, most int) func(string) error {
+	return func(given string) (err error) {
+		if *into, err = strconv.Atoi(given); err != nil || *into < least || *into > most {
+			return badRequest("expected a whole number from %d to %d", least, most)
+		}
+		return nil
+	}
+}
+
+var errCursor = errors.New(`expected the "next" of an earlier reply`)
