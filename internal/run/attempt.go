@@ -155,12 +155,13 @@ func (a *Attempt) finish(reply state.Supplier, err error) {
 		if a.firm.Err() != nil {
 			err = Doubtful(fmt.Errorf("timed out after %v", x.Timeout))
 		}
-		it.Kind, it.Message = verdict(x, a.Number, err), err.Error()
+		it.Kind, it.Message = Verdict(x, a.Number, err), err.Error()
 	}
 	r.arrive(it)
 }
 
-func verdict(x *core.External, attempt int, err error) string {
+// Verdict says what comes of an attempt, counted from 1, that ended in err: Unknown, Failed or Retrying.
+func Verdict(x *core.External, attempt int, err error) string {
 	_, doubtful := errors.AsType[doubtfulError](err)
 	_, permanent := errors.AsType[permanentError](err)
 	switch {

@@ -3,6 +3,9 @@
 (** Gives an external, by name, a stand-in for the rest of the case. If that raises, the attempt has failed. *)
 external fake : 'f -> 'f -> unit = "%test_fake"
 
+(** A stand-in for [Http.request]. It is given the method, the URL, the headers and the body. *)
+let fake_http respond = fake Http.send (fun (o : Http.outgoing) -> respond o.verb o.url o.fields o.content)
+
 (** How often an external has been called so far, counting each attempt. It may be used in a transaction. *)
 external calls : 'f -> int = "%test_calls"
 

@@ -202,11 +202,7 @@ func (r *Run) Outcome() Outcome { return r.outcomeOf(r.root) }
 // CanRestart reports whether Flow.restart may begin entry with a value of type t: that of its one parameter, or a
 // tuple of them all.
 func CanRestart(entry *core.Func, t *core.Type) bool {
-	params := make([]*core.Type, entry.Arity)
-	for i, param := range entry.Params() {
-		params[i] = param.Type
-	}
-	return t.Spreads(params)
+	return t.Spreads(entry.ParamTypes())
 }
 
 // RestartArguments returns the entry's next arguments, for a run that has Restarted.
