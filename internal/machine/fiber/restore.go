@@ -251,9 +251,6 @@ func (d *reader) fiber(n *node) {
 	if waiting := d.below(3); waiting > 0 {
 		require(request != nil && request.External.Service.Waits() && f.next == resume && f.blocked, "a wait is at none")
 		w := &Wait{Fiber: f, External: request.External, Interrupted: waiting == 2}
-		if note := d.text(); note != "" {
-			w.Note = []byte(note)
-		}
 		for _, t := range w.External.Params {
 			w.args = append(w.args, d.rootOf(t))
 		}

@@ -9,7 +9,7 @@ package fiber
 //	fiber    = move blocked result wait count watch... stale      at the innermost
 //	result   = 0 | 1 root | 2 root omitted count place...
 //	entries  = count thread...                       last first
-//	wait     = 0 | 1+interrupted note root...
+//	wait     = 0 | 1+interrupted root...
 //	watch    = root 0 | root 1+status [root]
 //	variable = family key value
 //
@@ -45,7 +45,7 @@ const (
 )
 
 // Fingerprint appends a canonical form of the run, for a set of the states that have been visited. It holds live data
-// alone, whatever is shared in memory: no steps, stacks or notes. It cannot be restored.
+// alone, whatever is shared in memory: no steps or stacks. It cannot be restored.
 func (r *Run) Fingerprint(dst []byte, codec *state.Codec, detail Detail) []byte {
 	return codec.AppendFingerprint(dst, r.cells, r.snapshot(codec, detail), detail&Names != 0)
 }
@@ -182,9 +182,7 @@ func (w *writer) fiber(f *Fiber) {
 	if f.wait == nil {
 		w.number(0)
 	} else {
-		if w.number(1 + mark(1, f.wait.Interrupted)); w.detail&everything != 0 {
-			w.text(string(f.wait.Note))
-		}
+		w.number(1 + mark(1, f.wait.Interrupted))
 		for _, arg := range f.wait.args {
 			w.keep(arg)
 		}

@@ -19,9 +19,6 @@ type Wait struct {
 	// Interrupted says that the fiber was cancelled, and that the driver has been told.
 	Interrupted bool
 
-	// Note is the driver's own, such as when a sleep is due. It is saved with the run, and is not in its Fingerprint.
-	Note []byte
-
 	args []state.Root
 }
 

@@ -175,7 +175,7 @@ func (r waitingRun) finish(t *testing.T, data []byte) (string, error) {
 
 func TestSnapshot(t *testing.T) {
 	r := startWaiting(t)
-	if got := r.codec.Pending(r.Save()).Name; got != "ask" {
+	if got := r.codec.StoppedAt(r.Save().Threads[state.Main]).(*core.Request).External.Name; got != "ask" {
 		t.Errorf("waiting for %s", got)
 	}
 	data := r.codec.AppendSnapshot(nil, r.Heap(), r.Save())

@@ -94,11 +94,6 @@ func (c *Codec) StoppedAt(t SavedThread) core.Expr {
 	return c.sitesOf(last.Func)[last.Site].Expr
 }
 
-// Pending returns what the Main thread of a saved run is waiting for.
-func (c *Codec) Pending(s Snapshot) *core.External {
-	return c.StoppedAt(s.Threads[Main]).(*core.Request).External
-}
-
 // AppendSnapshot appends the stored form of s, whose values are on h. It names the program by its hash.
 func (c *Codec) AppendSnapshot(dst []byte, h Heap, s Snapshot) []byte {
 	if c.chains(h) {
