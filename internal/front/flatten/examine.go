@@ -63,7 +63,7 @@ func (x *examination) then(open []question, parts []core.Atom) *core.Block {
 	rows := make([]row, len(open))
 	needsParts := false
 	for i, q := range open {
-		rows[i] = q.expecting(q.at, parts, partsOf(q.pattern))
+		rows[i] = q.expecting(q.at, parts, typed.Parts(q.pattern))
 		needsParts = needsParts || len(rows[i].tests) > len(q.tests) || len(rows[i].bound) > len(q.bound)
 	}
 	if needsParts || len(rows) == 0 || len(rows[0].tests) == 0 {

@@ -72,19 +72,6 @@ func nameOf(p typed.Pattern) *typed.Var {
 	return nil
 }
 
-// partsOf returns the patterns that p has for the parts of a value.
-func partsOf(p typed.Pattern) []typed.Pattern {
-	switch p := p.(type) {
-	case *typed.Fields:
-		return p.Items
-	case *typed.Case:
-		return p.Args
-	case *typed.Elements:
-		return p.Items
-	}
-	return nil
-}
-
 // variables appends those that p binds.
 func variables(into []*typed.Var, p typed.Pattern) []*typed.Var {
 	switch p := p.(type) {
@@ -93,7 +80,7 @@ func variables(into []*typed.Var, p typed.Pattern) []*typed.Var {
 	case *typed.Either:
 		return variables(into, p.Alternatives[0])
 	}
-	for _, part := range partsOf(p) {
+	for _, part := range typed.Parts(p) {
 		into = variables(into, part)
 	}
 	return into

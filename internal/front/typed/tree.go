@@ -249,3 +249,16 @@ func (*Fields) pattern()   {}
 func (*Case) pattern()     {}
 func (*Elements) pattern() {}
 func (*Either) pattern()   {}
+
+// Parts returns the patterns that p has for the parts of a value.
+func Parts(p Pattern) []Pattern {
+	switch p := p.(type) {
+	case *Fields:
+		return p.Items
+	case *Case:
+		return p.Args
+	case *Elements:
+		return p.Items
+	}
+	return nil
+}

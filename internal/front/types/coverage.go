@@ -130,19 +130,6 @@ func bare(p typed.Pattern) typed.Pattern {
 	}
 }
 
-// arguments returns the patterns directly inside a form.
-func arguments(p typed.Pattern) []typed.Pattern {
-	switch p := p.(type) {
-	case *typed.Fields:
-		return p.Items
-	case *typed.Case:
-		return p.Args
-	case *typed.Elements:
-		return p.Items
-	}
-	return nil
-}
-
 func (v *coverage) spend(units int) {
 	v.budget.Spend(units)
 	v.allowance -= units
@@ -201,7 +188,7 @@ func (v *coverage) explore(rows []row) (missing example, found bool) {
 			break
 		}
 		if inner, ok := v.explore(p.rows); ok && !found {
-			args := make([]typed.Pattern, len(arguments(p.form)))
+			args := make([]typed.Pattern, len(typed.Parts(p.form)))
 			for i := range args {
 				args[i], inner = inner.pop()
 			}
@@ -238,7 +225,7 @@ func keyOf(p typed.Pattern) formKey {
 	case *typed.Equals:
 		return formKey{constant: p.Value}
 	}
-	return formKey{length: len(arguments(p))}
+	return formKey{length: len(typed.Parts(p))}
 }
 
 // characters returns the range that p matches, if it is a pattern of characters.
@@ -295,7 +282,7 @@ func (v *coverage) fill(parts []part, index []int, rows []row, optional bool) bo
 			return
 		}
 		cells := r.cells.next
-		for i := len(arguments(p.form)) - 1; i >= 0; i-- {
+		for i := len(typed.Parts(p.form)) - 1; i >= 0; i-- {
 			if args == nil {
 				cells = v.push(typed.Any{}, cells)
 			} else {
@@ -311,7 +298,7 @@ func (v *coverage) fill(parts []part, index []int, rows []row, optional bool) bo
 		}
 		low, high, isRange := characters(r.cells.pattern)
 		if !isRange && r.cells.pattern != (typed.Any{}) {
-			add(&parts[index[n]], r, arguments(r.cells.pattern))
+			add(&parts[index[n]], r, typed.Parts(r.cells.pattern))
 			continue
 		}
 		for i := range parts {

@@ -177,8 +177,8 @@ func (w *patternWriter) constructor(p *typed.Case, operand bool) {
 	case isCons(p):
 		var items []typed.Pattern
 		var rest typed.Pattern = p
-		for ; isCons(rest); rest = arguments(rest)[1] {
-			items = append(items, arguments(rest)[0])
+		for ; isCons(rest); rest = typed.Parts(rest)[1] {
+			items = append(items, typed.Parts(rest)[0])
 		}
 		if rest == (typed.Any{}) {
 			w.list(open, append(items, rest), " :: ", end)
