@@ -36,3 +36,13 @@ let fulfil sku count =
 
 let main sku count =
   try fulfil sku count with Task_failed (task, why) -> Called_off (task ^ ": " ^ why)
+
+let[@test] a_parcel_that_cannot_be_sent_is_refunded () =
+  Test.fake reserve (fun _ count -> 30_00 * count);
+  Test.fake charge (fun _ -> "r1");
+  Test.fake ship (fun _ _ -> failwith "too large");
+  Test.fake refund ignore;
+  Test.fake release (fun _ _ -> ());
+  match main "piano" 1 with
+  | Called_off _ -> Test.calls refund = 1 && Test.calls release = 1
+  | Shipped _ -> false
