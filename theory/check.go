@@ -68,7 +68,7 @@ func (c *checker) checkCanonical(t *term, e env, typ *value) (rest *term, restTy
 	}
 	c.requireFit(r, t)
 	for _, pair := range r.where {
-		if a, b := typ.fields[pair[0]], typ.fields[pair[1]]; !c.convertible(a, b) {
+		if a, b := typ.fields[pair[0]], typ.fields[pair[1]]; !c.compare(c.peek(a), c.peek(b)) {
 			panic(c.illTyped(t, "`%s` needs `%s` and `%s` to be equal.", t.tag.name, c.show(a), c.show(b)))
 		}
 	}

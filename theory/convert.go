@@ -56,6 +56,15 @@ func (m *machine) compare(a, b *value) bool {
 	return true
 }
 
+// peek forces v without remembering the result, so that what a comparison has passed over can be collected.
+func (m *machine) peek(v *value) *value {
+	if v.form == delayed {
+		scratch := *v
+		v = &scratch
+	}
+	return m.force(v)
+}
+
 // forceField also drops the spent thunk, which would double the size of a long value.
 func (m *machine) forceField(v *value, i int) *value {
 	v.fields[i] = m.force(v.fields[i])

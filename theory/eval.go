@@ -240,8 +240,10 @@ func (m *machine) binderType(c *value, i int, bound *binding) *value {
 	return m.delay(c.spec().binders[i], env{c.head, bound}, top)
 }
 
-// instantiate gives a closure terms for its variables. If it is a type family, the result may be delayed, and is the
-// same pointer as last time if its argument is, or if it ignores its arguments.
+// instantiate gives a closure terms for its variables. If it is a type family, the result may be delayed.
+//
+// A closure remembers its last result if it is a family, or if its argument was a variable. So the two sides of a
+// comparison often turn out to be one pointer.
 func (m *machine) instantiate(c *value, args []*term, e env) *value {
 	family := c.term != nil && c.spec().typ == nil
 	if family && c.term.constant && c.room[0] != nil {
@@ -254,13 +256,16 @@ func (m *machine) instantiate(c *value, args []*term, e env) *value {
 	}
 	var v *value
 	switch {
-	case !family:
-		v = m.enter(c, bound)
-	case len(args) == 1 && c.link == bound.value:
+	case c.term != nil && len(args) == 1 && c.link == bound.value:
 		v = c.room[0]
-	default:
+	case family:
 		v = m.delay(c.term.head, env{c.env.frame, bound}, m.fieldType(c.head, c.spec(), bound))
 		c.link, c.room[0] = bound.value, v
+	case c.term != nil && bound.value.form == free:
+		v = m.enter(c, bound)
+		c.link, c.room[0] = bound.value, v
+	default:
+		v = m.enter(c, bound)
 	}
 	m.depth--
 	return v

@@ -84,10 +84,10 @@ func (th *Theory) AddTerms(ctx context.Context, name, text string, options Optio
 	return th.add(ctx, diag.NewFile(name, text), termFile, options)
 }
 
-// Defines reports whether name stands for a definition or an assumption.
+// Defines reports whether name stands for a definition, an assumption, a type former or a constructor.
 func (th *Theory) Defines(name string) bool {
 	s := th.symbols[name]
-	return s != nil && s.definition != nil
+	return s != nil && s.inUse()
 }
 
 // A privilege says which items a file may hold.

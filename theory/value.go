@@ -35,8 +35,8 @@ type value struct {
 	head   *value
 	fields []*value
 
-	// link is, for a closure, the inner one that it casts; for a type family, its last argument, whose result is in
-	// room; and for any other value, one that was found equal to it.
+	// link is, for a closure with no term, the inner one that it casts; for one with a term, its last argument, whose
+	// result is in room; and for any other value, one that was found equal to it.
 	link *value
 	room [1]*value // saves allocating fields when there is only one
 }

@@ -92,7 +92,7 @@ type lawReport struct {
 	Relevant       int            `json:"relevant"`
 	Stuck          string         `json:"stuck,omitempty"`
 	Reason         string         `json:"reason,omitempty"`
-	Opaque []string `json:"opaque,omitempty"`
+	Opaque         []string       `json:"opaque,omitempty"`
 	Error          string         `json:"error,omitempty"`
 	ErrorInput     refute.Example `json:"error_input,omitempty"`
 }
@@ -145,7 +145,7 @@ func (p *proveCommand) describe(r *prove.Result) {
 			say("It has no proof, because %s.", strings.TrimSuffix(r.Reason, "."))
 		}
 		if len(r.Opaque) > 0 {
-			say("The prover cannot see into `%s`: it follows recursion only on the parts of one argument.",
+			say("The prover cannot see into `%s`: its recursion is not on the parts of one argument, or it is too large.",
 				strings.Join(r.Opaque, "` or `"))
 		}
 		if r.Stuck != "" && !r.Tested {
@@ -155,7 +155,9 @@ func (p *proveCommand) describe(r *prove.Result) {
 			say("To settle for testing, write let[@law tested].")
 		}
 	}
-	if r.Relevant == 0 && r.Premise != nil {
+	if r.Cases == 0 {
+		say("Warning: it came to no result on any input, so it may say nothing.")
+	} else if r.Relevant == 0 {
 		say("Warning: no tested input met its hypotheses, so it may say nothing.")
 	}
 	if r.Erring != nil {

@@ -41,6 +41,9 @@ func (c *compilation) laws() (*Claims, error) {
 	if misplaced := effect.Infer(claims.Testing.Program); misplaced.Failed() {
 		return nil, misplaced
 	}
-	claims.Proving, err = flatten.ProgramLaws(c.budget(), source, c.main, flatten.Proving)
-	return claims, err
+	if claims.Proving, err = flatten.ProgramLaws(c.budget(), source, c.main, flatten.Proving); err != nil {
+		return nil, err
+	}
+	effect.Infer(claims.Proving.Program) // what is wrong with the program has been reported already
+	return claims, nil
 }

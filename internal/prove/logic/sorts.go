@@ -14,6 +14,9 @@ func structured(t *core.Type) bool {
 	return t.Kind == core.UnitKind || t.Kind == core.TupleKind || t.Kind == core.VariantKind
 }
 
+// maxCases bounds a variant, since what is said of its = grows as the square.
+const maxCases = 300
+
 // sortOf returns the sort of t, and declares it if it is new.
 func (th *Theory) sortOf(t *core.Type) *Sort {
 	if s := th.sorts[t]; s != nil {
@@ -31,6 +34,11 @@ func (th *Theory) sortOf(t *core.Type) *Sort {
 	}
 	for _, types := range graph.Components([]*core.Type{t}, parts) {
 		var family []*Sort
+		for _, t := range types {
+			if len(t.Cases) > maxCases {
+				panic(Unsupported(fmt.Sprintf("the type `%s` has more than %d constructors", t, maxCases)))
+			}
+		}
 		for _, t := range types {
 			th.sorts[t] = &Sort{Type: t, Data: structured(t), name: th.Name(stem(t))}
 			family = append(family, th.sorts[t])

@@ -123,6 +123,9 @@ func (th *Theory) define(fn *core.Func) {
 
 // requireSupported refuses what is not a function of its arguments, or has no counterpart in the kernel.
 func (th *Theory) requireSupported(fn *core.Func) {
+	if fn.Effect != core.Pure {
+		panic(Unsupported("it has effects"))
+	}
 	for _, callee := range th.needs(fn) {
 		if why, refused := th.functions[callee].err.(Unsupported); refused { //nolint:errorlint // it is never wrapped
 			panic(why)
@@ -132,12 +135,6 @@ func (th *Theory) requireSupported(fn *core.Func) {
 		switch e := e.(type) {
 		case *core.Try:
 			panic(Unsupported("it catches exceptions"))
-		case *core.Control:
-			panic(Unsupported("it has effects"))
-		case *core.Request:
-			if e.External.Service.Effect() != core.Pure {
-				panic(Unsupported("it has effects"))
-			}
 		case *core.Primitive:
 			if e.Type == core.FloatType || slices.ContainsFunc(e.Args, func(a core.Atom) bool { return fn.TypeOf(a) == core.FloatType }) {
 				panic(Unsupported("it computes with floats"))

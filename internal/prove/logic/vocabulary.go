@@ -35,12 +35,18 @@ func (v Vocabulary) Opaque() (names []string) {
 
 // Concerns reports whether one side of s's claim calls functions, and only those that are in v or that unfold at once.
 func (v Vocabulary) Concerns(s *Statement) bool {
+	type finding struct{ inside, outside bool }
+	unfolded := map[*Symbol]finding{}
 	var survey func(t *Term) (inside, outside bool)
 	survey = func(t *Term) (inside, outside bool) {
 		switch f := t.Symbol; {
 		case f == nil, f.Anonymous, f.Kind == Constructor, f.Kind > Conditional:
 		case f.Kind == Defined && !v[f]:
-			inside, outside = survey(f.Bodies[0])
+			if _, done := unfolded[f]; !done {
+				inside, outside = survey(f.Bodies[0])
+				unfolded[f] = finding{inside, outside}
+			}
+			inside, outside = unfolded[f].inside, unfolded[f].outside
 		default:
 			inside, outside = v[f], !v[f]
 		}

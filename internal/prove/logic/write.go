@@ -12,6 +12,9 @@ type Piece interface{ Write(*Writer) }
 type Writer struct {
 	strings.Builder
 	Theory *Theory
+
+	// Abbreviate, if set, may return something shorter to write in place of a term.
+	Abbreviate func(*Term) Piece
 }
 
 const maxText = 8 << 20
@@ -99,6 +102,12 @@ func (s Statement) Write(w *Writer) {
 
 // Write leaves t fit to be an operand.
 func (t *Term) Write(w *Writer) {
+	if w.Abbreviate != nil {
+		if short := w.Abbreviate(t); short != nil {
+			short.Write(w)
+			return
+		}
+	}
 	switch f := t.Symbol; {
 	case t.variable: // nothing else has a quote in its name
 		w.WriteString(Identifier(t.Text) + "'" + strconv.Itoa(t.ID))

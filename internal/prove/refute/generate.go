@@ -119,9 +119,9 @@ func (g *generator) draw(t *core.Type, size int) Value {
 		return Value{Number: g.random.Int64N(int64(t.Kind) + 1)}
 	case t.Kind >= core.ArrayKind:
 		var v Value
-		if n := g.random.IntN(size + 1); !slices.ContainsFunc(t.Args, g.empty) {
+		if n := g.random.IntN(max(0, size) + 1); !slices.ContainsFunc(t.Args, g.empty) {
 			for _, part := range slices.Repeat(t.Args, n) {
-				v.Parts = append(v.Parts, g.draw(part, size/(n+1)))
+				v.Parts = append(v.Parts, g.draw(part, size/(n+1)-1))
 			}
 		}
 		return v

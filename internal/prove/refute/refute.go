@@ -24,11 +24,11 @@ import (
 const (
 	smallCases  = 3_000
 	randomCases = 7_000
-	maxWeight   = 40          // of a small input
-	maxSize     = 24          // of a random one
-	caseSteps   = 2_000_000   // on the machine, for one input
-	lawSteps    = 200_000_000 // for all
-	maxRequests = 1_000       // for one input
+	maxWeight   = 40         // of a small input
+	maxSize     = 24         // of a random one
+	caseSteps   = 2_000_000  // on the machine, for one input
+	lawSteps    = 50_000_000 // for all
+	maxRequests = 1_000      // for one input
 )
 
 // A Tester runs the laws of one program.
@@ -225,9 +225,11 @@ func (t *trial) call(entry *core.Func, in input, draw bool) result {
 	r := result{input: slices.Clip(in[:len(t.types)]), verdict: gaveUp}
 	unused := slices.Clone(in[len(t.types):])
 	stop, err := t.machine.Start(t.ctx, entry, supply(r.input...))
-	for requests := 0; err == nil && stop.Request != nil; requests++ {
+	for requests := 0; err == nil && stop.Kind != state.Returned; requests++ {
+		// Any answer is possible from a task, but not from a clock, and there is no scheduler here.
 		x := stop.Request
-		if t.steps += 100; requests == maxRequests || t.Tester.sizes.empty(x.Result) {
+		if t.steps += 100; requests == maxRequests || x == nil || x.Service > core.SleepUntil || t.Tester.sizes.empty(x.Result) {
+			t.steps += t.machine.Steps()
 			return r
 		}
 		if x.Result == core.UnitType {

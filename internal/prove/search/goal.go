@@ -104,11 +104,13 @@ func (p *Prover) replaceAll(terms, from, to []*term) []*term {
 }
 
 func (p *Prover) substitute(s statement, from, to []*term) statement {
-	for _, e := range s.Given {
-		p.spend(e.Left.Size + e.Right.Size)
+	s = s.Replace(p.Theory, from, to)
+	for _, e := range append(s.Given, s.Claim) {
+		if p.spend(e.Left.Size + e.Right.Size); max(e.Left.Size, e.Right.Size) == logic.MaxSize {
+			panic(exhausted{})
+		}
 	}
-	p.spend(s.Claim.Left.Size + s.Claim.Right.Size)
-	return s.Replace(p.Theory, from, to)
+	return s
 }
 
 // renamed returns s over new variables.

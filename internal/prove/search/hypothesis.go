@@ -57,7 +57,7 @@ func (r *rewriter) uses(f *fact, claim equation) (uses [][2]chain) {
 			continue
 		}
 		for i, side := range sides {
-			for _, t := range subterms(nil, side) {
+			for _, t := range subterms(side) {
 				c, ok := r.trigger(f, pattern, t)
 				if !ok {
 					continue
@@ -82,13 +82,18 @@ func (p *Prover) everywhereIn(t *term, c chain) chain {
 	}}
 }
 
-func subterms(into []*term, t *term) []*term {
-	if slices.Contains(into, t) {
-		return into
+// subterms returns the terms within these, each once, and before its parts.
+func subterms(terms ...*term) (all []*term) {
+	seen := map[*term]bool{}
+	var visit func([]*term)
+	visit = func(terms []*term) {
+		for _, t := range terms {
+			if !seen[t] {
+				seen[t], all = true, append(all, t)
+				visit(t.Args)
+			}
+		}
 	}
-	into = append(into, t)
-	for _, arg := range t.Args {
-		into = subterms(into, arg)
-	}
-	return into
+	visit(terms)
+	return all
 }

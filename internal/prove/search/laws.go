@@ -61,7 +61,7 @@ func (p *Prover) orient(f *fact) bool {
 	}
 	f.ordered = matches(from, to) != nil && matches(to, from) != nil
 	// The rewriter refuses a result that holds the term it began with, which ends `count n xs = n + count 0 xs`.
-	loops := slices.ContainsFunc(subterms(nil, to), func(t *term) bool {
+	loops := slices.ContainsFunc(subterms(to), func(t *term) bool {
 		values := matches(from, t)
 		return values != nil && !p.Replace(to, f.Vars, values).Mentions(t)
 	})

@@ -182,14 +182,3 @@ func (p *Prover) lemma(s statement, depth int) *lemma {
 	}
 	return l
 }
-
-// cite returns a proof that names l, which is written out once, before whatever first cites it.
-func (p *Prover) cite(l *lemma) proof {
-	return func(w *logic.Writer) {
-		if p.written[l] == "" {
-			p.written[l] = p.Name("lemma")
-			p.define(p.written[l], l.statement, l.proof)
-		}
-		w.WriteString(p.written[l])
-	}
-}

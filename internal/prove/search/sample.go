@@ -104,10 +104,13 @@ func (p *Prover) draw(random *rand.Rand, s *logic.Sort, size int) *term {
 	}
 	args := make([]*term, len(c.Params))
 	for i, field := range c.Params {
-		if field == s {
+		switch {
+		case len(s.Cases) == 1:
+			args[i] = p.draw(random, field, size)
+		case field == s:
 			args[i] = p.draw(random, field, size-1)
-		} else {
-			args[i] = p.draw(random, field, min(size-1, 3)+min(1, len(s.Cases)%2))
+		default:
+			args[i] = p.draw(random, field, min(size-1, 3))
 		}
 	}
 	return p.Apply(c, args...)

@@ -13,7 +13,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/tarry/tarry/internal/prove/logic"
 )
@@ -21,6 +20,7 @@ import (
 // The limits on one attempt at a law. They count work and not time, so verdicts are the same on every machine.
 const (
 	attemptWork   = 3_000_000
+	caseFactor    = 4 // times as much is allowed until the first induction, since splitting cases wastes none
 	maxInductions = 4 // one within another
 	maxSplits     = 3 // of variables, under one induction
 	maxRecursion  = 3_000
@@ -32,10 +32,8 @@ type Prover struct {
 	ctx        context.Context
 	hypotheses int
 	holes      map[*logic.Sort]*term
-	written    map[*lemma]string
-	text       []string // the definitions that the proof being written needs
-	full       bool     // one of them was too large
 	state
+	script
 }
 
 // state belongs to one attempt.
@@ -124,7 +122,7 @@ func (p *Prover) try(name string, problem Problem, second bool) string {
 	if problem.Conjecture {
 		budget /= 10
 	}
-	p.attempt(&s, budget, func() {
+	p.attempt(&s, caseFactor*budget, func() {
 		if p.oriented = problem.Conjecture; problem.Conjecture && !p.plausible(s) {
 			return
 		}
@@ -132,7 +130,14 @@ func (p *Prover) try(name string, problem Problem, second bool) string {
 			p.learn(law, second && law.Role == Advised)
 		}
 		for depth := 0; found == nil && depth <= maxInductions; depth++ {
-			if p.blind = depth > 0 && !p.plausible(s); len(problem.Induct) > 0 {
+			if depth == 1 {
+				// A law that fails here is false unless it leans on what an unknown function does, so it gets little.
+				if p.blind = !p.plausible(s); p.blind {
+					budget /= 20
+				}
+				p.work = min(p.work, budget)
+			}
+			if len(problem.Induct) > 0 {
 				found = p.induct(s, problem.Induct[0], slices.Concat(problem.Cases, problem.Induct[1:]), depth)
 				continue
 			}
@@ -234,22 +239,7 @@ func (r *rewriter) optionalSplits(g goal, b *blockers) (splits []*term) {
 
 func numbersIn(s statement) (numbers []*term) {
 	for _, e := range append(slices.Clone(s.Given), s.Claim) {
-		numbers = subterms(subterms(numbers, e.Left), e.Right)
+		numbers = append(numbers, e.Left, e.Right)
 	}
-	return slices.DeleteFunc(numbers, func(t *term) bool { return t.Number == nil })
-}
-
-// write returns a term file that defines name by a proof, or "" if that would be too large.
-func (p *Prover) write(name string, s statement, found proof) string {
-	p.text, p.full, p.written = nil, false, map[*lemma]string{}
-	if p.define(name, s, found); p.full {
-		return ""
-	}
-	return strings.Join(p.text, "")
-}
-
-func (p *Prover) define(name string, s statement, found proof) {
-	w := logic.Writer{Theory: p.Theory}
-	w.Print("def % : %\n  = %\n\n", logic.Text(name), s, found)
-	p.text, p.full = append(p.text, w.String()), p.full || w.Full()
+	return slices.DeleteFunc(subterms(numbers...), func(t *term) bool { return t.Number == nil })
 }

@@ -29,6 +29,12 @@ func (p *Prover) simplify(g goal, next func(goal, *rewriter) proof) proof {
 			r, i = p.rewriter(g.facts), -1
 		}
 	}
+	// Most cases of a ladder of tests are impossible, and showing that first spares rewriting the claim.
+	if last := len(g.facts) - 1; last > 0 && g.facts[last].ground() && g.facts[last].Claim.Left.Is(logic.LessEqual) {
+		if absurd, _ := p.newArithmetic(g.facts).refute(nil); absurd != nil {
+			return build("%.absurd(%)", absurd, g.claim)
+		}
+	}
 	return r.simplifying(g.claim, func(claim equation) proof {
 		g.claim = claim
 		return r.takeApart(g, next)
@@ -237,7 +243,23 @@ func (g goal) claims(inductive bool) (claims []equation) {
 // forcedSplit returns something finite that g is stuck on, or nil. Splitting that loses nothing.
 func (r *rewriter) forcedSplit(g goal, b *blockers) *term {
 	if len(b.finite) > 0 {
-		return b.finite[0]
+		// What is on both sides of the claim may cancel, so it goes last.
+		left, right := g.claim.Left, g.claim.Right
+		if left.Is(logic.LessEqual) {
+			left, right = left.Args[0], left.Args[1]
+		}
+		uneven := &blockers{seen: map[*term]bool{}}
+		r.spend(left.Size + right.Size)
+		inLeft := map[*term]bool{}
+		for _, t := range subterms(left) {
+			inLeft[t] = true
+		}
+		for _, t := range subterms(right) {
+			uneven.seen[t] = inLeft[t]
+		}
+		r.gather(uneven, left)
+		r.gather(uneven, right)
+		return append(uneven.finite, b.finite[0])[0]
 	}
 	if g.claim.Left.Sort.Data && !g.claim.Left.Sort.Recursive && !differ(g.claim.Left, g.claim.Right) {
 		for _, side := range [...]*term{g.claim.Left, g.claim.Right} {

@@ -1,0 +1,35 @@
+(* The left side of each law is called on random arguments, in the kernel and on the machine. *)
+type shape = Dot | Box of { w : int; h : int } | Group of string * shape list
+type node = { label : int; kids : node list }
+type nat = Z | S of nat
+
+let rec area = function
+  | Dot -> 0
+  | Box { w; h } -> w * h
+  | Group (name, parts) -> List.fold_left (fun total part -> total + area part) (String.length name) parts
+let rec labels n = n.label :: List.concat_map labels n.kids
+let rec even = function Z -> true | S n -> odd n
+and odd = function Z -> false | S n -> even n
+let rec alternate = function a :: _ :: rest -> a :: alternate rest | rest -> rest
+let divisions a b = if b = 0 then (0, 0) else (a / b, a mod b)
+let classify n s = match (n, s) with (0 | 1), "" -> "small" | n, _ when n < 0 -> s ^ "-" | _, ("a" | "b") -> "letter" | _ -> s
+let table = [ ("a", 1); ("b", -2) ]
+let scaled k xs = List.map (fun f -> f 3) (List.map (fun x -> if x > 0 then fun y -> (x * y) + k else ( - ) x) xs)
+let stages x =
+  let x = if x > 1 then (x * 3) - (x / 2) + (x mod 2) else x + x + x - 7 in
+  let x = if x > 4 then (x * 3) - (x / 2) + (x mod 2) else x + x + x - 7 in
+  let x = if x > 9 then (x * 3) - (x / 2) + (x mod 2) else x + x + x - 7 in
+  x - (x / 3)
+
+let[@law] areas s = area s = 0
+let[@law] walk n = labels n = []
+let[@law] parity n = (even n, odd n) = (true, true)
+let[@law] every_other (xs : string list) = alternate xs = []
+let[@law] divide a b = divisions a b = (0, 0)
+let[@law] patterns n s = classify n s = ""
+let[@law] look_up k = List.assoc_opt k table = None
+let[@law] closures k xs = scaled k xs = []
+let[@law] shared x = stages x = 0
+let[@law] order (a : shape) b = (compare a b, a = b, a < b) = (0, true, true)
+let[@law] scalars (s : string) t (p : bool) q = (compare s t, s <= t, p < q, compare p q, List.mem s [ t ]) = (0, true, true, 0, true)
+let[@law] library xs n = (List.rev xs, List.filteri (fun i x -> i < x) xs, List.partition (( < ) n) xs) = ([], [], ([], []))
