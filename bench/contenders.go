@@ -26,7 +26,9 @@ let main n = sum 0 n`), tarry.Options{})
 type tarryContender struct{ *durable.Engine }
 
 func openTarry(database string, step stepFunc) (contender, error) {
-	engine, err := durable.Open(context.Background(), database, durable.Options{Tasks: tarry.Tasks{"step": tarry.Task(step)}})
+	engine, err := durable.Open(context.Background(), database, durable.Options{
+		Tasks: tarry.Tasks{"step": tarry.Task(step)}, Logger: slog.New(slog.DiscardHandler),
+	})
 	if err != nil {
 		return nil, err
 	}

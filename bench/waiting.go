@@ -80,7 +80,8 @@ func fill(database string) error {
 	columns, err := rows.Columns()
 	if err = errors.Join(err, rows.Close()); err == nil {
 		columns[slices.Index(columns, "id")] = `CAST(n AS TEXT)`
-		_, err = db.Exec(fmt.Sprintf(`WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n + 1 < %d)
+		_, err = db.Exec(fmt.Sprintf(`WITH RECURSIVE copies (n) AS
+				(SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n + 1 < %d)
 			INSERT INTO tarry_run SELECT %s FROM copies, tarry_run`, waitingRuns, strings.Join(columns, ", ")))
 	}
 	return errors.Join(err, db.Close())
@@ -167,8 +168,8 @@ func largeStateSuite(settings) error {
 				return err
 			})
 			if err == nil {
-				printRow(s.name, fmt.Sprintf("%.1f MB", float64(sizes[0])/1e6), fmt.Sprint((sizes[1]-sizes[0])/1000, " bytes"),
-					load{runs: 1, steps: steps}.show(took))
+				printRow(s.name, fmt.Sprintf("%.1f MB", float64(sizes[0])/1e6),
+					fmt.Sprint((sizes[1]-sizes[0])/1000, " bytes"), load{runs: 1, steps: steps}.show(took))
 			}
 			return errors.Join(err, engine.Close(), db.Close())
 		})

@@ -162,6 +162,8 @@ func (s *Scheduler) loop() {
 		wake := s.wake
 		if timer.Reset(time.Until(earlier(earlier(poll, next), s.renewal))); err != nil {
 			timer.Reset(s.plan.interval())
+		}
+		if err != nil && s.draining.Err() == nil {
 			wake = nil // news would only make it fail faster
 		}
 		select {

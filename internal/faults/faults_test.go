@@ -115,7 +115,7 @@ func TestAKillAtEveryCommitBoundary(t *testing.T) {
 	for boundary, survived := int64(1), false; !survived && !t.Failed(); boundary++ {
 		w := newWorld(t, storetest.SQLite(t))
 		check(os.WriteFile(w.Database, must(os.ReadFile(prepared.Database)), 0o600))
-		w.runs = prepared.runs
+		w.runs, w.unserved = prepared.runs, prepared.unserved
 		victim := w.spawn(func(o *orders) { o.DieAt = boundary })
 		w.awaitEnd(victim.gone)
 		select {

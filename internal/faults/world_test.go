@@ -60,6 +60,7 @@ type world struct {
 	t *testing.T
 	orders
 	runs, workers int
+	unserved      store.Run
 }
 
 func newWorld(t *testing.T, database string) *world {
@@ -109,6 +110,13 @@ func (w *world) start(runs int) {
 	}
 	all.Wait()
 	check(engine.Close())
+	w.unserved = w.row("unserved")
+}
+
+func (w *world) row(id string) store.Run {
+	db := must(store.Open(w.t.Context(), w.Database))
+	defer func() { check(db.Close()) }()
+	return must(db.Run(w.t.Context(), store.Key{Namespace: namespace, ID: id}))
 }
 
 func (w *world) await(what string, limit time.Duration, holds func() bool) {
@@ -169,10 +177,14 @@ func (w *world) verify() (repeats int, late []delivery) {
 		total += got
 	}
 	var audit struct{ Runs, Total int }
-	if err := must(engine.Run(ctx, "audit")).Result(ctx, &audit); err != nil || audit.Runs != w.runs || audit.Total != total {
+	err := must(engine.Run(ctx, "audit")).Result(ctx, &audit)
+	if err != nil || audit.Runs != w.runs || audit.Total != total {
 		t.Fatalf("the audit found %+v, %v; want %d runs and %d", audit, err, w.runs, total)
 	}
 	check(engine.Close())
+	if r := w.row("unserved"); r.Epoch != w.unserved.Epoch {
+		t.Errorf("a run that no worker serves was claimed: %+v", r)
+	}
 
 	keys, reached, all := map[int]string{}, map[int]int{}, w.deliveries()
 	for _, d := range all {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 )
@@ -65,7 +66,8 @@ func (l *queue) pass(w *write) {
 	// What comes meanwhile is left to a new goroutine, so that a lone writer needs none, and none waits for later ones.
 	if leading && l.commit() {
 		go func() {
-			for l.commit() {
+			for more := true; more; more = l.commit() {
+				runtime.Gosched() // those that the last commit freed may soon be back, and can then join the next
 			}
 		}()
 	}

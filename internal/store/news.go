@@ -138,7 +138,7 @@ type notifier struct {
 	active sync.WaitGroup
 }
 
-func (n *notifier) start(b *postgres) {
+func (n *notifier) startNotifying(b *postgres) {
 	n.backend, n.sender, n.pending = b, rand.Text(), make(chan struct{}, 1)
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	n.active.Go(func() {
@@ -161,10 +161,9 @@ func (n *notifier) pause(d time.Duration) {
 	}
 }
 
-func (n *notifier) close() error {
+func (n *notifier) stopNotifying() {
 	n.stop()
 	n.active.Wait()
-	return nil
 }
 
 func (n *notifier) proclaim(namespace string, news News) {

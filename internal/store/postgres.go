@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"strconv"
@@ -51,8 +50,13 @@ func openPostgres(url string) (*sql.DB, error) {
 
 func newPostgres(db *sql.DB) *postgres {
 	b := &postgres{db: db}
-	b.notifier.start(b)
+	b.startNotifying(b)
 	return b
+}
+
+func (b *postgres) close() error {
+	b.stopNotifying()
+	return nil
 }
 
 func (b *postgres) use(ctx context.Context, do func(link) error) error {
@@ -211,7 +215,7 @@ func (p phrasing) translate(args []any) string {
 	for _, word := range []string{"FROM", "USING", ","} {
 		var source string
 		if p.several {
-			source = fmt.Sprintf("%s unnest(%s) AS given (%s)", word, strings.Join(arrays, ", "), strings.Join(columns, ", "))
+			source = word + " unnest(" + strings.Join(arrays, ", ") + ") AS given (" + strings.Join(columns, ", ") + ")"
 		}
 		pairs = append(pairs, "/*"+word+"*/", source)
 	}

@@ -86,7 +86,9 @@ func complete(q *session, records []*Record) error {
 	}
 	err := q.flush()
 	for _, r := range records {
-		slices.SortFunc(r.Tasks, func(a, b Task) int { return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID)) })
+		slices.SortFunc(r.Tasks, func(a, b Task) int {
+			return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID))
+		})
 		slices.SortFunc(r.Inbox, func(a, b Letter) int { return cmp.Compare(a.ID, b.ID) })
 	}
 	return err

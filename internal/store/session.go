@@ -140,7 +140,9 @@ func (s *Store) read(ctx context.Context, do func(*session) error) error {
 }
 
 // query returns the rows of one statement.
-func query[T any](ctx context.Context, s *Store, scan func(scanner) (T, error), text string, args ...any) (all []T, err error) {
+func query[T any](
+	ctx context.Context, s *Store, scan func(scanner) (T, error), text string, args ...any,
+) (all []T, err error) {
 	err = s.read(ctx, func(q *session) (err error) {
 		all, err = collect(q, scan, text, args...)
 		return err

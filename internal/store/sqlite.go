@@ -123,7 +123,12 @@ func (b *sqlite) connect(ctx context.Context) (c sqliteConn, err error) {
 	}
 	c.sqlLink = &sqlLink{c.conn, toSQLite, map[string]*sql.Stmt{}}
 	// macOS flushes to the drive only when fullfsync asks it to.
-	if err = c.script(`PRAGMA busy_timeout = 5000; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`); err != nil {
+	pragmas := `PRAGMA busy_timeout = 5000; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`
+	if !b.borrowed {
+		// A flush costs less once the log has stopped growing and is being overwritten.
+		pragmas += `; PRAGMA wal_autocheckpoint = 300`
+	}
+	if err = c.script(pragmas); err != nil {
 		return c, errors.Join(err, c.conn.Close())
 	}
 	return c, nil

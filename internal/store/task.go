@@ -176,8 +176,8 @@ func (s *Store) Heartbeat(key Key, epoch int64, task string, progress []byte) er
 		}
 		packed := unpackTasks(stored)
 		if i := indexOfTask(packed, task); i >= 0 {
-			copies, err := collect(q, scanOne[string], `SELECT id FROM tarry_task WHERE namespace = $1 AND run = $2 AND copy`,
-				key.Namespace, key.ID)
+			copies, err := collect(q, scanOne[string],
+				`SELECT id FROM tarry_task WHERE namespace = $1 AND run = $2 AND copy`, key.Namespace, key.ID)
 			if err != nil {
 				return err
 			}

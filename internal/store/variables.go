@@ -50,7 +50,8 @@ func (s *Store) Fetch(ctx context.Context, namespace string, v Var, log []Read) 
 		value, err = fetch(q, namespace, v, log)
 		return err
 	}
-	err = repeat(ctx, func() error { return s.read(ctx, read) }, func(err error) bool { return s.tx == nil && s.Transient(err) })
+	err = repeat(ctx, func() error { return s.read(ctx, read) },
+		func(err error) bool { return s.tx == nil && s.Transient(err) })
 	return value, err
 }
 

@@ -42,7 +42,8 @@ func (w *Worker) Lettered(ctx context.Context, after Candidate, limit int) ([]Ca
 		LEFT JOIN tarry_run r ON r.namespace = $1 AND r.id = i.run ORDER BY i.id`, w.namespace, after.Letter)
 }
 
-const newLetter = `(SELECT id FROM tarry_inbox i WHERE i.namespace = r.namespace AND i.run = r.id AND held IN (FALSE) LIMIT 1)`
+const newLetter = `(SELECT id FROM tarry_inbox i
+	WHERE i.namespace = r.namespace AND i.run = r.id AND held IN (FALSE) LIMIT 1)`
 
 // Tree returns a run that is no child, in whatever state, and its descendants that have not ended.
 func (w *Worker) Tree(ctx context.Context, root string) ([]Candidate, error) {
