@@ -1,10 +1,12 @@
 package web
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"reflect"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/tarry/tarry/internal/engine"
+	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/store/storetest"
 )
 
@@ -234,7 +237,8 @@ func TestBodiesAreCapped(t *testing.T) {
 	for _, body := range []io.Reader{strings.NewReader(full + " "), io.MultiReader(strings.NewReader(full + " "))} {
 		r := s.request("POST /api/runs", body)
 		r.Header.Set("Expect", "100-continue")
-		if reply, text := s.send(r); reply.StatusCode != 413 || !strings.Contains(text, "16 MiB") {
+		reply, text := s.send(r)
+		if reply.StatusCode != http.StatusRequestEntityTooLarge || !strings.Contains(text, "16 MiB") {
 			t.Errorf("a declared length of %d gave %d: %s", r.ContentLength, reply.StatusCode, text)
 		}
 	}
@@ -248,4 +252,52 @@ func TestRunsOutliveTheServer(t *testing.T) {
 	s = newSite(t, database)
 	s.expect("POST /api/runs/o-1/signal", `{"name": "approve", "value": false}`, 202)
 	s.expect("GET /api/runs/o-1?wait=1m", "", 200, `"state":"failed"`, "uncaught-exception", "refused tea")
+}
+
+func TestStoppingAnswersARequestThatWaits(t *testing.T) {
+	s := newSite(t, storetest.SQLite(t))
+	s.expect("POST /api/runs", `{"program": "stock", "id": "s", "args": ["tea"]}`, 201)
+	stopping, stop := context.WithCancel(t.Context())
+	stopped := *s.Server
+	stopped.Stopping = stopping
+	stop()
+	ctx, cancel := context.WithTimeout(t.Context(), maxWait/2)
+	defer cancel()
+	reply := httptest.NewRecorder()
+	stopped.handler().ServeHTTP(reply, s.request("GET /api/runs/s?wait=1m", nil).WithContext(ctx))
+	if reply.Code != http.StatusOK {
+		t.Errorf("got %d: %s", reply.Code, reply.Body)
+	}
+}
+
+func TestADatabaseThatHasGone(t *testing.T) {
+	s := newSite(t, storetest.SQLite(t))
+	s.stop()
+	for line, code := range map[string]string{"GET /healthz": "unavailable", "GET /api/runs": "internal"} {
+		reply := httptest.NewRecorder()
+		s.handler().ServeHTTP(reply, s.request(line, nil))
+		if text := reply.Body.String(); reply.Code < 500 || !strings.Contains(text, code) || strings.Contains(text, "sql") {
+			t.Errorf("%s gave %d: %s", line, reply.Code, text)
+		}
+	}
+}
+
+// FuzzRequests checks that whatever is wrong with a body or a cursor is put down to the client.
+func FuzzRequests(f *testing.F) {
+	f.Add(`{"program": "order", "id": "a", "args": [` + teaOrder + `]}`)
+	f.Add(`{"program": "ballot", "args": ["ann", null, {"a": [1e999]}]}`)
+	f.Add("MTIzIGE")
+	s := &Server{Programs: programs(), Limits: state.Limits{Steps: 1000, Memory: 1 << 20}}
+	f.Fuzz(func(t *testing.T, text string) {
+		request, err := readBody[startRequest](httptest.NewRequest(http.MethodPost, "/", strings.NewReader(text)))
+		if err == nil {
+			_, err = s.prepare(request)
+		}
+		if p := problemOf(err); err != nil && (p == nil || p.status >= 500) {
+			t.Errorf("the server took the blame: %v", err)
+		}
+		if last, err := readCursor(text); err == nil && !reflect.DeepEqual(must(readCursor(cursorOf(*last))), last) {
+			t.Errorf("the cursor of %v does not come back", last)
+		}
+	})
 }

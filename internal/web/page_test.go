@@ -86,7 +86,8 @@ func (t *tab) until(format string, args ...any) {
 	t.Helper()
 	condition := fmt.Sprintf(format, args...)
 	if _, err := chromedp.Run(t.ctx, chromedp.Poll[bool](condition)); err != nil {
-		t.Fatalf("%s: %v\n%.3000s", condition, err, must(chromedp.Run(t.ctx, chromedp.Evaluate[string]("document.body.innerText"))))
+		shown := must(chromedp.Run(t.ctx, chromedp.Evaluate[string]("document.body.innerText")))
+		t.Fatalf("%s: %v\n%.3000s", condition, err, shown)
 	}
 }
 
@@ -113,6 +114,7 @@ func (t *tab) picture(name string) {
 }
 
 func TestThePage(t *testing.T) {
+	t.Parallel()
 	b := newTab(newSite(t, storetest.SQLite(t)))
 	for _, scene := range []func(*tab){
 		signIn, approveAnOrder, cancelAnOrder, failAnOrder, showMarkupAsText, scrollALongRun, filterTheList,

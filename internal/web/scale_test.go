@@ -49,7 +49,8 @@ func BenchmarkAtScale(b *testing.B) {
 		b.Run(test[0], func(b *testing.B) {
 			for b.Loop() {
 				reply := must(http.DefaultClient.Do(s.request("GET "+test[1], nil)))
-				if _, err := io.Copy(io.Discard, reply.Body); err != nil || reply.Body.Close() != nil || reply.StatusCode != 200 {
+				_, err := io.Copy(io.Discard, reply.Body)
+				if err != nil || reply.Body.Close() != nil || reply.StatusCode != http.StatusOK {
 					b.Fatal(reply.Status, err)
 				}
 			}

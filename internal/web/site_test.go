@@ -158,16 +158,16 @@ func (s *site) expect(line, body string, status int, texts ...string) string {
 }
 
 // await asks until the reply holds some text.
-func (s *site) await(path, text string) (got string) {
+func (s *site) await(path, text string) {
 	s.Helper()
+	var got string
 	for range 6000 {
 		if got = s.expect("GET "+path, "", http.StatusOK); strings.Contains(got, text) {
-			return got
+			return
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
 	s.Fatalf("%s never came to hold %s: %.2000s", path, text, got)
-	return got
 }
 
 func decode[T any](text string) (value T) {

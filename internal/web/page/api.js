@@ -37,7 +37,7 @@ export function parse(text) {
 
 /**
  * Calls refresh until it returns false or signal aborts: each second while the tab is in view, and less often if the
- * server is slow, so that an open page costs it a tenth of a core at most. Returns a function that refreshes at once.
+ * server is slow, so that open pages cannot swamp it. Returns a function that refreshes at once.
  */
 export function follow(signal, refresh) {
   let timer, queue = Promise.resolve();

@@ -3,7 +3,7 @@
 import { baseName, card, clip, count, el, fill, moment, oneLine, runLink } from "./dom.js";
 
 const context = 8; // lines kept around a mark, in a file too long to show whole
-const longFile = 50, mostNotes = 6, mostWaits = 4;
+const longFile = 50, mostWaits = 4;
 
 export function sourceView() {
   const element = el("div"), opened = new Set();
@@ -43,8 +43,7 @@ function listing(text, byLine, waits, open) {
     const noted = marks.filter((mark) => mark.failure || mark.fibers.length || mark.variables.length)
       .sort((a, b) => Boolean(a.variables.length) - Boolean(b.variables.length));
     if (noted.length) {
-      rows.push(el(`aside.${kind}`, {}, el("span.where", {}, `line ${i + 1}`),
-        noted.slice(0, mostNotes).map((mark) => note(mark, waits)), more(noted.length - mostNotes)));
+      rows.push(el(`aside.${kind}`, {}, el("span.where", {}, `line ${i + 1}`), noted.map((m) => note(m, waits))));
     }
     rows.push(el(kind ? `div.line.${kind}` : "div.line", {}, el("span.number", {}, String(i + 1)),
       el("code", {}, tokens.map(([style, part]) => (style ? el(`span.${style}`, {}, part) : part)))));
@@ -59,14 +58,13 @@ function kindOf(marks) {
   return marks.length ? "calls" : "";
 }
 
-const more = (n) => n > 0 && el("p.faint", {}, `and ${n} more`);
-
 function note(mark, waits) {
   return el("div.note", {},
     mark.failure && el("p", {}, clip(mark.failure, 300)),
     mark.fibers.slice(0, mostWaits).filter((fiber) => waits.has(fiber)).map((fiber) =>
       el("p", {}, waits.size > 1 && el("span.fiber", { title: "fiber" }, fiber), describe(waits.get(fiber)))),
-    more(mark.fibers.length - mostWaits),
+    mark.fibers.length > mostWaits && el("p.faint", {}, `and ${mark.fibers.length - mostWaits} more`),
+    !mark.failure && !mark.fibers.length && el("p.faint", {}, "kept until this call returns"),
     mark.variables.length > 0 && el("div.variables", {}, mark.variables.map(({ name, type, value }) =>
       [el("code.name", { title: type }, name), el("code", {}, value)])));
 }

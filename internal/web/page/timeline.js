@@ -11,6 +11,8 @@ const endings = {
 };
 const troubles = new Set(["raised", "stuck", "lost", "undo-failed", "refused", "abandoned"]);
 
+const kindOf = (line) => beginnings[line.event] ?? (line.task ? "task" : line.name ? "signal" : "sleep");
+
 /** Gathers the events of each wait. One that began before the first event shown starts where it is first mentioned. */
 function rowsOf(run) {
   const rows = [], open = new Map();
@@ -22,7 +24,7 @@ function rowsOf(run) {
   for (const line of run.journal) {
     let row = open.get(line.id);
     if (!line.id) row = add(line, troubles.has(line.event) ? "trouble" : "event");
-    else if (!row) open.set(line.id, row = add(line, beginnings[line.event] ?? (line.task ? "task" : line.name ? "signal" : "sleep")));
+    else if (!row) open.set(line.id, row = add(line, kindOf(line)));
     row.lines.push(line);
     row.to = Math.max(row.to, Date.parse(line.at));
     if (line.id && (row.ending = endings[line.event])) open.delete(line.id);
@@ -53,18 +55,21 @@ export function timelineView(loadAll) {
       draw();
       drawDetail();
     };
+    const words = [kind === "queued" && "(queued)", first.name, first.key, first.message, oneLine(first.value)];
     const [name, about] = ending
       ? [first.task ?? first.name ?? "sleep", kind === "sleep" ? "" : oneLine(first.value)]
-      : [first.event, [kind === "queued" && "(queued)", first.name, first.key, first.message, oneLine(first.value)].filter(Boolean).join(" ")];
+      : [first.event, words.filter(Boolean).join(" ")];
     const button = el(`button.entry.${kind}`, { onclick, ariaPressed: chosen === keyOf(row), name: keyOf(row) },
       el("span", {}, row.fiber && el("span.fiber", { title: "fiber" }, row.fiber)),
       el("span.what", {}, el("b", {}, name), " ", el("code", {}, clip(about, 200))),
       el("span.track", {},
         ending ? place(el(`span.bar.${ending}`), row.from, to) : place(el("span.point"), row.from),
-        retries.slice(-50).map((line) => place(el("span.retry", { title: line.message ?? line.event }), Date.parse(line.at)))),
+        retries.slice(-50).map((line) =>
+          place(el("span.retry", { title: line.message ?? line.event }), Date.parse(line.at)))),
       el("span.took", {}, ending && [
         retries.length > 0 && `${retries.length + 1} tries · `,
-        ending === "ok" || ending === "open" ? "" : `${lines.at(-1).event} · `, duration(to - row.from), ending === "open" && "…",
+        ending === "ok" || ending === "open" ? "" : `${lines.at(-1).event} · `,
+        duration(to - row.from), ending === "open" && "…",
       ]));
     button.style.height = `${rowHeight}px`;
     return button;
