@@ -27,7 +27,8 @@ func (n *Namespace) Get(name, key string, into any) error {
 	if err != nil {
 		return err
 	}
-	return explainAbout(about("value", name), decode(&n.plans, []*core.Type{family.Type}, n.shared.Get(family, key), into))
+	err = n.plans.DecodeStored(context.Background(), []*core.Type{family.Type}, n.shared.Get(family, key), into)
+	return explainAbout(about("value", name), err)
 }
 
 // Set writes a shared variable, and wakes the calls that are waiting for it to change.

@@ -82,7 +82,7 @@ func newProcess(program *loaded.Program, entry, id string) (p *Process, err erro
 }
 
 // unwatched are the shared variables of a process, which nothing wakes but its caller.
-type unwatched struct{ fiber.Variables }
+type unwatched struct{ *fiber.Client }
 
 func (unwatched) Park(context.Context, []fiber.Read) error { return nil }
 
@@ -91,9 +91,7 @@ func (p *Process) carryOn(ctx context.Context) error {
 	err := p.run.Settle(ctx)
 	fibers := p.run.Fibers()
 	if err == nil && !fibers.Ended() {
-		for _, w := range p.run.Waits() {
-			w.Started = true
-		}
+		p.run.HandOut()
 		if err = fibers.Deadlock(); err == nil {
 			return nil
 		}
@@ -170,7 +168,8 @@ func (w Wait) Args(into any) error {
 	if w.arguments == nil {
 		return fmt.Errorf("wait %s has no arguments", w.ID)
 	}
-	return explainAbout(about("argument", w.Name), decode(w.program.Values(), w.types, w.arguments, into))
+	err := w.program.Values().DecodeStored(context.Background(), w.types, w.arguments, into)
+	return explainAbout(about("argument", w.Name), err)
 }
 
 // Pending returns what the process is waiting for, oldest first, and then the shared variables. A sleep or a signal
@@ -265,11 +264,7 @@ func (p *Process) Cancel(ctx context.Context) error {
 		return err
 	}
 	p.run.Post(run.Letter{Event: run.Event{Kind: run.Cancel}})
-	for _, w := range p.run.Waits() {
-		if w.Started = false; w.Interrupted {
-			p.run.Post(run.Letter{Event: run.Event{Kind: run.Stopped, Task: w.ID}})
-		}
-	}
+	p.run.Recall()
 	return p.carryOn(ctx)
 }
 
@@ -282,8 +277,8 @@ func (p *Process) Result(into any) error {
 	case p.err != nil || into == nil:
 		return p.err
 	}
-	return explainAbout(about("result", p.entry.Name),
-		decode(p.program.Values(), []*core.Type{p.entry.Func.Result}, p.result, into))
+	err := p.program.Values().DecodeStored(context.Background(), []*core.Type{p.entry.Func.Result}, p.result, into)
+	return explainAbout(about("result", p.entry.Name), err)
 }
 
 // Status returns what the program last gave to Flow.status, or nil.

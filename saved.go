@@ -8,7 +8,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/loaded"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -158,11 +157,6 @@ func (p *Process) restoreInbox(h state.Heap, inbox state.Word) error {
 		p.run.Post(run.Letter{Event: e})
 	}
 	return nil
-}
-
-// decode copies values in stored form to a Go value.
-func decode(plans *bridge.Cache, types []*core.Type, stored []byte, into any) error {
-	return plans.DecodeStored(context.Background(), types, stored, into)
 }
 
 func damaged(problem string) error { return fmt.Errorf("%w: %s", state.ErrDamaged, problem) }

@@ -366,9 +366,7 @@ func TestDamageLeavesARunStuck(t *testing.T) {
 		`UPDATE tarry_run SET snapshot = NULL`,
 		`UPDATE tarry_run SET grants = '{}'`,
 		`UPDATE tarry_program SET core = substr(core, 1, 40)`,
-		`UPDATE tarry_task SET id = '0-9'`,
-		`UPDATE tarry_task SET due = NULL`,
-		`DELETE FROM tarry_task`,
+		`UPDATE tarry_run SET tasks = NULL`,
 		`DELETE FROM tarry_program`,
 	} {
 		path := newPath(t)

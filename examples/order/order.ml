@@ -15,27 +15,26 @@ external refund : string -> unit = "refund" [@@retry 9]
 external ship : string -> int -> parcel = "ship" [@@retry 2]
 external notify : string -> unit = "notify" [@@at_most_once]
 
-(* Runs the rest of the order, and undoes an earlier step if that fails. *)
-let or_undo undo rest =
-  try rest () with Task_failed _ as failure -> undo (); raise failure
-
 let fulfil sku count =
   let cents = reserve sku count in
   Printf.printf "reserved %d x %s\n" count sku;
-  or_undo (fun () -> release sku count; print_endline "released the stock") @@ fun () ->
+  Flow.on_undo (fun () -> release sku count; print_endline "released the stock");
   let receipt = charge cents in
   Printf.printf "charged %d cents, receipt %s\n" cents receipt;
-  or_undo (fun () -> refund receipt; print_endline "refunded the charge") @@ fun () ->
+  Flow.on_undo (fun () -> refund receipt; print_endline "refunded the charge");
   print_endline "waiting 3 seconds, in case the customer thinks again";
   Flow.sleep (Time.seconds 3);
-  let parcel = ship sku count in
+  (* Once the parcel has left there is no going back, even if the run is cancelled meanwhile. *)
+  let parcel = Flow.commit (fun () -> ship sku count) in
   Printf.printf "shipped with %s\n" parcel.carrier;
   (* Better no message than two, and no reason to call the order off. *)
   (try notify ("On its way: " ^ parcel.tracking) with Task_failed _ | Task_unknown _ -> ());
   Shipped { cents; receipt; parcel }
 
+(* If the scope fails, or `tarry cancel` stops it, the steps so far are undone, last first. *)
 let main sku count =
-  try fulfil sku count with Task_failed (task, why) -> Called_off (task ^ ": " ^ why)
+  try Flow.scope (fun () -> fulfil sku count)
+  with Task_failed (task, why) -> Called_off (task ^ ": " ^ why)
 
 let[@test] a_parcel_that_cannot_be_sent_is_refunded () =
   Test.fake reserve (fun _ count -> 30_00 * count);

@@ -106,7 +106,14 @@ func (r *Run) launch(w *Wait, again bool) {
 	if w.Interrupted {
 		a.askToStop()
 	}
-	go a.perform(ctx, call)
+	go func() {
+		if r.keeper != nil && r.keeper.Held(r.driving) != nil {
+			a.cut()
+			a.finish(nil, context.Canceled)
+		} else {
+			a.perform(ctx, call)
+		}
+	}()
 }
 
 func (a *Attempt) askToStop() {

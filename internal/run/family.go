@@ -97,9 +97,6 @@ func (f Family) OrDefault(stored []byte) []byte {
 
 // Encode returns the stored form of a value that the host writes, under the limits that a program's writes have.
 func (f Family) Encode(key string, value state.Supplier) ([]byte, error) {
-	if f.Type.Find(func(t *core.Type) bool { return t.Kind == core.MapKind && !t.Natural }) != nil {
-		return nil, fmt.Errorf("only a program can write %q, which holds a map in an order of the program's own", f.Name)
-	}
 	if len(key) > core.MaxKey {
 		return nil, &state.Fault{Cause: state.KeyLimit, Limit: core.MaxKey}
 	}

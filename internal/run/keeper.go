@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,7 +32,7 @@ type Keeper interface {
 	Yielding(impatient bool) bool
 	// Lingers reports whether a run that has nothing to do until due, or at all if that is zero, stays in memory.
 	Lingers(due time.Time) bool
-	// Held is asked just before tasks start, and is an error if the run is no longer this keeper's.
+	// Held is asked on a task's goroutine just before it starts, and is an error if the run is no longer this keeper's.
 	Held(ctx context.Context) error
 }
 
@@ -114,7 +115,9 @@ func (r *Run) checkpoint(ctx context.Context, t Transaction) error {
 	for _, w := range r.withheld {
 		r.touch(w)
 	}
-	r.collect()
+	if r.collect(); ctx.Err() != nil {
+		return ctx.Err() // an attempt may have been cut off, and the run would seem to have nothing to do
+	}
 	c := r.Changes()
 	yielding := r.keeper != nil && r.keeper.Yielding(r.impatient && r.busy > 0)
 	var withheld []*Wait
@@ -146,7 +149,9 @@ func (r *Run) checkpoint(ctx context.Context, t Transaction) error {
 	if c.Release {
 		return ErrReleased
 	}
-	return r.act(ctx, c.Waits, starts)
+	r.impatient = r.impatient && !starts
+	r.act(c.Waits)
+	return nil
 }
 
 // plan says whether the run has work to do, and whether it is let go.
@@ -162,13 +167,7 @@ func (r *Run) plan(c *Checkpoint, busy, withholding, yielding bool) {
 	}
 }
 
-func (r *Run) act(ctx context.Context, changes []Change, starts bool) error {
-	if starts && r.keeper != nil {
-		if err := r.keeper.Held(ctx); err != nil {
-			return err
-		}
-	}
-	r.impatient = r.impatient && !starts
+func (r *Run) act(changes []Change) {
 	for _, change := range changes {
 		w := change.Wait
 		if w.Started = w.Started || change.Starts; change.Starts && w.External.Service == core.Task {
@@ -177,31 +176,27 @@ func (r *Run) act(ctx context.Context, changes []Change, starts bool) error {
 			w.attempt.askToStop()
 		}
 	}
-	return nil
-}
-
-// step is that of the Process, but holds the locks that a transaction needs if it has met a conflict.
-func (r *Run) step(ctx context.Context) error {
-	conflicts := r.conflicts
-	if conflicts == 0 {
-		return r.Process.step(ctx)
-	}
-	unlock := r.keeper.Lock(r.footprint, conflicts)
-	err := r.Process.step(ctx)
-	if r.conflicts == conflicts {
-		r.conflicts = 0
-	}
-	if unlocking := unlock(); err == nil {
-		return unlocking
-	}
-	return err
 }
 
 // variables are the shared variables of a run that has a Keeper. They record each read as it is made, and take back
 // those of an attempt that meets a conflict.
-type variables struct{ *Run }
+type variables struct {
+	*Run
+	conflicts int          // since an attempt under locks last met none
+	footprint []fiber.Name // of the attempt that met the last of them
+}
 
-func (v variables) Fetch(ctx context.Context, name fiber.Name, reads []fiber.Read) ([]byte, int64, error) {
+// Insist implements fiber.Fair.
+func (v *variables) Insist(_ context.Context, again func() error) error {
+	unlock := v.keeper.Lock(v.footprint, v.conflicts)
+	err := again()
+	if !errors.Is(err, fiber.ErrConflict) {
+		v.conflicts = 0
+	}
+	return cmp.Or(unlock(), err)
+}
+
+func (v *variables) Fetch(ctx context.Context, name fiber.Name, reads []fiber.Read) ([]byte, int64, error) {
 	value, version, err := v.keeper.Fetch(ctx, name, reads)
 	if err != nil {
 		return nil, 0, v.failed(err, reads, len(reads), name)
@@ -210,7 +205,7 @@ func (v variables) Fetch(ctx context.Context, name fiber.Name, reads []fiber.Rea
 	return value, version, nil
 }
 
-func (v variables) Commit(ctx context.Context, reads []fiber.Read, writes []fiber.Write) error {
+func (v *variables) Commit(ctx context.Context, reads []fiber.Read, writes []fiber.Write) error {
 	written := make([]fiber.Name, len(writes))
 	for i, w := range writes {
 		written[i] = w.Name
@@ -219,12 +214,12 @@ func (v variables) Commit(ctx context.Context, reads []fiber.Read, writes []fibe
 	return v.failed(v.checkpoint(ctx, Transaction{Reads: reads, Writes: writes}), reads, len(reads)+len(writes), written...)
 }
 
-func (v variables) Park(ctx context.Context, reads []fiber.Read) error {
+func (v *variables) Park(ctx context.Context, reads []fiber.Read) error {
 	return v.failed(v.checkpoint(ctx, Transaction{Reads: reads, Parks: true}), reads, len(reads))
 }
 
 // failed notes a conflict, if err is one, in an attempt that has recorded so many events.
-func (v variables) failed(err error, reads []fiber.Read, recorded int, others ...fiber.Name) error {
+func (v *variables) failed(err error, reads []fiber.Read, recorded int, others ...fiber.Name) error {
 	if errors.Is(err, fiber.ErrConflict) {
 		v.journal, v.footprint = v.journal[:len(v.journal)-recorded], others
 		for _, read := range reads {

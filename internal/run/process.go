@@ -35,7 +35,7 @@ type Process struct {
 	boxes      map[address]*box
 	unreadSize int64
 
-	timed     bool // a Run drives it, and so needs its timers and its changes
+	timed     bool // a Run drives it, and so needs its timers
 	recording bool
 	replaying bool
 	draw      func(kind string, bound int64) (int64, error) // reads the clock, or picks a number
@@ -196,7 +196,7 @@ func (p *Process) post(it *item) {
 // Settle moves the fibers, and applies the events on the agenda, until the run has ended or can only wait.
 func (p *Process) Settle(ctx context.Context) error {
 	for {
-		if err := p.settle(ctx, p.step); err != nil || !p.restarted() {
+		if err := p.settle(ctx); err != nil || !p.restarted() {
 			return err
 		}
 		if err := p.restart(ctx); err != nil {
@@ -206,11 +206,11 @@ func (p *Process) Settle(ctx context.Context) error {
 }
 
 // settle leaves alone a timer that no checkpoint has seen, so that a loop of short sleeps is saved as it goes.
-func (p *Process) settle(ctx context.Context, step func(context.Context) error) (err error) {
+func (p *Process) settle(ctx context.Context) (err error) {
 	for err == nil && !p.fibers.Ended() {
 		switch it := p.agenda.first(); {
 		case len(p.fibers.Ready()) > 0 && (it == nil || it.Kind != CancelNow):
-			err = step(ctx)
+			err = p.step(ctx)
 		case p.agenda.due() == nil || it.timer != nil && it.timer.changed:
 			return nil
 		default:

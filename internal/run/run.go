@@ -20,14 +20,12 @@ type Run struct {
 	*Process
 	keeper Keeper // nil for a run that lives in memory alone
 
+	driving   context.Context // that Drive was given
 	tasks     context.Context // of every attempt
 	busy      int             // attempts under way
 	withheld  []*Wait         // tasks that are not started, since the run is to be let go
 	impatient bool            // they have been for too long
 	idle      bool            // as the last checkpoint said
-
-	conflicts int          // in a row
-	footprint []fiber.Name // of the attempt that met the last of them
 
 	mu      sync.Mutex
 	arrived []*item // from other goroutines
@@ -41,7 +39,7 @@ var ErrReleased = errors.New("the run was let go")
 func New(h *Host, m state.Threaded, id string, keeper Keeper) *Run {
 	r := &Run{Process: NewProcess(h, m, id), keeper: keeper, bell: make(chan struct{}, 1)}
 	if r.timed, r.recording = true, keeper != nil; keeper != nil {
-		r.Variables = variables{r}
+		r.Variables = &variables{Run: r}
 	}
 	return r
 }
@@ -72,17 +70,15 @@ func (r *Run) Drive(ctx context.Context, begin func() error) error {
 	tasks, cut := context.WithCancel(context.WithoutCancel(ctx))
 	defer cut()
 	defer context.AfterFunc(ctx, cut)()
-	r.tasks = tasks
+	r.driving, r.tasks = ctx, tasks
 	defer r.rest()
 
 	if err := begin(); err != nil {
 		return err
 	}
-	if err := r.takeUp(ctx); err != nil {
-		return err
-	}
+	r.takeUp()
 	for {
-		if err := r.settle(ctx, r.step); err != nil || r.fibers.Ended() {
+		if err := r.settle(ctx); err != nil || r.fibers.Ended() {
 			return err
 		}
 		if len(r.waits) == 0 {
@@ -101,7 +97,7 @@ func (r *Run) Drive(ctx context.Context, begin func() error) error {
 
 // takeUp deals with the tasks of a run that was restored. One that may have begun is delivered again, unless its
 // answer was kept or it is at most once.
-func (r *Run) takeUp(ctx context.Context) error {
+func (r *Run) takeUp() {
 	for _, w := range r.Waits() {
 		switch x := w.External; {
 		case x.Service != core.Task || !w.saved || w.answered || !w.Due.IsZero():
@@ -110,14 +106,10 @@ func (r *Run) takeUp(ctx context.Context) error {
 		case x.AtMostOnce:
 			r.Post(Letter{Event: Event{Kind: Unknown, Task: w.ID, Message: "it was interrupted"}})
 		default:
-			if err := r.keeper.Held(ctx); err != nil {
-				return err
-			}
 			r.record(w.event(Redelivered))
 			r.launch(w, true)
 		}
 	}
-	return nil
 }
 
 func (r *Run) arrive(it *item) {

@@ -50,6 +50,23 @@ func (p *Process) Waits() []*Wait {
 	return slices.SortedFunc(maps.Values(p.waits), func(a, b *Wait) int { return cmp.Compare(a.Number, b.Number) })
 }
 
+// HandOut is for a caller that drives the process by hand. It may now start whatever the process waits for.
+func (p *Process) HandOut() {
+	for _, w := range p.changed {
+		w.Started, w.changed = true, false
+	}
+	p.changes = changes{}
+}
+
+// Recall takes back all that was handed out, so that it is withdrawn if its fiber is cancelled, or has been.
+func (p *Process) Recall() {
+	for _, w := range p.Waits() {
+		w.Started = false
+		p.touch(w)
+		p.withdraw(w)
+	}
+}
+
 // Notice implements fiber.Driver.
 func (p *Process) Notice(e fiber.Event) {
 	switch e.Kind {
@@ -143,7 +160,7 @@ func (p *Process) withdraw(w *Wait) {
 }
 
 func (p *Process) touch(w *Wait) {
-	if p.timed && !w.changed {
+	if !w.changed {
 		w.changed, p.changed = true, append(p.changed, w)
 	}
 }

@@ -22,6 +22,10 @@ const (
 
 	// pipeDelay is how long output is awaited once a command has exited, in case something it left running has the pipe.
 	pipeDelay = time.Second
+
+	// stopDelay is how long a command whose fiber was cancelled has to finish before it is asked to stop. Few handle
+	// that request, and the effect of one that dies of it cannot be undone.
+	stopDelay = 2 * time.Second
 )
 
 // A command is a line for the shell. A program's data reaches it on standard input alone, never in that line.
@@ -44,7 +48,13 @@ func (c command) send(ctx context.Context, x *core.External, argument []byte) ([
 	}
 	// Not exec.CommandContext, which does nothing once the shell itself has exited.
 	defer context.AfterFunc(firm, func() { killGroup(cmd.Process) })()
-	defer context.AfterFunc(ctx, func() { askGroupToStop(cmd.Process) })()
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(stopDelay):
+			askGroupToStop(cmd.Process)
+		case <-firm.Done():
+		}
+	})()
 
 	err := cmd.Wait()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) || len(stdout.bytes) > state.MaxMessage {
