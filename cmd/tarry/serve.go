@@ -46,7 +46,7 @@ a JSON API under /api, a page at /, and /healthz and /metrics.
 A request starts a program by its file's name without .ml. It needs the bearer token in
 TARRY_TOKEN; if that is not set, one is made and printed. SIGTERM or Ctrl-C lets the
 tasks under way finish, and the runs carry on with the next worker.`,
-		Example: `  tarry serve order.ml --task '*=./shop.sh'
+		Example: `  tarry serve order.ml --task '*=sh shop.sh'
   curl localhost:8277/api/runs -H "Authorization: Bearer $TARRY_TOKEN" \
     -d '{"program": "order", "id": "order-42", "args": ["tea", 3]}'`,
 		Args: needs("FILE", "FILE..."),
