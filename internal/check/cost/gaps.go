@@ -101,6 +101,8 @@ func (g *group) findGaps(eager bool) (found bool) {
 				for _, gap := range e.callee.gaps {
 					if e.callee != f && (g.has(e.callee) || e.callee.mentions(gap.variable)) {
 						grew = g.liftGap(f, e.arguments().apply(gap.form), before) || grew
+					} else if e.callee == f && eager {
+						grew = g.addResetGap(f, gap.form, e) || grew
 					}
 				}
 			}
@@ -108,6 +110,12 @@ func (g *group) findGaps(eager bool) (found bool) {
 		found, grew = found || grew, grew && g.recursive
 	}
 	return found
+}
+
+// addResetGap gives f what <e> becomes at a call that puts a counter back to its start: <n> for <n - j>.
+func (g *group) addResetGap(f *function, e form, c *call) bool {
+	reset := c.arguments().apply(e)
+	return len(reset.terms) < len(e.terms) && reset.over(f.isParam) && reset.mentions(variable.signed) && g.addGap(f, reset)
 }
 
 func (f *function) hasIntegers() bool {

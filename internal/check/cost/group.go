@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tarry/tarry/internal/check/lp"
+	"github.com/tarry/tarry/internal/core"
 )
 
 // A group is some functions that call one another, or one that is not recursive. Its callees are summarised already.
@@ -178,19 +179,19 @@ func (g *group) recursesTwice() bool {
 	return slices.ContainsFunc(g.routes, func(r *route) bool { return len(r.visits) > 1 })
 }
 
-// solveBySplitting adds the gap <n - 1> for each length n. Two halves that are neither empty have one less of it
-// than the whole, which counts the calls of a merge sort.
+// solveBySplitting adds the gap <n - 1> for each argument's count n. Two halves that are neither empty have one less
+// of it than the whole, which counts the calls of a merge sort, or of a walk that pushes a node down into both branches.
 func (g *group) solveBySplitting() bool {
-	f, splits, added := g.members[0], false, false
-	g.eachStep(func(_ *function, _ []*step, s *step) {
-		c, isCall := s.event.(*call)
-		splits = splits || isCall && !g.has(c.callee) && len(c.results) > 1
-	})
-	if len(g.members) > 1 || !splits {
+	if len(g.members) > 1 {
 		return false
 	}
-	for _, length := range g.lengths(f) {
-		added = g.addGap(f, length.form().shifted(-1)) || added
+	f, added := g.members[0], false
+	for _, input := range f.inputs {
+		input.eachLeaf(func(leaf *value) {
+			if count := leaf.size(leaf.typ); !count.isConstant() && leaf.typ != core.IntType {
+				added = g.addGap(f, count.shifted(-1)) || added
+			}
+		})
 	}
 	return added && g.solve()
 }

@@ -299,19 +299,33 @@ func ceilingOf(f *function, end exit, result variable) (polynomial, bool) {
 	return nil, false
 }
 
-// balance finds the pairs of results that differ by at most one, as the halves of a list do. It guesses, assumes the
-// guesses at recursive calls, and drops those that fail until the rest hold.
+// likelyFacts guesses that two results differ by at most one, as the halves of a list do, and that an integer result
+// lies on one side of an integer parameter, as the end of a scan does of its start.
+func (g *group) likelyFacts(f *function) (guesses []form) {
+	results := f.results[returns]
+	for _, t := range targets(f, returns) {
+		first := results[t.slots[0]]
+		switch {
+		case len(t.slots) == 2 && first.key != core.StringType && g.usesResults:
+			excess := first.variable.form().minus(results[t.slots[1]].variable.form())
+			guesses = append(guesses, excess, excess.shifted(1), excess.times(-1), excess.times(-1).shifted(1))
+		case t.sign != 0:
+			for _, param := range f.params {
+				if param.variable.signed() && len(guesses) < maxGuesses {
+					guesses = append(guesses, first.variable.form().minus(param.variable.form()).times(t.sign))
+				}
+			}
+		}
+	}
+	return guesses
+}
+
+// balance assumes the likely facts at recursive calls, and drops those that fail until the rest hold.
 func (g *group) balance() {
 	guessed := false
 	for _, f := range g.members {
-		for _, t := range targets(f, returns) {
-			results := f.results[returns]
-			if len(t.slots) == 2 && results[t.slots[0]].key != core.StringType && g.usesResults {
-				excess := results[t.slots[0]].variable.form().minus(results[t.slots[1]].variable.form())
-				for _, guess := range []form{excess, excess.shifted(1), excess.times(-1), excess.times(-1).shifted(1)} {
-					f.bounds[returns], guessed = append(f.bounds[returns], estimate{linear: guess}), true
-				}
-			}
+		for _, guess := range g.likelyFacts(f) {
+			f.bounds[returns], guessed = append(f.bounds[returns], estimate{linear: guess}), true
 		}
 	}
 	for guessed {
@@ -324,6 +338,9 @@ func (g *group) balance() {
 			var s substitution
 			for i, result := range r.fn.results[returns] {
 				s.bind(result.variable, r.results[i])
+			}
+			for i, param := range r.fn.params { // an equation may have taken one out of the facts
+				s.bind(param.variable, r.sizes[i])
 			}
 			r.fn.bounds[returns] = slices.DeleteFunc(r.fn.bounds[returns], func(b estimate) bool {
 				fails := !g.proves(r.facts, s.apply(b.linear))
