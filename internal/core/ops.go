@@ -168,10 +168,14 @@ const (
 	Sorting                  // the Search of each key in a list of entries
 	Flat                     // FlatSteps, whatever the arguments
 	Crossed                  // the bytes of two strings, and their product
+	Places                   // of a float: about how far its first digit lies from the point, at most MaxPlaces
 )
 
 // FlatSteps is the charge for an operation whose work is bounded, but far more than an instruction's.
 const FlatSteps = 16
+
+// MaxPlaces is the Places of the smallest float.
+const MaxPlaces = 1073 / 3
 
 // MapHeight is the steps that reaching an entry costs. It is fixed, so that no step count depends on a tree's shape.
 const MapHeight = 16
@@ -230,8 +234,8 @@ var ops = [opCount]OpInfo{
 	FloatFMA:   {Name: "float_fma", Signature: "float, float, float -> float", Total: true},
 	FloatOfInt: {Name: "float_of_int", Signature: "int -> float", Total: true},
 	IntOfFloat: {Name: "int_of_float", Signature: "float -> int"},
-	FloatMath1: {Name: "float_math1", Signature: "string, float -> float", Total: true},
-	FloatMath2: {Name: "float_math2", Signature: "string, float, float -> float", Total: true},
+	FloatMath1: {Name: "float_math1", Signature: "string, float -> float", Charges: []Charge{{Flat, 0}}, Total: true},
+	FloatMath2: {Name: "float_math2", Signature: "string, float, float -> float", Charges: []Charge{{Flat, 0}}, Total: true},
 
 	CharCode:   {Name: "char_code", Signature: "char -> int", Total: true},
 	CharOfCode: {Name: "char_of_code", Signature: "int -> char"},
@@ -253,7 +257,7 @@ var ops = [opCount]OpInfo{
 	ParseInt:        {Name: "parse_int", Signature: "string -> option(int)", Charges: []Charge{{Bytes, 0}}, Total: true},
 	ParseFloat:      {Name: "parse_float", Signature: "string -> option(float)", Charges: []Charge{{Bytes, 0}}, Total: true},
 	FormatInt:       {Name: "format_int", Signature: "string, int, int, int -> string", Charges: []Charge{{Magnitude, 1}, {Magnitude, 2}}},
-	FormatFloat:     {Name: "format_float", Signature: "string, int, int, float -> string", Charges: []Charge{{Magnitude, 1}, {Magnitude, 2}}},
+	FormatFloat:     {Name: "format_float", Signature: "string, int, int, float -> string", Charges: []Charge{{Magnitude, 1}, {Magnitude, 2}, {Places, 3}}},
 
 	ArrayLength: {Name: "array_length", Signature: "array(a) -> int", Total: true},
 	ArrayGet:    {Name: "array_get", Signature: "array(a), int -> a", Raises: true},

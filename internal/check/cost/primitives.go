@@ -119,6 +119,8 @@ func (x *explorer) measure(c core.Charge, op operation) form {
 		return x.lesser(x.loosened(op.args[0].bytes()), x.loosened(op.args[1].bytes()))
 	case core.Flat:
 		return constant(core.FlatSteps)
+	case core.Places:
+		return constant(core.MaxPlaces)
 	case core.Descent:
 		return constant(core.MapHeight)
 	case core.Search:

@@ -62,6 +62,9 @@ func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int6
 			return n - 1, nil
 		}
 		return math.MaxInt64, nil
+	case core.Places:
+		_, exponent := math.Frexp(math.Float64frombits(v))
+		return magnitude(int64(exponent)) / 3, nil
 	case core.Descent:
 		return core.MapHeight, nil
 	case core.Search:
