@@ -37,6 +37,9 @@ func (c *checker) unknownName(home *module, space space, path syntax.Path, expec
 			c.errors++
 			return
 		}
+		if whole == "!" {
+			instead = "Write `not` to negate a bool. " + instead
+		}
 		c.fail(path.Where(), "unsupported", "Tarry has no `%s`.", whole).Hint = instead
 		return
 	}
@@ -97,6 +100,9 @@ func (c *checker) unknownHint(space space, name syntax.Name, expected []string) 
 		}
 	case fields:
 		otherwise = "A record's type must be declared first, as in `type t = { " + name.Text + " : ... }`."
+		if function := c.inSomeModule(values, name.Text); function != "" {
+			otherwise += " A function goes before its argument, as in `" + function + " x`."
+		}
 	}
 	own, elsewhere := suggest(name.Text, expected, ""), c.inSomeModule(space, name.Text)
 	if near := diag.Nearest(name.Text, candidates); own == "" && near != "" && elsewhere != "" {
@@ -254,10 +260,10 @@ func moduleReplacement(name string) string {
 	case "Format":
 		return "Use `Printf.sprintf` or `Printf.printf`."
 	case "Random":
-		return "Take a seed as an argument, or get random numbers from an `external` task, whose answers are recorded."
+		return "Use `Flow.random n`, whose answers are recorded, or take a seed as an argument."
 	case "Sys", "Unix", "Filename", "In_channel", "Out_channel", "Scanf":
 		return "A program gets its input as the arguments of `main`, and reaches the outside through an `external` task. " +
-			"To wait, use `Flow.sleep`."
+			"For the time, use `Flow.now`; to wait, `Flow.sleep`."
 	case "Int32", "Int64", "Nativeint":
 		return "Use `int`, which has 64 bits."
 	case "Obj", "Marshal":

@@ -130,6 +130,9 @@ func (c *checker) mismatchHint(got, want *typed.Type, failure *clash, span diag.
 		got.Decl == want.Decl && got.Decl == c.basic.list && c.head(got.Args[0]) == inGot && inGot.Shape == typed.Product &&
 			inWant.Shape != typed.Product:
 		return "Elements are separated by semicolons: write `[1; 2]`. `[1, 2]` is a list of one pair."
+	case got.Shape == typed.Arrow && g.role == argumentRole && (g.call.operator == "-" || g.call.operator == "-.") &&
+		span.End <= g.call.callee.Start:
+		return "This is read as a subtraction. A negative argument needs parentheses, as in `f (-1)`."
 	case got.Shape == typed.Arrow && want.Shape != typed.Arrow:
 		return c.missingArguments(got)
 	case inGot.Shape == typed.Arrow && inWant.Shape == typed.Arrow:
