@@ -20,14 +20,16 @@ func (p *Program) Specialize(ctx context.Context, name string, static map[string
 		return nil, explain(err)
 	}
 	values := make(map[string]compile.Static, len(static))
+	subject := "the value"
 	for name, value := range static {
 		values[name] = func(param core.Local) (state.Supplier, error) {
+			subject = about("value", name) // each is built before the next is asked for
 			return general.Values().Supplier(ctx, []*core.Type{param.Type}, value)
 		}
 	}
 	compiled, err := compile.Specialize(ctx, general.Core(), entry, values, compile.Options{Naive: general.Naive()})
 	if err != nil {
-		return nil, explain(err)
+		return nil, explainAbout(subject, err)
 	}
 	compiled.Warnings = append(compiled.Warnings, general.Warnings()...)
 	return (*Program)(general.With(compiled)), nil

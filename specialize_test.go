@@ -50,6 +50,7 @@ func TestSpecializeRefuses(t *testing.T) {
 		{"prize", nil, "no entry `prize`"},
 		{"price", map[string]any{"teirs": nil}, "no parameter `teirs`"},
 		{"price", map[string]any{"cents": "ten"}, "string"},
+		{"price", map[string]any{"cents": 1, "tiers": []any{3}}, `the value of "tiers", at [0]`},
 	} {
 		if _, err := general.Specialize(t.Context(), c.entry, c.static); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
