@@ -71,7 +71,7 @@ func (r *Run) Status(ctx context.Context) (status json.RawMessage, err error) {
 // one that is stuck it is [ErrStuck], and also the [*tarry.Fault] or [*tarry.ValueError] that stopped it, if one did.
 func (r *Run) Result(ctx context.Context, into any) error {
 	return r.engine.use(ctx, func() error {
-		outcome, err := r.await(ctx)
+		outcome, err := r.engine.scheduler.AwaitOutcome(ctx, r.id)
 		switch {
 		case err != nil:
 			return err
@@ -90,18 +90,6 @@ func failureOf(outcome *engine.Outcome) error {
 		return fmt.Errorf("%w: %w", ErrStuck, explain(outcome.Failure))
 	}
 	return explain(outcome.Failure)
-}
-
-// await looks again if the run was stuck, and was resumed before its outcome could be read.
-func (r *Run) await(ctx context.Context) (*engine.Outcome, error) {
-	for {
-		if err := r.engine.scheduler.Await(ctx, r.id); err != nil {
-			return nil, err
-		}
-		if outcome, err := r.engine.engine.Outcome(ctx, r.id); err != nil || !outcome.State.Active() {
-			return outcome, err
-		}
-	}
 }
 
 // Limits replace those of a stuck run. A zero field leaves that limit as it is.

@@ -3,12 +3,38 @@ package engine
 import (
 	"context"
 	"time"
+
+	"github.com/tarry/tarry/internal/store"
 )
 
 // Await returns once a run is no longer active, whichever process drives it, or else with an error. It may also return
 // for a run that was stuck for a moment, or that has been pruned.
 func (s *Scheduler) Await(ctx context.Context, id string) error {
-	stopped := make(chan struct{}, 1)
+	_, err := s.await(ctx, id)
+	return err
+}
+
+// AwaitOutcome is Await and then Engine.Outcome, whose Status it may leave out. It looks again if the run was resumed
+// before that could be read.
+func (s *Scheduler) AwaitOutcome(ctx context.Context, id string) (*Outcome, error) {
+	for {
+		record, err := s.await(ctx, id)
+		if err != nil {
+			return nil, err
+		} else if record != nil && record.State.Ended() {
+			return s.engine.outcome(ctx, record)
+		}
+		if outcome, err := s.engine.Outcome(ctx, id); err != nil || !outcome.State.Active() {
+			return outcome, err
+		}
+	}
+}
+
+// A watcher is sent the record of a run that this process has stopped, or nil if another has.
+type watcher chan *store.Record
+
+func (s *Scheduler) await(ctx context.Context, id string) (*store.Record, error) {
+	stopped := make(watcher, 1)
 	active, unwatch := s.watch(id, stopped)
 	defer unwatch()
 	for closed := false; ; active = false {
@@ -17,16 +43,16 @@ func (s *Scheduler) Await(ctx context.Context, id string) error {
 			switch {
 			case s.engine.store.Transient(err) && !closed: // the scheduler goes on looking
 			case err != nil || !r.State.Active():
-				return err
+				return nil, err
 			case closed:
-				return ErrClosed
+				return nil, ErrClosed
 			}
 		}
 		select {
-		case <-stopped:
-			return nil
+		case record := <-stopped:
+			return record, nil
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		case <-s.closed:
 			closed = true // but the run may have just ended
 		}
@@ -34,11 +60,11 @@ func (s *Scheduler) Await(ctx context.Context, id string) error {
 }
 
 // watch reports whether the run was so lately seen to be active that the database need not be asked.
-func (s *Scheduler) watch(id string, stopped chan struct{}) (active bool, unwatch func()) {
+func (s *Scheduler) watch(id string, stopped watcher) (active bool, unwatch func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.watchers[id] == nil {
-		s.watchers[id] = map[chan struct{}]bool{}
+		s.watchers[id] = map[watcher]bool{}
 	}
 	s.watchers[id][stopped] = true
 	return s.turns[id] != nil || s.newborn[id], func() {
@@ -57,20 +83,23 @@ func (s *Scheduler) created(id string) {
 }
 
 // stopped tells those who await a run. If it has a turn here, that waits until it is over, and all has been printed.
-func (s *Scheduler) stopped(id string) {
+func (s *Scheduler) stopped(r *store.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.newborn, id)
-	if t := s.turns[id]; t != nil {
-		t.stopped = true
+	if t := s.turns[r.ID]; t != nil {
+		t.stopped = r
 	} else {
-		s.tellWatchers(id)
+		s.tellWatchers(r.ID, r)
 	}
 }
 
-func (s *Scheduler) tellWatchers(id string) {
-	for watcher := range s.watchers[id] {
-		nudge(watcher)
+func (s *Scheduler) tellWatchers(id string, r *store.Record) {
+	delete(s.newborn, id)
+	for w := range s.watchers[id] {
+		select {
+		case w <- r:
+		default:
+		}
 	}
 }
 
@@ -92,9 +121,11 @@ func (s *Scheduler) checkWatched() error {
 		return nil
 	}
 	active, err := s.worker.Active(s.working, ids)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, id := range ids {
 		if err == nil && !active[id] {
-			s.stopped(id)
+			s.tellWatchers(id, nil)
 		}
 	}
 	return err

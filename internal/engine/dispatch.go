@@ -31,7 +31,10 @@ func (*wholeNamespace) linger() time.Duration   { return linger }
 func (*wholeNamespace) fail(string, error)      {} // it has been logged, and will be tried again
 
 // dispatch lets each index go first in turn, so that neither kind of work starves the other.
-func (p *wholeNamespace) dispatch(s *Scheduler) (next time.Time, err error) {
+func (p *wholeNamespace) dispatch(s *Scheduler, news store.News) (next time.Time, err error) {
+	if news&store.Letters == 0 {
+		return p.timed.scan(s, s.worker.Timed)
+	}
 	if p.lettersFirst = !p.lettersFirst; p.lettersFirst {
 		_, err = p.lettered.scan(s, s.worker.Lettered)
 	}

@@ -58,14 +58,14 @@ type Scheduler struct {
 	turns    map[string]*turn
 	sure     time.Time     // until when no other worker will take its runs
 	renewed  chan struct{} // is closed when sure moves
-	watchers map[string]map[chan struct{}]bool
+	watchers map[string]map[watcher]bool
 	newborn  map[string]bool // the runs that this process has started since the last poll, unless they have stopped
 }
 
 // A plan is which runs a scheduler is for, and what it makes of trouble.
 type plan interface {
 	// dispatch claims runs that have work, and returns when the next will have, or zero.
-	dispatch(s *Scheduler) (next time.Time, err error)
+	dispatch(s *Scheduler, news store.News) (next time.Time, err error)
 	interval() time.Duration // between polls
 	linger() time.Duration   // the longest wait that is sat out in memory
 	// fail is told of an error of the run with this ID, or if that is empty, of the scheduler's own that has lasted.
@@ -81,7 +81,7 @@ func (e *Engine) newScheduler(places int, logger *slog.Logger, p plan) (_ *Sched
 	s := &Scheduler{
 		engine: e, places: places, logger: logger, plan: p,
 		wake: make(chan struct{}, 1), closed: make(chan struct{}), renewed: make(chan struct{}),
-		unserved: map[service]error{}, turns: map[string]*turn{}, watchers: map[string]map[chan struct{}]bool{},
+		unserved: map[service]error{}, turns: map[string]*turn{}, watchers: map[string]map[watcher]bool{},
 		newborn: map[string]bool{},
 	}
 	s.working, s.abandon = context.WithCancel(context.Background())
@@ -151,7 +151,7 @@ func (s *Scheduler) loop() {
 		}
 		if due := !next.IsZero() && !time.Now().Before(next); due || news != 0 {
 			if next = (time.Time{}); err == nil && s.draining.Err() == nil {
-				next, err = s.plan.dispatch(s)
+				next, err = s.plan.dispatch(s, news)
 			}
 		}
 		if err == nil && news&store.Stopped != 0 {

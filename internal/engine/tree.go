@@ -84,7 +84,7 @@ func (p *oneTree) failure() error {
 	return p.err
 }
 
-func (p *oneTree) dispatch(s *Scheduler) (next time.Time, err error) {
+func (p *oneTree) dispatch(s *Scheduler, _ store.News) (next time.Time, err error) {
 	quiet := s.free() == s.places
 	tree, err := s.worker.Tree(s.draining, p.root)
 	if err != nil {

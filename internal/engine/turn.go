@@ -27,8 +27,8 @@ type turn struct {
 	scheduler *Scheduler
 	lease     store.Lease
 	end       context.CancelCauseFunc
-	stopped   bool      // the run is no longer active; under the scheduler's lock
-	since     time.Time // of the first checkpoint, so that every turn makes progress
+	stopped   *store.Record // once the run is no longer active; under the scheduler's lock
+	since     time.Time     // of the first checkpoint, so that every turn makes progress
 }
 
 // yielding reports whether the run should start no more tasks, and be let go once those under way have ended. It is
@@ -80,11 +80,15 @@ func (s *Scheduler) begin(record *store.Record) {
 		}
 		end(nil)
 		s.mu.Lock()
-		if delete(s.turns, t.lease.ID); t.stopped {
-			s.tellWatchers(t.lease.ID)
+		news := store.Ready
+		if t.stopped == nil || len(s.turns) == s.places {
+			news |= store.Letters // one may have come since the run last looked, or be waiting for a place
+		}
+		if delete(s.turns, t.lease.ID); t.stopped != nil {
+			s.tellWatchers(t.lease.ID, t.stopped)
 		}
 		s.mu.Unlock()
-		s.hear(store.Ready) // a place is free, and the run may have had a letter since it last looked
+		s.hear(news)
 	}()
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 )
@@ -66,8 +65,7 @@ func (l *queue) pass(w *write) {
 	// What comes meanwhile is left to a new goroutine, so that a lone writer needs none, and none waits for later ones.
 	if leading && l.commit() {
 		go func() {
-			for more := true; more; more = l.commit() {
-				runtime.Gosched() // those that the last commit freed may soon be back, and can then join the next
+			for l.commit() {
 			}
 		}()
 	}
@@ -136,9 +134,6 @@ func (s *Store) commitGroup(group []*write) {
 
 func writeGroup(q *session, group []*write, careful bool) error {
 	if len(group) == 1 && group[0].do != nil {
-		if err := q.flush(); err != nil { // on SQLite this takes the lock, before do has any effect
-			return err
-		}
 		return group[0].do(q)
 	}
 	var steps []*step

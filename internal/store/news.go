@@ -27,8 +27,9 @@ const soon = time.Second
 
 // A notice is the news of one transaction.
 type notice struct {
-	news         map[string]News
-	born, halted []Key
+	news   map[string]News
+	born   []Key
+	halted []*Record
 }
 
 func (n *notice) add(namespace string, news News) {
@@ -38,9 +39,9 @@ func (n *notice) add(namespace string, news News) {
 	n.news[namespace] |= news
 }
 
-func (n *notice) stopped(key Key) {
-	n.add(key.Namespace, Stopped)
-	n.halted = append(n.halted, key)
+func (n *notice) stopped(r *Record) {
+	n.add(r.Namespace, Stopped)
+	n.halted = append(n.halted, r)
 }
 
 func (n *notice) created(key Key) {
@@ -54,7 +55,8 @@ type Listener struct {
 	Hear      func(News)
 
 	// These two are told only of what is done through the same store.
-	Created, Stopped func(id string)
+	Created func(id string)
+	Stopped func(*Record) // which has its Run and its Outcome alone
 }
 
 type news struct {
@@ -65,19 +67,21 @@ type news struct {
 func (n *news) tell(namespace string, news News, details notice) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	each := func(keys []Key, tell func(string)) {
-		for _, key := range keys {
-			if key.Namespace == namespace {
-				tell(key.ID)
-			}
-		}
-	}
 	for l := range n.listeners {
 		if l.Namespace != namespace {
 			continue
 		}
-		each(details.born, l.Created)
-		if each(details.halted, l.Stopped); news != 0 {
+		for _, key := range details.born {
+			if key.Namespace == namespace {
+				l.Created(key.ID)
+			}
+		}
+		for _, r := range details.halted {
+			if r.Namespace == namespace {
+				l.Stopped(r)
+			}
+		}
+		if news != 0 {
 			l.Hear(news)
 		}
 	}

@@ -36,8 +36,8 @@ func scanRecord(row scanner) (*Record, error) {
 	return r, err
 }
 
-// complete adds to records of one namespace what is in the other tables.
-func complete(q *session, records []*Record) error {
+// complete adds to records of one namespace what is in the other tables, once q has been flushed.
+func complete(q *session, records []*Record) {
 	byID := make(map[string]*Record, len(records))
 	for _, r := range records {
 		byID[r.ID], r.taskRows = r, false
@@ -84,14 +84,14 @@ func complete(q *session, records []*Record) error {
 			}
 		}
 	}
-	err := q.flush()
-	for _, r := range records {
-		slices.SortFunc(r.Tasks, func(a, b Task) int {
-			return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID))
-		})
-		slices.SortFunc(r.Inbox, func(a, b Letter) int { return cmp.Compare(a.ID, b.ID) })
-	}
-	return err
+}
+
+// sort comes after complete.
+func (r *Record) sort() {
+	slices.SortFunc(r.Tasks, func(a, b Task) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID))
+	})
+	slices.SortFunc(r.Inbox, func(a, b Letter) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // Run returns a run's row.
@@ -117,8 +117,12 @@ func (s *Store) Record(ctx context.Context, key Key) (r *Record, err error) {
 		if err := load(q); err != nil {
 			return err
 		}
-		return complete(q, []*Record{r})
+		complete(q, []*Record{r})
+		return nil
 	})
+	if err == nil {
+		r.sort()
+	}
 	return r, err
 }
 

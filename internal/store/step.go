@@ -258,7 +258,7 @@ func (t *step) reportTaken(q *session) {
 
 func (t *step) announce(q *session) {
 	if to := &t.to; !to.State.Active() {
-		q.notice.stopped(to.Key)
+		q.notice.stopped(&Record{Run: *to, Outcome: t.Outcome})
 	} else if to.Lease == "" && !to.Ready.IsZero() && time.Until(to.Ready) < soon {
 		q.notice.add(to.Namespace, Ready)
 	}

@@ -432,17 +432,22 @@ func TestWithinTheCallersTransaction(t *testing.T) {
 func TestNewsFollowsCommits(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, name string) {
-		s, heard, stopped := openStore(t, name), make(chan News, 99), make(chan string, 9)
-		defer s.Listen(&Listener{space, func(n News) { heard <- n }, func(string) {}, func(id string) { stopped <- id }})()
-		r := claimNew(worker(t, s), "a")
+		own := t.TempDir() // a namespace that no other test has, since notifications reach the whole database
+		s, heard, stopped := openStore(t, name), make(chan News, 9999), make(chan string, 9)
+		defer s.Listen(&Listener{own, func(n News) { heard <- n }, func(string) {}, func(r *Record) { stopped <- r.ID }})()
+		first := newRun("a")
+		first.Namespace = own
+		must(s.Create(first.Run, []byte("core"), first.Start))
 		want(t, "after a start", <-heard, Ready)
-		must(s.Post(r.Key, event("signal"), ""))
+		must(s.Post(first.Key, event("signal"), ""))
 		want(t, "after a letter", <-heard, Letters)
 		for other := openStore(t, name); isPostgres(name) && len(heard) == 0; time.Sleep(notifyInterval) {
-			must(other.Post(r.Key, event("signal"), "")) // until the store is listening
+			must(other.Post(first.Key, event("signal"), "")) // until the store is listening
 		}
-		check(t, s.Commit(r, &Checkpoint{State: Done}))
+		w := must(s.NewWorker(t.Context(), own, time.Minute))
+		check(t, s.Commit(&must(w.Claim([]Candidate{{ID: "a"}}))[0].Run, &Checkpoint{State: Done}))
 		want(t, "stopped", <-stopped, "a")
+		check(t, w.Close())
 	})
 }
 

@@ -136,10 +136,14 @@ func (w *Worker) Claim(candidates []Candidate) (records []*Record, err error) {
 		if err := q.flush(); err != nil {
 			return err
 		}
-		return complete(q, records)
+		complete(q, records)
+		return nil
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, r := range records {
+		r.sort()
 	}
 	return records, nil
 }
