@@ -28,6 +28,7 @@ var suites = []suite{
 	{"specialize", specializeSuite},
 	{"lambda", lambdaSuite},
 	{"durable", durableSuite},
+	{"verify", verifySuite},
 	{"large", largeStateSuite},
 	{"waiting", waitingSuite},
 	{"concurrency", concurrencySuite},

@@ -318,6 +318,9 @@ module Test : sig
   val fake : 'a -> 'a -> unit
   (** Gives an external, by name, a stand-in for the rest of the case. If that raises, the attempt has failed. *)
 
+  val fake_http : (string -> string -> (string * string) list -> string -> Http.response) -> unit
+  (** A stand-in for [Http.request]. It is given the method, the URL, the headers and the body. *)
+
   val calls : 'a -> int
   (** How often an external has been called so far, counting each attempt. It may be used in a transaction. *)
 

@@ -40,7 +40,8 @@ func (s *suiteFlags) load(ctx context.Context, path, mark string, entries ...str
 	if err != nil {
 		return nil, nil, err
 	}
-	p, err := verify.Compile(ctx, path, src, mark, compile.Options{FS: os.DirFS(filepath.Dir(path)), Entries: entries}, s.limits)
+	options := compile.Options{FS: os.DirFS(filepath.Dir(path)), Entries: entries}
+	p, err := verify.Compile(ctx, path, src, mark, options, s.limits)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -109,7 +110,8 @@ func (t *testCommand) test(ctx context.Context, path string) error {
 		} else {
 			failure = errReported
 		}
-		if reports = append(reports, testReport{entry.Name, len(report.Problems) == 0, problemReports(entry, report)}); !t.json {
+		reports = append(reports, testReport{entry.Name, len(report.Problems) == 0, problemReports(entry, report)})
+		if !t.json {
 			t.describe(entry, report)
 		}
 	}

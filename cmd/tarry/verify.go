@@ -49,7 +49,7 @@ The command fails if there is one. No task is run and no database is touched.`,
 	flags.BoolVar(&v.options.AnyOrder, "any-order", false, "let any ready fiber move, and not only the first in its queue")
 	flags.BoolVar(&v.options.Cancel, "cancel", false, "let a run be cancelled from outside (default true for an entry)")
 	flags.BoolVar(&v.options.FailUndo, "fail-undo", false, "let tasks fail within undo entries too")
-	flags.IntVar(&v.options.MaxFaults, "faults", -1, "at most `N` failures, repeats and cancellations in a schedule; -1 for any")
+	flags.IntVar(&v.options.MaxFaults, "faults", -1, "at most `N` failures, repeats and cancellations; -1 for any")
 	flags.IntVar(&v.options.MaxStates, "max-states", verify.DefaultStates, "after `N` states, try random schedules instead")
 	flags.StringVar(&v.replay, "replay", "", "play just one `SCHEDULE` that was reported, with the same flags")
 	flags.BoolVar(&v.bisim, "bisim", false, "check that the bytecode machine and the reference are weakly bisimilar on it")
@@ -95,7 +95,8 @@ func lineReports(lines ...verify.Line) []lineReport {
 func problemReports(entry *core.Entry, report *verify.Report) []problemReport {
 	reports := []problemReport{}
 	for _, p := range report.Problems {
-		r := problemReport{entry.Name, p.Kind, lineReports(verify.Line{Span: p.Span, Text: p.Message})[0], lineReports(p.Story...), ""}
+		headline := lineReports(verify.Line{Span: p.Span, Text: p.Message})[0]
+		r := problemReport{entry.Name, p.Kind, headline, lineReports(p.Story...), ""}
 		if p.Schedule != nil {
 			r.Replay = p.Schedule.String()
 		}
@@ -112,7 +113,8 @@ func (all *caseReport) add(entry *core.Entry, report *verify.Report) {
 	all.Complete, all.States = all.Complete && one.Complete, all.States+one.States
 	all.Problems, all.Cases = append(all.Problems, one.Problems...), append(all.Cases, one)
 	for _, outcome := range one.Outcomes {
-		if len(all.Cases) == 1 || !slices.ContainsFunc(all.Outcomes, func(o json.RawMessage) bool { return slices.Equal(o, outcome) }) {
+		same := func(earlier json.RawMessage) bool { return slices.Equal(earlier, outcome) }
+		if len(all.Cases) == 1 || !slices.ContainsFunc(all.Outcomes, same) {
 			all.Outcomes = append(all.Outcomes, outcome)
 		}
 	}

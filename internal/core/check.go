@@ -80,10 +80,10 @@ func (c *checker) external(id int, x *External) {
 	c.where = fmt.Sprintf("external %d", id)
 	c.require(x != nil && x.ID == id, "it is misnumbered")
 	c.where += fmt.Sprintf(" (%.80s)", x.Name)
-	c.require(x.Service < serviceCount, "its service is unknown")
+	c.require(x.Service < serviceCount && x.Service != Test, "its service is unknown")
 	c.require(x.Retry >= 0 && x.Backoff >= 0 && x.Timeout >= 0, "its policy is negative")
 	for _, t := range append([]*Type{x.Result}, x.Params...) {
-		c.require(c.hasPlain(t) || (x.Service == Cancel || x.Service == Test) && c.hasType(t), "it carries more than plain data")
+		c.require(c.hasPlain(t) || x.Service == Cancel && c.hasType(t), "it carries more than plain data")
 	}
 	c.require(x.suitsService(), "its type does not suit its service")
 }

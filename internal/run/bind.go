@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
@@ -165,6 +166,11 @@ func Bind(
 		if x.Service == core.Function {
 			noun = "function"
 		} else if x.Service != core.Task {
+			continue
+		}
+		if strings.HasPrefix(x.Name, "Test.") {
+			refuse(x, "Move it into a `let[@test]` or `let[@verify]` case.",
+				"`%s` works only under `tarry test` and `tarry verify`.", x.Name)
 			continue
 		}
 		handler, err := find(x)

@@ -403,5 +403,6 @@ func (w *world) restart(f *fiber.Fiber, a actor, argument *core.Type) {
 		}
 	}
 	w.stop(Misuse, a.entry.Func.Span, "%s calls `Flow.restart` with a value of type `%s`, and has no entry that takes one."+
-		"\nIn a case, begin a run that restarts with `Test.start ~id (fun () -> entry argument)`.", capitalised(w.nameOf(f)), argument)
+		"\nIn a case, begin a run that restarts with `Test.start ~id (fun () -> entry argument)`.",
+		capitalised(w.nameOf(f)), argument)
 }

@@ -23,7 +23,7 @@ func (w *world) invent(wait *fiber.Wait) (reply string, ok bool) {
 		reply = encode(arena, x.Result, v)
 		return nil
 	})
-	if err != nil || i.sampled && w.mode == testing {
+	if err != nil || i.sampled && w.mode == trying {
 		w.stop(Misuse, spanOf(wait.Fiber.Stack()), "`%s` has no stand-in, and nothing says which `%s` it gives. "+
 			"Give it one with `Test.fake`.", x.Name, x.Result)
 		return "", false

@@ -43,7 +43,7 @@ func (w *world) advance() {
 			w.standstill()
 			return
 		}
-		if made > 0 && w.mode != testing && (len(moves) > 1 || w.choices > before && moves[0].kind != step) {
+		if made > 0 && w.mode != trying && (len(moves) > 1 || w.choices > before && moves[0].kind != step) {
 			return
 		}
 		m := moves[w.choose(len(moves), faults)]
@@ -73,7 +73,7 @@ func (w *world) offer() []move {
 		case x.Service == core.Signal && w.Marked && !w.isFaked(x):
 			listeners = append(listeners, wait)
 		case w.canAdvance(wait, c):
-			if moves = append(moves, move{kind: serve, wait: wait}); w.mode == testing {
+			if moves = append(moves, move{kind: serve, wait: wait}); w.mode == trying {
 				return moves
 			}
 		}
@@ -97,7 +97,7 @@ func (w *world) offer() []move {
 // only its transactions are seen by the others. So any other step is forced: it may as well come first.
 func (w *world) offerSteps() (moves []move, busy []*fiber.Fiber, forced bool) {
 	ready := w.run.Ready()
-	if w.mode == testing && len(ready) > 0 {
+	if w.mode == trying && len(ready) > 0 {
 		return []move{{fiber: ready[0]}}, nil, true
 	}
 	if w.options.AnyOrder {
@@ -216,7 +216,9 @@ func (w *world) tidy() {
 	for len(w.unwanted) > 0 && !w.over {
 		path := w.unwanted[0]
 		w.unwanted = w.unwanted[1:]
-		w.run.Stop(w.launched(path))
+		if f := w.launched(path); f != nil {
+			w.run.Stop(f)
+		}
 	}
 	if w.changed {
 		w.checkInvariants()

@@ -38,8 +38,7 @@ func (w *world) ask(h state.Heap, request fiber.Request) (reply fiber.Reply, _ e
 		reply.Value = w.instruct(request)
 	default:
 		if w.story != nil || w.mode >= comparing && x.Service != core.Log {
-			verb := [...]string{core.Print: "prints", core.PrintError: "prints", core.Log: "logs", core.Status: "reports"}[x.Service]
-			said := verb + " " + state.Show(h, x.Params[0], args[0], maxShown)
+			said := verbs[x.Service] + " " + state.Show(h, x.Params[0], args[0], maxShown)
 			if w.tell(f, here, "%s", said); x.Service != core.Log {
 				w.emit(said)
 			}
@@ -50,6 +49,8 @@ func (w *world) ask(h state.Heap, request fiber.Request) (reply fiber.Reply, _ e
 	}
 	return reply, nil
 }
+
+var verbs = [...]string{core.Print: "prints", core.PrintError: "prints", core.Log: "logs", core.Status: "reports"}
 
 func scalar(v state.Word) state.Supplier {
 	return state.SupplyFunc(func(_ state.Heap, into []state.Word) error {

@@ -231,8 +231,8 @@ func (s *search) findLivelock() {
 		next := s.places[at].exits[0]
 		passed[at], at, lasso.choices = true, next.to, append(lasso.choices, next.choices...)
 	}
-	problem := &Problem{Kind: Livelock, Message: "It keeps moving, but comes back to a state that it was in, and can never end."}
-	s.found[symptom{kind: Livelock}] = &finding{problem, lasso}
+	const message = "It keeps moving, but comes back to a state that it was in, and can never end."
+	s.found[symptom{kind: Livelock}] = &finding{&Problem{Kind: Livelock, Message: message}, lasso}
 }
 
 // The effort of sampling.

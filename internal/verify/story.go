@@ -149,7 +149,7 @@ func (w *world) Notice(e fiber.Event) {
 	case fiber.Lost, fiber.UndoFailed:
 		if raised := e.Outcome.Exception; isAssertion(raised) {
 			w.raised(raised, "")
-		} else if e.Kind == fiber.UndoFailed && w.mode != testing {
+		} else if e.Kind == fiber.UndoFailed && w.mode != trying {
 			w.note(FailedUndo, spanOf(raised.Stack), "An undo entry raises %s, so its work may be left standing.", raised.Text)
 		}
 	}

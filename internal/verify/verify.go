@@ -83,7 +83,7 @@ type Case struct {
 func (p *Program) Case(entry *core.Entry, args state.Supplier) (*Case, error) {
 	arena, words, err := run.Build(args, entry.Func.ParamTypes()...)
 	if err == nil && !p.Marked {
-		_, err = run.Lineage(p.Suite.Program, entry)
+		_, err = run.Lineage(p.Program, entry)
 	}
 	if err != nil {
 		return nil, err
@@ -203,7 +203,7 @@ const maxMoves = 2_000_000
 // Test runs a case once: fibers move in order, tasks answer at once, nothing fails but a stand-in that raises, and the
 // clock jumps when nothing else can happen. The error is the context's.
 func (c *Case) Test(ctx context.Context) (*Report, error) {
-	w := c.newWorld(ctx, c.newMachine(), Options{}, testing)
+	w := c.newWorld(ctx, c.newMachine(), Options{}, trying)
 	return w.play(nil)
 }
 

@@ -22,10 +22,10 @@ import (
 type mode uint8
 
 const (
-	testing     mode = iota
-	searching        // a step goes from one choice to the next
-	comparing        // a step is one move, and has a label
-	interleaved      // the same, and a transaction may be interrupted at each read
+	trying      mode = iota // the first choice everywhere
+	searching               // a step goes from one choice to the next
+	comparing               // a step is one move, and has a label
+	interleaved             // the same, and a transaction may be interrupted at each read
 )
 
 // A world is one fiber.Run, which holds every run and every stand-in at work, and the books that say what is going on
@@ -130,7 +130,8 @@ func (w *world) reset(b books) {
 // begin puts the world in its first state.
 func (w *world) begin() {
 	w.reset(books{
-		clock: epoch, calls: map[string]call{}, actors: map[string]actor{}, fakes: map[string]standIn{}, counts: map[string]int{},
+		clock: epoch, calls: map[string]call{}, actors: map[string]actor{},
+		fakes: map[string]standIn{}, counts: map[string]int{},
 	})
 	w.checking = true
 	err := w.run.Start(w.ctx, w.Stage.Func, nil)
@@ -212,7 +213,7 @@ func (w *world) emit(label string) {
 
 // choose returns one of so many options, of which the last few are faults.
 func (w *world) choose(options, faults int) int {
-	if options == 1 || w.mode == testing {
+	if options == 1 || w.mode == trying {
 		return 0
 	}
 	w.choices++

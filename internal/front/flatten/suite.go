@@ -146,6 +146,9 @@ func (f *flattener) addTargets(x *core.External) {
 func (b *builder) testing(name string, args []value, result *core.Type, at *core.Place) core.Atom {
 	ask := func(service core.Service, result *core.Type, args ...core.Atom) *core.Request {
 		x := &core.External{Service: service, Name: name, Params: b.typesOf(args), Result: result}
+		if b.suite == nil {
+			x.Span = b.blame // where a host will refuse it
+		}
 		return &core.Request{External: x, Args: args, Place: at}
 	}
 	handOver := func(fn value, arity int, rest ...core.Atom) core.Atom {
@@ -204,7 +207,8 @@ func (b *builder) addRunner(t *core.Type, arity int) *core.Func {
 	}
 	fn, blame := newFunc("", params, resultAfter(t, arity)), b.blame
 	fn.Span = blame
-	b.program.Entries = append(b.program.Entries, &core.Entry{Name: fmt.Sprint("Test.runner", len(b.program.Entries)), Func: fn})
+	name := fmt.Sprint("Test.runner", len(b.program.Entries))
+	b.program.Entries = append(b.program.Entries, &core.Entry{Name: name, Func: fn})
 	b.unwritten = append(b.unwritten, b.writer(fn, b.root, func(b *builder) core.Expr {
 		given := values(parameters(fn)...)
 		return b.store(b.apply(given[0], given[1:], nil))

@@ -86,6 +86,7 @@ var definition = regexp.MustCompile(`(?m)(\*\)\n)?^(  )?(?:let(?: rec)?|external
 func TestEveryPublicValueIsDocumentedAndExercised(t *testing.T) {
 	var tests strings.Builder
 	tests.WriteString(read(t, "../../../cmd/tarry/testdata/http.txtar")) // which has a server
+	tests.WriteString(read(t, "../../verify/testdata/passing.ml"))       // which has a virtual world
 	for _, path := range programs(t) {
 		if name := strings.TrimSuffix(filepath.Base(path), ".ml"); ownOutput[name] {
 			tests.WriteString(read(t, path))
