@@ -167,7 +167,7 @@ const (
 	Search                   // MapHeight times one more than a key's bytes; a scalar has none
 	Sorting                  // the Search of each key in a list of entries
 	Flat                     // FlatSteps, whatever the arguments
-	Crossed                  // the bytes of two strings, and their product
+	Crossed                  // a pattern's size, with its counted repeats written out, a text's bytes, and their product
 	Places                   // of a float: about how far its first digit lies from the point, at most MaxPlaces
 )
 

@@ -6,6 +6,7 @@
 package regex
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 // The limits.
 const (
 	maxBytes        = 4096   // of a pattern
-	maxInstructions = 10_000 // of a pattern, once its counted repeats are written out
+	MaxInstructions = 10_000 // of a pattern, once its counted repeats are written out
 	maxGroups       = 100
 	maxPasses       = 16      // over a text, in finding every match
 	freeReading     = 1 << 15 // the bytes that may be read besides, so that a short text is never refused
@@ -67,6 +68,19 @@ func Compile(source []byte) (*Pattern, error) {
 	return p, nil
 }
 
+// Size returns what a search costs for each byte of text: the pattern's bytes, or with a counted repeat such as
+// a{1000}, its instructions if they are more. It is at most len(source) + MaxInstructions.
+func Size(source []byte) int {
+	if !bytes.Contains(source, []byte("{")) {
+		return len(source)
+	}
+	instructions := MaxInstructions
+	if p, err := Compile(source); err == nil {
+		instructions = p.instructions
+	}
+	return max(len(source), instructions)
+}
+
 func compile(source string) (p *Pattern, weight int, err error) {
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
@@ -79,8 +93,8 @@ func compile(source string) (p *Pattern, weight int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	if len(program.Inst) > maxInstructions {
-		return nil, 0, fmt.Errorf("the pattern repeats too much: the limit is %d instructions", maxInstructions)
+	if len(program.Inst) > MaxInstructions {
+		return nil, 0, fmt.Errorf("the pattern repeats too much: the limit is %d instructions", MaxInstructions)
 	}
 	const perPattern, perInstruction = 256, 16
 	weight = perPattern + len(source)

@@ -62,3 +62,9 @@ func TestTheCacheIsBounded(t *testing.T) {
 		t.Errorf("%d large patterns are cached", len(cache.patterns))
 	}
 }
+
+func TestSizeCountsRepeats(t *testing.T) {
+	if plain, repeated := Size([]byte("a+b")), Size([]byte("(a?){500}a{500}")); plain != 3 || repeated < 1500 {
+		t.Errorf("got %d and %d", plain, repeated)
+	}
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/regex"
 )
 
 // Charge takes op's charges from env.Steps, all or none; types are those of args. It leaves out core.Scanned, which
@@ -57,7 +58,7 @@ func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int6
 	case core.Flat:
 		return core.FlatSteps, nil
 	case core.Crossed:
-		pattern, text := e.size(t, args[0]), e.size(t, args[1])
+		pattern, text := int64(regex.Size(e.Heap.Bytes(args[0]))), e.size(t, args[1])
 		if n, fits := Mul(pattern+1, text+1); fits {
 			return n - 1, nil
 		}
