@@ -18,8 +18,8 @@ var conversions = []conversion{
 	{"Church numerals, a million", "CNat", "cmul c100 (cmul c100 c100)", "cmul (cmul d100 d100) d100"},
 	{"unary, 500 * 500", "Nat", "mul 500 500", "mul 50 (mul 50 100)"},
 	{"unary, 9!", "Nat", "fact 9", "mul 504 720"},
-	{"unary, 9!, with outer factors in common", "Nat", "fact 9", "mul 9 (mul 8 (mul 7 720))"},
 	{"unary, 2^20", "Nat", "pow 2 20", "pow 4 10"},
+	{"unary, 9!, with outer factors in common", "Nat", "fact 9", "mul 9 (mul 8 (mul 7 720))"},
 }
 
 const churchNumerals = `
@@ -92,15 +92,17 @@ func (c conversion) inKernel() (seconds float64, err error) {
 	if err := th.AddRules(context.Background(), "prelude", kernelPrelude, theory.Options{}); err != nil {
 		return 0, err
 	}
+	same := fmt.Sprintf("def same : Id(%s, %s, %s) = refl", c.typ, c.left, c.right)
 	runtime.GC()
 	start := time.Now()
-	err = th.AddTerms(context.Background(), c.name, fmt.Sprintf("def same : Id(%s, %s, %s) = refl", c.typ, c.left, c.right), theory.Options{})
+	err = th.AddTerms(context.Background(), c.name, same, theory.Options{})
 	return time.Since(start).Seconds(), err
 }
 
 // inCoq times Qed after a tactic that checks nothing, so that only Coq's kernel is timed, and only once.
 func (c conversion) inCoq(tactic string) (seconds float64, err error) {
-	source := coqPrelude + regexp.MustCompile(`(?m)^def (.*?) = (.*)$`).ReplaceAllString(churchNumerals, "Definition $1 := $2.") +
+	definition := regexp.MustCompile(`(?m)^def (.*?) = (.*)$`)
+	source := coqPrelude + definition.ReplaceAllString(churchNumerals, "Definition $1 := $2.") +
 		fmt.Sprintf("Goal @eq %s (%s) (%s). %s (@eq_refl %[1]s (%[2]s)). Time Qed.\n", c.typ, c.left, c.right, tactic)
 	return bestCoqTime(source)
 }

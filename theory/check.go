@@ -87,7 +87,7 @@ func (c *checker) checkArguments(frame *value, args []*term, e env) {
 	for i, arg := range args {
 		f, bound := frame.rule.fields[i], e.bound
 		for j, binder := range f.binders {
-			v := &value{form: free, typ: c.delay(binder, env{frame, bound}, top), term: arg, level: int32(j)}
+			v := &value{form: free, inContext: true, typ: c.delay(binder, env{frame, bound}, top), term: arg, level: int32(j)}
 			if f.exposes && c.smaller[frame] {
 				c.smaller[v] = true
 			}

@@ -4,11 +4,7 @@ import "math"
 
 // convertible reports whether two values of one type have the same normal form. There is no eta.
 func (m *machine) convertible(a, b *value) bool {
-	if a.form == closure {
-		variables := m.fresh(a)
-		a, b = m.apply(a, variables), m.apply(b, variables)
-	}
-	if a, b = m.force(a), m.force(b); a == b || a.link == b {
+	if a, b = m.open(a, b); a == b || a.link == b {
 		return true
 	}
 	m.descend()
@@ -48,12 +44,21 @@ func (m *machine) compare(a, b *value) bool {
 				return false
 			}
 		}
-		if last < 0 || a.fields[last].form == closure {
-			return last < 0 || m.convertible(a.fields[last], b.fields[last])
+		if last < 0 {
+			return true
 		}
-		a, b = m.forceField(a, last), m.forceField(b, last)
+		a, b = m.open(a.fields[last], b.fields[last])
 	}
 	return true
+}
+
+// open forces two fields, or applies them to the same new variables if they are closures.
+func (m *machine) open(a, b *value) (*value, *value) {
+	if a.form != closure {
+		return m.force(a), m.force(b)
+	}
+	variables := m.fresh(a)
+	return m.apply(a, variables), m.apply(b, variables)
 }
 
 // peek forces v without remembering the result, so that what a comparison has passed over can be collected.
@@ -63,12 +68,6 @@ func (m *machine) peek(v *value) *value {
 		v = &scratch
 	}
 	return m.force(v)
-}
-
-// forceField also drops the spent thunk, which would double the size of a long value.
-func (m *machine) forceField(v *value, i int) *value {
-	v.fields[i] = m.force(v.fields[i])
-	return v.fields[i]
 }
 
 // fresh returns new variables for a closure's binders.
@@ -169,7 +168,7 @@ func (q *quoter) numeral(v *value) *term {
 	for v.form == going && v.rule != nil && v.rule.tag == suc && suc.name == "suc" && len(v.fields) == 1 &&
 		v.fields[0].form != closure {
 		q.step()
-		v, count = q.forceField(v, 0), count+1
+		v, count = q.force(v.fields[0]), count+1
 	}
 	if count == 0 {
 		return nil

@@ -180,8 +180,10 @@ func (m *machine) lookUp(t *term, e env) *value {
 	switch t.source {
 	case ownField:
 		return v.fields[t.path[0]]
-	case targetField:
-		return v.head.fields[t.path[0]]
+	case targetField: // dropping a spent thunk halves a long value that is walked again
+		part := &v.head.fields[t.path[0]]
+		*part = (*part).settled()
+		return *part
 	case target:
 		return v.head
 	case targetParameter:
@@ -242,8 +244,8 @@ func (m *machine) binderType(c *value, i int, bound *binding) *value {
 
 // instantiate gives a closure terms for its variables. If it is a type family, the result may be delayed.
 //
-// A closure remembers its last result if it is a family, or if its argument was a variable. So the two sides of a
-// comparison often turn out to be one pointer.
+// A closure remembers its last result if it is a family, or if its argument was a variable in context. So the two
+// sides of a comparison often turn out to be one pointer.
 func (m *machine) instantiate(c *value, args []*term, e env) *value {
 	family := c.term != nil && c.spec().typ == nil
 	if family && c.term.constant && c.room[0] != nil {
@@ -261,7 +263,7 @@ func (m *machine) instantiate(c *value, args []*term, e env) *value {
 	case family:
 		v = m.delay(c.term.head, env{c.env.frame, bound}, m.fieldType(c.head, c.spec(), bound))
 		c.link, c.room[0] = bound.value, v
-	case c.term != nil && bound.value.form == free:
+	case c.term != nil && bound.value.inContext:
 		v = m.enter(c, bound)
 		c.link, c.room[0] = bound.value, v
 	default:

@@ -132,10 +132,12 @@ func (g *generator) elimination(t *simple, depth int) string {
 	case 2:
 		return fmt.Sprintf("%s.if(_ => %s, %s, %s)", g.target(boolType, depth), g.spell(t), g.term(t, depth), g.term(t, depth))
 	case 3:
-		return fmt.Sprintf("%s.rec(_ => %s, %s, %s)", g.target(natType, 0), g.spell(t), g.term(t, depth), g.under(t, depth, natType, t))
+		return fmt.Sprintf("%s.rec(_ => %s, %s, %s)",
+			g.target(natType, 0), g.spell(t), g.term(t, depth), g.under(t, depth, natType, t))
 	case 4:
 		list := &simple{"List", []*simple{other}}
-		return fmt.Sprintf("%s.ind(_ => %s, %s, %s)", g.target(list, depth), g.spell(t), g.term(t, depth), g.under(t, depth, other, list, t))
+		return fmt.Sprintf("%s.ind(_ => %s, %s, %s)",
+			g.target(list, depth), g.spell(t), g.term(t, depth), g.under(t, depth, other, list, t))
 	case 5: // a polymorphic function
 		return fmt.Sprintf("(fun A f x => f (f x) : (A : U0) -> (A -> A) -> A -> A).app(%s).app(%s).app(%s)",
 			t, g.term(&simple{"Pi", []*simple{t, t}}, depth), g.term(t, depth))
@@ -322,7 +324,9 @@ func (c *checker) erased(t *term, scope []thunk) *untyped {
 	case universe:
 		return &untyped{tag: fmt.Sprint("U", t.index)}
 	case abstraction:
-		return &untyped{binders: len(t.names), body: func(args []thunk) *untyped { return c.erased(t.head, slices.Concat(scope, args)) }}
+		return &untyped{binders: len(t.names), body: func(args []thunk) *untyped {
+			return c.erased(t.head, slices.Concat(scope, args))
+		}}
 	case elimination:
 		return c.erasedBeta(c.erased(t.head, scope), t.tag.name, parts)
 	}

@@ -134,7 +134,9 @@ func TestOmegasAreRejectedAndHalt(t *testing.T) {
 		throughJ + " " + cast(n, "Nat", throughJ),
 		"(fun x => x (" + all + " -> Nat) x : " + all + " -> Nat) " + impredicative,
 	}
-	for _, typ := range []string{"Nat", "U0", n, n + " -> Nat", n + " -> " + n, "(" + n + " -> Nat) -> Nat", all, all + " -> " + all} {
+	for _, typ := range []string{
+		"Nat", "U0", n, n + " -> Nat", n + " -> " + n, "(" + n + " -> Nat) -> Nat", all, all + " -> " + all,
+	} {
 		omegas = append(omegas, "(fun x => x x : "+typ+") (fun x => x x)")
 	}
 	th := load(t, Standard)
@@ -157,7 +159,8 @@ func TestParadox(t *testing.T) {
 	if err := load(t, Standard).AddTerms(t.Context(), "paradox", paradox, Options{}); codeOf(err) != "ill-typed" {
 		t.Errorf("checked: %v", err)
 	}
-	if err := load(t, Standard).AddTerms(t.Context(), "paradox", paradox+"eval absurdity", Options{Raw: true, Steps: noBudget}); err != nil {
+	raw := Options{Raw: true, Steps: noBudget}
+	if err := load(t, Standard).AddTerms(t.Context(), "paradox", paradox+"eval absurdity", raw); err != nil {
 		t.Errorf("raw: %v", err)
 	}
 	// The control: it is the level tests that reject it, and that stop it.
@@ -182,7 +185,8 @@ func TestLimits(t *testing.T) {
 		"eval (9999999999 : Nat)":                                            "past the limit",
 		strings.Repeat(" ", MaxFile+1):                                       "16 MiB",
 	} {
-		if err := th.AddTerms(t.Context(), "big", text, Options{Steps: 5_000_000}); err == nil || !strings.Contains(err.Error(), want) {
+		err := th.AddTerms(t.Context(), "big", text, Options{Steps: 5_000_000})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.50s: %v", text, err)
 		}
 	}
@@ -215,8 +219,9 @@ func FuzzFile(f *testing.F) {
 
 func BenchmarkConversion(b *testing.B) {
 	for name, text := range map[string]string{
-		"church": "def same : Id(Church, product hundred (product hundred hundred), product (product hundred hundred) hundred) = refl",
-		"unary":  "def same : Id(Nat, (1000 : Nat).times(1000), (100 : Nat).times((100 : Nat).times(100))) = refl",
+		"church": "def same : Id(Church, product hundred (product hundred hundred), " +
+			"product (product hundred hundred) hundred) = refl",
+		"unary": "def same : Id(Nat, (1000 : Nat).times(1000), (100 : Nat).times((100 : Nat).times(100))) = refl",
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -26,14 +26,15 @@ const (
 
 // A value carries the type that powers it, so each is a cell of its own. Its type and its fields may be delayed.
 type value struct {
-	form   form
-	level  int32
-	typ    *value
-	rule   *rule
-	term   *term
-	env    env
-	head   *value
-	fields []*value
+	form      form
+	inContext bool // it is a variable of the checker's, and not one that only lasts for a comparison
+	level     int32
+	typ       *value
+	rule      *rule
+	term      *term
+	env       env
+	head      *value
+	fields    []*value
 
 	// link is, for a closure with no term, the inner one that it casts; for one with a term, its last argument, whose
 	// result is in room; and for any other value, one that was found equal to it.

@@ -142,7 +142,8 @@ func TestStuckGoalCanBePasted(t *testing.T) {
 func TestEarlierLawsHelp(t *testing.T) {
 	const program = `let rec spin n xs = match (n, xs) with _ :: n, x :: rest -> spin n (rest @ [ x ]) | _ -> xs
 `
-	const lemma, law = "let[@law] general xs ys = spin xs (xs @ ys) = ys @ xs\n", "let[@law] l (xs : int list) = spin xs xs = xs"
+	const lemma = "let[@law] general xs ys = spin xs (xs @ ys) = ys @ xs\n"
+	const law = "let[@law] l (xs : int list) = spin xs xs = xs"
 	report := settle(t, program+lemma+law+" [@@by use general]")
 	_, proof, _ := strings.Cut(report.Terms, "def general_proof_2 ") // its instance at int
 	if r := report.Laws[1]; r.Verdict != Proved || !strings.Contains(proof, "general_proof_2") {

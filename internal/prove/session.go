@@ -118,7 +118,9 @@ func (s *session) prove(c *claim) bool {
 		return c.proved
 	}
 	c.tried = true
-	problem := search.Problem{Statement: c.statement, Laws: s.lemmas(c), Induct: c.induct, Cases: c.cases, Conjecture: c.law == nil}
+	problem := search.Problem{
+		Statement: c.statement, Laws: s.lemmas(c), Induct: c.induct, Cases: c.cases, Conjecture: c.law == nil,
+	}
 	name := s.Name("found")
 	text, stuck := s.prover.Prove(name, problem)
 	if c.stuck = stuck; text == "" {

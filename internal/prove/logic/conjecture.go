@@ -97,8 +97,8 @@ func (th *Theory) accumulates(f *Symbol, i int) bool {
 const appendNotation = "( @ ) "
 
 func (f *Symbol) appends() bool {
-	return len(f.notation) > 0 && f.notation[0] == appendNotation && len(f.Params) == 2 && f.Result.Type.Role == core.ListRole &&
-		f.Params[0] == f.Result && f.Params[1] == f.Result
+	return len(f.notation) > 0 && f.notation[0] == appendNotation && len(f.Params) == 2 &&
+		f.Result.Type.Role == core.ListRole && f.Params[0] == f.Result && f.Params[1] == f.Result
 }
 
 // appending returns @ for a list sort, and defines it if the program does not use it.

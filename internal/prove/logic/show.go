@@ -78,7 +78,8 @@ type shower struct {
 // reserve keeps variables from hiding the functions that t calls.
 func (p *shower) reserve(t *Term) {
 	if f := t.Symbol; f != nil && len(f.notation) > 0 {
-		for _, word := range strings.FieldsFunc(strings.Join(f.notation, " "), func(r rune) bool { return r == ' ' || r == '(' || r == ')' }) {
+		separates := func(r rune) bool { return strings.ContainsRune(" ()", r) }
+		for _, word := range strings.FieldsFunc(strings.Join(f.notation, " "), separates) {
 			if !p.taken[word] && p.quantified(word) {
 				p.functions = append(p.functions, word)
 			}

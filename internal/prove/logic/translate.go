@@ -136,7 +136,8 @@ func (th *Theory) requireSupported(fn *core.Func) {
 		case *core.Try:
 			panic(Unsupported("it catches exceptions"))
 		case *core.Primitive:
-			if e.Type == core.FloatType || slices.ContainsFunc(e.Args, func(a core.Atom) bool { return fn.TypeOf(a) == core.FloatType }) {
+			isFloat := func(a core.Atom) bool { return fn.TypeOf(a) == core.FloatType }
+			if e.Type == core.FloatType || slices.ContainsFunc(e.Args, isFloat) {
 				panic(Unsupported("it computes with floats"))
 			}
 		}
@@ -177,7 +178,8 @@ func (th *Theory) unknownFunction(fn *core.Func) *Symbol {
 }
 
 func (th *Theory) declareDefined(f *Symbol) {
-	th.declare("def % : %% = %", Text(f.name), Each("% -> ", f.Params), f.Result, Function(th.slotsFor(0, f.Params), f.Bodies[0]))
+	th.declare("def % : %% = %", Text(f.name), Each("% -> ", f.Params), f.Result,
+		Function(th.slotsFor(0, f.Params), f.Bodies[0]))
 }
 
 // comparison returns compare at a sort that is not made of others.

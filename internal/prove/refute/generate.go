@@ -75,8 +75,9 @@ func (g *generator) values(t *core.Type, weight int, yield func(Value) bool) boo
 	case t.Scalar():
 		return weight > int(t.Kind) || yield(Value{Number: int64(weight)}) // unit has one value, and bool two
 	case t.Kind >= core.ArrayKind:
+		holding := func(parts []Value) bool { return yield(Value{Parts: parts}) }
 		for n := range weight + 1 {
-			if !g.enumerate(slices.Repeat(t.Args, n), weight-n, nil, func(parts []Value) bool { return yield(Value{Parts: parts}) }) {
+			if !g.enumerate(slices.Repeat(t.Args, n), weight-n, nil, holding) {
 				return false
 			}
 		}

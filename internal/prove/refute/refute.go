@@ -33,7 +33,6 @@ const (
 
 // A Tester runs the laws of one program.
 type Tester struct {
-	program *core.Program
 	machine *vm.Machine
 	sizes   sizes
 }
@@ -44,7 +43,8 @@ func New(program *core.Program) (*Tester, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Tester{program, vm.New(code, state.Limits{Steps: caseSteps, Memory: state.DefaultMemory}), measure(program.Types)}, nil
+	machine := vm.New(code, state.Limits{Steps: caseSteps, Memory: state.DefaultMemory})
+	return &Tester{machine, measure(program.Types)}, nil
 }
 
 // An Outcome is what testing found.

@@ -83,6 +83,8 @@ func (p *Prover) draw(random *rand.Rand, s *logic.Sort, size int) *term {
 	case s == p.Int && len(p.numbers) > 0 && random.IntN(4) == 0:
 		near := p.numbers[random.IntN(len(p.numbers))].Number
 		return p.Literal(s, new(big.Int).Add(near, big.NewInt(random.Int64N(3)-1)), "")
+	case s == p.Int && size > 4 && random.IntN(4) == 0:
+		return p.Integer(random.Int64N(2000) - 500)
 	case s == p.Int:
 		return p.Integer(random.Int64N(int64(max(size, 1)+2)) - 1)
 	case s == p.String:

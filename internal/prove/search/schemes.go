@@ -107,9 +107,10 @@ func (in induction) byFields() proof {
 // byFieldsOfFields is induction with hypotheses two levels down. It is structural induction on a pair: the statement
 // itself, and a tuple of it at each field.
 func (in induction) byFieldsOfFields() proof {
+	const small = logic.Text("_ => U0")
 	pair := func(t *term) proof {
 		return func(w *logic.Writer) {
-			w.Print("Sigma(%, _ => %)", in.family.At(in.Theory, in.x, t), in.CaseOf(t, logic.Text("_ => U0"), func(built *term) logic.Piece {
+			w.Print("Sigma(%, _ => %)", in.family.At(in.Theory, in.x, t), in.CaseOf(t, small, func(built *term) logic.Piece {
 				var tuple logic.Piece = logic.Text("Bool")
 				for _, field := range slices.Backward(below(built)) {
 					tuple = build("Sigma(%, _ => %)", in.family.At(in.Theory, in.x, field), tuple)
@@ -137,7 +138,8 @@ func (in induction) byFieldsOfFields() proof {
 			}
 			arms = append(arms, logic.Binding(inner.Args, build("fun % => %", h, arm)))
 		}
-		return build("%.case(% => % -> %%) %", fields[0], fields[0], pair(fields[0]), in.at(built), logic.Each(", %", arms), pairs[0])
+		return build("%.case(% => % -> %%) %", fields[0], fields[0], pair(fields[0]),
+			in.at(built), logic.Each(", %", arms), pairs[0])
 	}
 	both := in.eliminating(pair(in.x), func(built *term, pairs []proof) proof {
 		own, tuple := expose(goal{}, built, below(built), pairs), build("true")

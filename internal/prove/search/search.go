@@ -106,7 +106,8 @@ func (p *Prover) Prove(name string, problem Problem) (text string, stuck *logic.
 		return text, nil
 	}
 	stuck = cmp.Or(p.stuck(), problem.Statement)
-	if len(problem.Induct)+len(problem.Cases) > 0 || slices.ContainsFunc(problem.Laws, func(l Law) bool { return l.Role != Background }) {
+	written := func(l Law) bool { return l.Role != Background }
+	if len(problem.Induct)+len(problem.Cases) > 0 || slices.ContainsFunc(problem.Laws, written) {
 		problem.Laws = slices.DeleteFunc(slices.Clone(problem.Laws), func(l Law) bool { return l.Role == Earlier })
 		if !slices.ContainsFunc(problem.Laws, func(l Law) bool { return l.Role == Advised }) {
 			problem.Induct, problem.Cases = nil, nil
@@ -164,15 +165,36 @@ func (p *Prover) splitAll(g goal, subjects []*term, next tactic) proof {
 
 // stuck returns a goal that the first induction led to, or else one that it began from. Of those that were not
 // proved, it takes the one that had most effort spent on it, and then the simplest.
-func (p *Prover) stuck() *statement {
+func (p *Prover) stuck() (goal *statement) {
 	failed := slices.DeleteFunc(p.met, func(l *lemma) bool { return l.proof != nil || l.level > 1 || l.doubtful })
 	if len(failed) == 0 {
 		return nil
 	}
+	// The last round may have been cut short, so the one before it counts as much.
+	deepest := slices.MaxFunc(failed, func(a, b *lemma) int { return a.depth - b.depth }).depth
+	effort := func(l *lemma) int { return min(l.depth, max(1, deepest-1)) }
 	size := func(l *lemma) int { return l.Claim.Left.Size + l.Claim.Right.Size + 4*len(l.Given) }
-	return &slices.MinFunc(failed, func(a, b *lemma) int {
-		return cmp.Or(b.level-a.level, b.depth-a.depth, size(a)-size(b))
-	}).statement
+	slices.SortStableFunc(failed, func(a, b *lemma) int {
+		return cmp.Or(b.level-a.level, effort(b)-effort(a), size(a)-size(b))
+	})
+	if p.blind {
+		return &failed[0].statement
+	}
+	// A false goal that slipped through testing is just the kind that fails, so test again in new worlds.
+	const rounds = 8
+	p.attempt(&failed[0].statement, attemptWork/10, func() {
+		for _, l := range failed {
+			survived := 0
+			for survived < rounds && p.plausible(p.renamed(l.statement)) {
+				survived++
+			}
+			if survived == rounds {
+				goal = &l.statement
+				return
+			}
+		}
+	})
+	return goal
 }
 
 // deepen solves g with as few inductions as it can.
@@ -195,7 +217,7 @@ func (p *Prover) solve(g goal, depth int) proof {
 		if found := r.byHypothesis(g, next); found != nil {
 			return found
 		}
-		for _, t := range r.optionalSplits(g, b) {
+		for _, t := range r.optionalSplits(g, b, depth) {
 			if found := p.split(g, t, func(g goal) proof { return p.deepen(g, depth) }); found != nil {
 				return found
 			}
@@ -212,10 +234,11 @@ func (p *Prover) solve(g goal, depth int) proof {
 	})
 }
 
-// optionalSplits returns what may be worth splitting on while an induction hypothesis is at hand.
-func (r *rewriter) optionalSplits(g goal, b *blockers) (splits []*term) {
+// optionalSplits returns what may be worth splitting on while an induction hypothesis is at hand, or before any
+// induction is allowed.
+func (r *rewriter) optionalSplits(g goal, b *blockers, depth int) (splits []*term) {
 	live := slices.ContainsFunc(g.facts, func(f *fact) bool { return f.inductive() && !f.spent })
-	if g.splits < maxSplits && (live || r.level == 0) {
+	if g.splits < maxSplits && (live || r.level == 0 && depth == 0) {
 		splits = slices.Clone(b.eager)
 	}
 	if g.claim.Left.Sort.Data && len(b.records) > 0 && !live {

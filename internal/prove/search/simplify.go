@@ -103,7 +103,8 @@ func (r *rewriter) simplifyFact(f *fact) (simpler []*fact, changed bool) {
 
 // differ reports whether two terms are values that cannot be equal.
 func differ(a, b *term) bool {
-	return a.IsLiteral() && b.IsLiteral() && a != b || a.Is(logic.Constructor) && b.Is(logic.Constructor) && a.Symbol != b.Symbol
+	return a.IsLiteral() && b.IsLiteral() && a != b ||
+		a.Is(logic.Constructor) && b.Is(logic.Constructor) && a.Symbol != b.Symbol
 }
 
 // inject concludes that the fields at i are equal, from a chain between two terms with one constructor.
