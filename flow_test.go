@@ -108,10 +108,13 @@ func TestACallPerformsTasksAtOnceAndUndoesThem(t *testing.T) {
 				return struct{}{}, nil
 			}),
 		}}
-		src := strings.NewReplacer(` "go" [@@signal]`, ` "go" let go () = true`, `"plane"`, `"aeroplane"`, "Some true", "None").Replace(trip)
+		src := strings.NewReplacer(
+			`[@@signal]`, `let go () = true`, `"plane"`, `"aeroplane"`, "Some true", "None",
+		).Replace(trip)
 		start := time.Now()
 		_, err := bind[struct{}, []string](t, src, options).Call(t.Context(), struct{}{})
-		if raised, ok := errors.AsType[*tarry.Exception](err); !ok || raised.Name != "Failure" || time.Since(start) != 5*time.Hour {
+		raised, ok := errors.AsType[*tarry.Exception](err)
+		if !ok || raised.Name != "Failure" || time.Since(start) != 5*time.Hour {
 			t.Errorf("got %v after %v", err, time.Since(start))
 		}
 		if !slices.Equal(undone, []string{"train", "hotel"}) {
@@ -172,7 +175,8 @@ func TestCallsAndProcessesShareANamespace(t *testing.T) {
 	if must(t, errors.Join(last.Result(nil), options.Namespace.Get("turn", "", &turn))); turn != 10 {
 		t.Errorf("the turn is %d", turn)
 	}
-	if _, err := tarry.Bind[int, int](compile(t, strings.Replace(turns, `"turn" 0`, `"turn" 1`, 1), options), "main"); err == nil {
+	other := compile(t, strings.Replace(turns, `"turn" 0`, `"turn" 1`, 1), options)
+	if _, err := tarry.Bind[int, int](other, "main"); err == nil {
 		t.Error("another default was taken")
 	}
 }

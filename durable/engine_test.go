@@ -57,8 +57,8 @@ func wantResult(t testing.TB, run *durable.Run, want int) {
 	}
 }
 
-func awaitState(t *testing.T, run *durable.Run, want durable.State) {
-	for must(run.State(t.Context())) != want {
+func awaitWaiting(t *testing.T, run *durable.Run) {
+	for must(run.State(t.Context())) != durable.Waiting {
 		time.Sleep(time.Millisecond)
 	}
 }
@@ -261,7 +261,7 @@ func TestWaitingRunsHoldNoGoroutineOrMemory(t *testing.T) {
 	}
 	goroutines, bytes := measure()
 	for i := range runs {
-		awaitState(t, must(engine.Start(t.Context(), program, fmt.Sprint(i), bytesEach)), durable.Waiting)
+		awaitWaiting(t, must(engine.Start(t.Context(), program, fmt.Sprint(i), bytesEach)))
 	}
 	if nowGoroutines, nowBytes := measure(); nowGoroutines-goroutines > runs/10 || nowBytes-bytes > runs*bytesEach/4 {
 		t.Errorf("%d waiting runs hold %d goroutines and %d bytes", runs, nowGoroutines-goroutines, nowBytes-bytes)
@@ -372,7 +372,7 @@ func TestDamageLeavesARunStuck(t *testing.T) {
 		path := newPath(t)
 		first := open(t, path, durable.Options{})
 		program := compile(`let main n = Flow.sleep (Time.days 1); n + 1`)
-		awaitState(t, must(first.Start(t.Context(), program, "a", 1)), durable.Waiting)
+		awaitWaiting(t, must(first.Start(t.Context(), program, "a", 1)))
 		check(first.Close())
 		db := must(sql.Open("sqlite", path))
 		must(db.Exec(damage + `; UPDATE tarry_run SET ready = 1`))

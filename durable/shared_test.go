@@ -35,7 +35,8 @@ func TestTheHostReadsAndWritesSharedVariables(t *testing.T) {
 		wantIs(t, table.Update(ctx, "tea", func(int) (int, error) { return 99, refusal }), refusal)
 		check(table.Update(ctx, "tea", func(n int) (int, error) { return n + 4, nil }))
 		check(run.Result(ctx, nil))
-		if all := must(table.All(ctx)); !maps.Equal(all, map[string]int{"tea": 1, "sold": 5}) || must(table.Get(ctx, "cups")) != 0 {
+		all := must(table.All(ctx))
+		if !maps.Equal(all, map[string]int{"tea": 1, "sold": 5}) || must(table.Get(ctx, "cups")) != 0 {
 			t.Errorf("got %v", all)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tarry/tarry"
 	"github.com/tarry/tarry/durable"
@@ -34,9 +35,9 @@ func TestARunIsUpgradedAtEveryWait(t *testing.T) {
 		run := w.start(everything, "a", 100)
 		for version := 1; version <= 5; version++ {
 			for string(must(run.Status(t.Context()))) != fmt.Sprint(version) {
-				continue
+				time.Sleep(time.Millisecond)
 			}
-			awaitState(t, run, durable.Waiting)
+			awaitWaiting(t, run)
 			// A new external renumbers the others.
 			extra := fmt.Sprintf("external extra%d : string -> string = \"act\"\n", version)
 			src := strings.Replace(everything, `"version 0"`, fmt.Sprintf(`extra%d "version %[1]d"`, version), 1)
@@ -82,7 +83,8 @@ func TestAnUpgradeThatDiffersIsRefusedAndChangesNothing(t *testing.T) {
 		} {
 			program := compile(saga + strings.Replace(old, c.from, c.to, 1))
 			for _, err := range []error{run.CheckUpgrade(t.Context(), program), run.Upgrade(t.Context(), program)} {
-				if d, ok := errors.AsType[*durable.Difference](err); !ok || !strings.Contains(d.Was, c.was) || !strings.Contains(d.Now, c.now) {
+				d, ok := errors.AsType[*durable.Difference](err)
+				if !ok || !strings.Contains(d.Was, c.was) || !strings.Contains(d.Now, c.now) {
 					t.Errorf("%s: got %v", c.to, err)
 				}
 			}

@@ -114,7 +114,7 @@ func (w *world) start(src, id string, input any) *durable.Run {
 // park starts a run, and returns once it waits.
 func (w *world) park(src, id string, input any) *durable.Run {
 	run := w.start(src, id, input)
-	awaitState(w.t, run, durable.Waiting)
+	awaitWaiting(w.t, run)
 	return run
 }
 

@@ -25,16 +25,17 @@ const counter = `let counts = Stm.shared "counts" 0
 let bump key = Stm.modify (Stm.at counts key) succ
 let get key = Stm.get (Stm.at counts key)
 
-let rec count me runs added =
-  for _ = 1 to 49 do Stm.atomic (fun () -> bump "total") done;
+let rec count me runs burst added =
+  for _ = 2 to burst do Stm.atomic (fun () -> bump "total") done;
   let stop = Stm.atomic (fun () -> Stm.check (get "turn" mod runs = me); bump "turn"; bump "total"; get "stop" > 0) in
-  if stop then added + 50 else count me runs (added + 50)
+  if stop then added + burst else count me runs burst (added + burst)
 
-let main me runs = count me runs 0`
+let main me runs burst = count me runs burst 0`
 
 func TestKilledProcessesKeepAnExactTotal(t *testing.T) {
 	database := filepath.Join(t.TempDir(), "tarry.db")
 	const runs = 4
+	burst := 2 * *kills // so that a long test spends its time in commits
 	file := filepath.Join(t.TempDir(), "counter.ml")
 	if err := os.WriteFile(file, []byte(counter), 0o600); err != nil {
 		t.Fatal(err)
@@ -55,7 +56,7 @@ func TestKilledProcessesKeepAnExactTotal(t *testing.T) {
 	var killing, finishing sync.WaitGroup
 	for me := range runs {
 		id := fmt.Sprint(me)
-		number("run", file, id, fmt.Sprint(runs), "--id", id, "--unbounded", "--detach")
+		number("run", file, id, fmt.Sprint(runs), fmt.Sprint(burst), "--id", id, "--unbounded", "--detach")
 		killing.Go(func() {
 			for killed.Add(1) <= *kills {
 				if err := killSoon(command("resume", id)); err != nil {
@@ -67,11 +68,14 @@ func TestKilledProcessesKeepAnExactTotal(t *testing.T) {
 	killing.Wait()
 	number("var", "counts", "stop", "1")
 	for me := range runs {
-		finishing.Go(func() { added.Add(number("resume", fmt.Sprint(me))) })
+		finishing.Go(func() {
+			_ = command("resume", fmt.Sprint(me), "--detach").Run() // the last kills may have been one too many
+			added.Add(number("resume", fmt.Sprint(me)))
+		})
 	}
 	finishing.Wait()
 	total, turns := number("var", "counts", "total"), number("var", "counts", "turn")
-	if total != added.Load() || total != 50*turns || turns < runs {
+	if total != added.Load() || total != burst*turns || turns < runs {
 		t.Errorf("the total is %d after %d turns, and the runs added %d", total, turns, added.Load())
 	}
 	t.Logf("%d kills, %d additions", *kills, total)
@@ -91,7 +95,8 @@ func killSoon(command *exec.Cmd) error {
 	time.Sleep(rand.N(150 * time.Millisecond))
 	_ = command.Process.Kill() // the same
 	said, _ := io.ReadAll(lines)
-	if _ = command.Wait(); command.ProcessState.Exited() && strings.Contains(string(said), "error") {
+	// Enough kills in a row leave a run stuck, which the next command mends.
+	if _ = command.Wait(); command.ProcessState.Exited() && !strings.Contains(string(said), "was taken over") {
 		return fmt.Errorf("it ended by itself: %s", said)
 	}
 	return nil

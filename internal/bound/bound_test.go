@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/tarry/tarry/internal/bound"
-	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/compile/compiletest"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/jsonmap"
@@ -24,7 +23,7 @@ func TestQuantities(t *testing.T) {
 		{"sku": "c", "qty": -4, "cents": 100, "tags": ["w"]}]}, -9223372036854775808, 3]`
 	arena, words := state.NewArena(1<<20), make([]state.Word, 3)
 	if err := arena.Build(func(h state.Heap) error {
-		return jsonmap.ReadArgs(h, bridge.ParamTypes(entry.Func), []byte(args), words)
+		return jsonmap.ReadArgs(h, entry.Func.ParamTypes(), []byte(args), words)
 	}); err != nil {
 		t.Fatal(err)
 	}

@@ -37,17 +37,8 @@ func Match[T any](types ...*core.Type) (*Plan[T], error) {
 
 // MatchArguments returns a plan for entry's parameters that leaves out what entry cannot read.
 func MatchArguments[T any](program *core.Program, entry *core.Func) (*Plan[T], error) {
-	p, err := newMatcher(readBy(program, entry)).plan(ParamTypes(entry), reflect.TypeFor[T]())
+	p, err := newMatcher(readBy(program, entry)).plan(entry.ParamTypes(), reflect.TypeFor[T]())
 	return &Plan[T]{p}, err
-}
-
-// ParamTypes returns the types of f's parameters.
-func ParamTypes(f *core.Func) []*core.Type {
-	types := make([]*core.Type, f.Arity)
-	for i, param := range f.Params() {
-		types[i] = param.Type
-	}
-	return types
 }
 
 // Build builds *from on h, and sets each element of into.

@@ -17,7 +17,6 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/tarry/tarry/internal/bound"
-	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/check/cost"
 	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/core"
@@ -104,7 +103,7 @@ func runWithinBound(t *testing.T, p *core.Program, args []byte, failing bool) {
 	m := bound.Watch(reference.New(p, state.Limits{Steps: 1e7, Memory: state.DefaultMemory}, nil), p, entry)
 	r := fiber.New(m, p, silent{}, fiber.Options{})
 	err = r.Start(ctx, entry.Func, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
-		return jsonmap.ReadArgs(h, bridge.ParamTypes(entry.Func), args, into)
+		return jsonmap.ReadArgs(h, entry.Func.ParamTypes(), args, into)
 	}))
 	answers := []string{"", "", strings.Repeat("long ", 40), "", "", "", "", "done"}
 	for turn := 0; err == nil; turn++ {

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/tarry/tarry/internal/bound"
-	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/jsonmap"
@@ -68,7 +67,7 @@ func staysWithinBound(t *testing.T, m *bound.Watched, p *core.Program, args stri
 		})
 	}
 	main := p.Entry("main").Func
-	stop, err := m.Start(t.Context(), main, supply(args, bridge.ParamTypes(main)...))
+	stop, err := m.Start(t.Context(), main, supply(args, main.ParamTypes()...))
 	for requests := 0; err == nil && stop.Request != nil && requests < 500 && m.Steps() <= m.Tally.Steps(); requests++ {
 		reply := "null"
 		switch stop.Request.Name {
