@@ -81,8 +81,8 @@ func (w workload) measure(runs int) ([]time.Duration, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", l.name, err)
 			}
-			if got != want {
-				return nil, fmt.Errorf("%s answers %d, and Go %d", l.name, got, want)
+			if fmt.Sprint(got) != fmt.Sprint(want) {
+				return nil, fmt.Errorf("%s answers %v, and Go %d", l.name, got, want)
 			}
 		}
 	}
@@ -91,11 +91,11 @@ func (w workload) measure(runs int) ([]time.Duration, error) {
 
 func (w workload) load(l language) (entry, error) {
 	if l.load == nil {
-		return func(n int) (int, error) { return w.native(n), nil }, nil
+		return func(n any) (any, error) { return w.native(n.(int)), nil }, nil
 	}
-	source, err := programs.ReadFile("programs/" + w.folder + "/main." + l.extension)
+	source, err := l.source(w.folder)
 	if err != nil {
 		return nil, err
 	}
-	return l.load(string(source))
+	return l.load(source, "main")
 }

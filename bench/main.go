@@ -23,6 +23,7 @@ type suite struct {
 
 var suites = []suite{
 	{"machine", machineSuite},
+	{"library", librarySuite},
 	{"embedding", embeddingSuite},
 	{"theory", theorySuite},
 	{"specialize", specializeSuite},
@@ -45,6 +46,12 @@ func main() {
 	flag.IntVar(&s.runs, "runs", 3, "report the best of so many runs")
 	flag.TextVar(s.only, "only", regexp.MustCompile(""), "run only the rows whose names match")
 	flag.Parse()
+	if trial := os.Getenv(trialVariable); trial != "" {
+		if err := runTrial(trial, s.runs); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
 			log.Printf("there is no suite named %s", name)

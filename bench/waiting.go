@@ -113,12 +113,7 @@ func idle(database string) error {
 		return err
 	}
 	slices.Sort(took)
-	var peak float64 // in KiB, where Linux says
-	if status, err := os.ReadFile("/proc/self/status"); err == nil {
-		_, line, _ := strings.Cut(string(status), "VmHWM:")
-		_, _ = fmt.Sscan(line, &peak)
-	}
-	fmt.Printf("%.0f MB | %.1f%% | %.1f ms | %.1f ms\n", peak*1024/1e6, 100*cpu.Seconds()/rest.Seconds(),
+	fmt.Printf("%.0f MB | %.1f%% | %.1f ms | %.1f ms\n", float64(resident("VmHWM"))/1e6, 100*cpu.Seconds()/rest.Seconds(),
 		took[wakes/2].Seconds()*1e3, took[wakes*99/100].Seconds()*1e3)
 	return nil
 }

@@ -1,4 +1,4 @@
-return function(n)
+function main(n)
   local width = 1 / n
   local x, area = width / 2, 0
   for _ = 1, n do

@@ -9,7 +9,7 @@ local function fold(f, total, items)
   return total
 end
 
-return function(rounds)
+function main(rounds)
   local items, total = {}, 0
   for i = 1, 10000 do items[i] = i - 1 end
   for round = 0, rounds - 1 do

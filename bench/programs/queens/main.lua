@@ -17,4 +17,4 @@ local function place(n, row, queens)
   return total
 end
 
-return function(n) return place(n, 0, false) end
+function main(n) return place(n, 0, false) end

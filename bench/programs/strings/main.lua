@@ -16,7 +16,7 @@ local function split(text, separator)
   end
 end
 
-return function(n)
+function main(n)
   local pieces, total = {}, 0
   for i = 1, n do pieces[i] = "item" .. (i - 1) end
   pieces = split(join(pieces, ","), ",")

@@ -9,7 +9,7 @@ local function count(tree)
   return 1 + count(left) + count(tree[2])
 end
 
-return function(deepest)
+function main(deepest)
   local lasting, total = make(deepest), 0
   for depth = 4, deepest, 4 do
     for _ = 1, 2 ^ (deepest - depth + 4) do total = total + count(make(depth)) end
