@@ -317,8 +317,12 @@ func TestAnEngineLeavesAloneWhatItCannotServe(t *testing.T) {
 	unable := open(t, path, options)
 	wantResult(t, must(unable.Start(t.Context(), compile(`let main (n : int) = n`), "b", 5)), 5)
 	run := must(unable.Run(t.Context(), "a"))
-	if state := must(run.State(t.Context())); state != durable.Running {
-		t.Fatalf("the run is %s", state)
+	report := must(run.Inspect(t.Context()))
+	for ; report.Unserved == ""; report = must(run.Inspect(t.Context())) {
+		time.Sleep(time.Millisecond)
+	}
+	if report.State != durable.Running || !strings.Contains(report.Unserved, "Nothing serves the task `step`") {
+		t.Fatalf("got %+v", report)
 	}
 	open(t, path, serving(echo))
 	wantResult(t, run, 3)

@@ -14,11 +14,12 @@ import (
 
 // Errors, for [errors.Is].
 var (
-	ErrConflict = errors.New("the ID is taken")  // by a run of other code or another input
-	ErrNotFound = store.ErrNoRun                 // no run has the ID
-	ErrEnded    = store.ErrEnded                 // the run can no longer be signalled, cancelled or upgraded
-	ErrStuck    = errors.New("the run is stuck") // see [Run.Resume]
-	ErrClosed   = engine.ErrClosed               // the engine was shut down
+	ErrConflict  = errors.New("the ID is taken")  // by a run of other code or another input
+	ErrNotFound  = store.ErrNoRun                 // no run has the ID
+	ErrEnded     = store.ErrEnded                 // the run can no longer be signalled, cancelled or upgraded
+	ErrInboxFull = store.ErrInboxFull             // the run has 10,000 unread signals, or as many bytes of them as its memory limit
+	ErrStuck     = errors.New("the run is stuck") // see [Run.Resume]
+	ErrClosed    = engine.ErrClosed               // the engine was shut down
 )
 
 // Package tarry lends its way of explaining errors to every program, and so even an empty one will do.

@@ -84,6 +84,10 @@ func (h Hooks) around(find run.Finder) run.Finder {
 		if handler == nil || x.Service != core.Task {
 			return handler, err
 		}
+		if reaching, ok := handler.(run.Reaching); ok {
+			reaching.Handler = hookedHandler{reaching.Handler, h}
+			return reaching, nil
+		}
 		return hookedHandler{handler, h}, nil
 	}
 }

@@ -83,6 +83,7 @@ type Report struct {
 	Summary
 	Status      json.RawMessage // what Flow.status was last given, or nil
 	Err         error           // what Result would return at once, or nil
+	Unserved    string          // if it has work that no engine has taken up, why one that is open cannot
 	Pending     []Pending
 	FailedUndos []string // where each was, and what it raised
 }
@@ -109,7 +110,8 @@ func (r *Run) Inspect(ctx context.Context) (report *Report, err error) {
 			return err
 		}
 		report = &Report{
-			Summary: summarise(found.Run), Status: found.Status, Err: failureOf(found.Outcome), FailedUndos: found.FailedUndos,
+			Summary: summarise(found.Run), Status: found.Status, Err: failureOf(found.Outcome),
+			Unserved: found.Unserved, FailedUndos: found.FailedUndos,
 		}
 		for _, p := range found.Pending {
 			report.Pending = append(report.Pending, Pending{

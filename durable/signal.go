@@ -22,7 +22,8 @@ type Signal struct {
 }
 
 // Signal leaves a message for a run, and returns once that is on the disk. The run keeps it until the program asks for
-// it, and takes those of one name and key in order. The error may be [ErrNotFound], [ErrEnded] or a [*tarry.ValueError].
+// it, and takes those of one name and key in order. The error may be [ErrNotFound], [ErrEnded], [ErrInboxFull] or a
+// [*tarry.ValueError].
 func (e *Engine) Signal(ctx context.Context, id string, signal Signal) error {
 	return e.signal(ctx, e.engine, id, signal)
 }
@@ -45,7 +46,8 @@ func (e *Engine) signal(ctx context.Context, through *engine.Engine, id string, 
 }
 
 // Cancel asks a run, even one that is stuck, to stop its tasks and its children, run its undo entries, and end. It
-// returns once the request is on the disk: [Run.Result] waits for the rest. The error may be [ErrNotFound] or [ErrEnded].
+// returns once the request is on the disk: [Run.Result] waits for the rest. A run that is stuck in an undo entry gives
+// that entry up. The error may be [ErrNotFound] or [ErrEnded].
 func (e *Engine) Cancel(ctx context.Context, id string) error {
 	return e.use(ctx, func() error { return e.engine.Cancel(ctx, id) })
 }

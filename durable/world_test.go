@@ -55,7 +55,7 @@ func (w *world) reopen() {
 func (w *world) another() *durable.Engine {
 	return open(w.t, w.database, durable.Options{
 		Namespace: "test", Logger: slog.New(slog.DiscardHandler), Hooks: w.hooks,
-		Tasks: tarry.Tasks{"act": tarry.Task(w.act), "undo": tarry.Task(w.undo)},
+		Tasks: tarry.Tasks{"act": tarry.Task(w.act), "undo": tarry.Task(w.undo), "misfit": tarry.Task(misfit)},
 	})
 }
 
@@ -87,6 +87,8 @@ func (w *world) undo(_ context.Context, name string) (struct{}, error) {
 	}
 	return struct{}{}, nil
 }
+
+func misfit(context.Context, struct{}) (json.RawMessage, error) { return json.RawMessage(`[]`), nil }
 
 func (w *world) called() []string {
 	w.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -214,9 +215,10 @@ func TestAStoredRunKeepsItsHosts(t *testing.T) {
 	first, later, folder := newSite(t), newSite(t), t.TempDir()
 	open := func(hosts ...string) *durable.Engine {
 		web := must(httptask.New(httptask.Options{
-			Allow: hosts, Headers: []httptask.Header{{Host: first.host, Name: "Authorization", Value: "hunter2"}},
+			Allow: hosts, Headers: []httptask.Header{{Host: hosts[0], Name: "Authorization", Value: "hunter2"}},
 		}))
-		options := durable.Options{Tasks: tarry.Tasks{httptask.Name: web}}
+		options := durable.Options{Tasks: tarry.Tasks{httptask.Name: web}, Logger: slog.New(slog.DiscardHandler)}
+		options.Hooks.Task = func(ctx context.Context, attempt func(context.Context) error) error { return attempt(ctx) }
 		return must(durable.Open(t.Context(), filepath.Join(folder, "runs.db"), options))
 	}
 	program := must(tarry.Compile(t.Context(), "t.ml", []byte(summary+`
@@ -227,9 +229,17 @@ let main urls = go (); List.map (fun url -> summary (fun () -> Http.request "GET
 	engine := open(first.host)
 	must(engine.Start(t.Context(), program, "run", urls))
 	must(0, engine.Close())
-	engine = open(first.host, later.host)
-	run := must(engine.Start(t.Context(), program, "run", urls))
+	engine = open(later.host)
+	run := must(engine.Run(t.Context(), "run"))
 	must(0, engine.Signal(t.Context(), "run", durable.Signal{Name: "go"}))
+	for report := must(run.Inspect(t.Context())); !strings.Contains(report.Unserved, first.host); {
+		if report = must(run.Inspect(t.Context())); report.State == durable.Done {
+			t.Fatal("an engine that lacks one of its hosts drove the run")
+		}
+	}
+	must(0, engine.Close())
+	engine = open(first.host, later.host)
+	run = must(engine.Start(t.Context(), program, "run", urls))
 	var got []string
 	must(0, run.Result(t.Context(), &got))
 	must(0, engine.Close())

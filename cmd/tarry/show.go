@@ -57,6 +57,9 @@ func showRun(w io.Writer, r *engine.Report, resume string) {
 	} else {
 		field("state", "%s", r.State)
 	}
+	if r.Unserved != "" {
+		field("unserved", "a worker has had to leave it: %s", brief(r.Unserved))
+	}
 	field("program", "%s of %s", r.Entry, brief(r.File))
 	if r.Parent != "" {
 		field("parent", "%s", r.Parent)

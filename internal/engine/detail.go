@@ -36,6 +36,7 @@ func Summarise(r store.Run) Summary {
 type Detail struct {
 	Summary
 	Driven      bool            `json:"driven"`
+	Unserved    string          `json:"unserved,omitempty"`
 	MaxSteps    int64           `json:"max_steps"`
 	MaxMemory   int64           `json:"max_memory"`
 	Status      json.RawMessage `json:"status"`
@@ -82,7 +83,8 @@ type Call struct {
 // Detail returns the report in its JSON form.
 func (r *Report) Detail() Detail {
 	detail := Detail{
-		Summary: Summarise(r.Run), Driven: r.Driven, MaxSteps: r.Limits.Steps, MaxMemory: r.Limits.Memory,
+		Summary: Summarise(r.Run), Driven: r.Driven, Unserved: r.Unserved,
+		MaxSteps: r.Limits.Steps, MaxMemory: r.Limits.Memory,
 		Status: r.Status, Result: r.Result, Pending: []pendingDetail{}, FailedUndos: append([]string{}, r.FailedUndos...),
 		Inbox: append([]run.Line{}, r.Inbox...), Journal: append([]run.Line{}, r.Journal...), Earlier: r.Earlier,
 	}

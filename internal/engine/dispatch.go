@@ -88,22 +88,20 @@ func (c *cursor) scan(
 	return next, nil
 }
 
-// A service is an entry of a stored program.
-type service struct{ digest, entry string }
-
 // refusal says why a run is to be left to other workers. It is nil for a program that is damaged, so that its runs are
 // claimed and found to be stuck.
 func (s *Scheduler) refusal(c store.Candidate) error {
-	key := service{string(c.Program), c.Entry}
-	if err := s.unserved[key]; err != nil {
+	if err := s.unserved[c.Service]; err != nil {
 		return err
 	}
-	err := s.engine.checkServed(s.draining, c.Program, c.Entry)
+	err := s.engine.checkServed(s.draining, c.Service)
 	if _, lacking := errors.AsType[diag.List](err); !lacking && !errors.Is(err, core.ErrTooNew) {
 		return nil
 	}
-	s.unserved[key] = err
-	s.logger.Warn("tarry: leaving a program's runs to other workers", "run", c.ID, "reason", err)
+	if s.worker.Decline(c.Service, err.Error()) == nil { // or else that is tried again at the next look
+		s.unserved[c.Service] = err
+		s.logger.Warn("tarry: leaving a program's runs to other workers", "run", c.ID, "reason", err)
+	}
 	return err
 }
 

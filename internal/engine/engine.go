@@ -203,7 +203,7 @@ func (e *Engine) Revive(ctx context.Context, id string, limits state.Limits) (st
 	if err != nil || r.State.Ended() {
 		return r, err
 	}
-	if err := e.checkServed(ctx, r.Program, r.Entry); err != nil || r.State != store.Stuck {
+	if err := e.checkServed(ctx, r.Service()); err != nil || r.State != store.Stuck {
 		return r, err
 	}
 	g, err := GrantsOf(r)
@@ -217,10 +217,16 @@ func (e *Engine) Revive(ctx context.Context, id string, limits state.Limits) (st
 	return e.store.Run(ctx, r.Key)
 }
 
-func (e *Engine) checkServed(ctx context.Context, digest []byte, name string) error {
-	p, entry, err := e.entry(ctx, digest, name)
-	if err == nil {
-		_, err = e.bind(p, entry)
+// checkServed returns a diag.List if the engine lacks a task that such a run may call, or a host that it may reach.
+func (e *Engine) checkServed(ctx context.Context, s store.Service) error {
+	p, entry, err := e.entry(ctx, []byte(s.Program), s.Entry)
+	if err != nil {
+		return err
 	}
-	return err
+	handlers, err := e.bind(p, entry)
+	if err != nil || run.HostsOf(handlers) == nil {
+		return err
+	}
+	grants, _ := GrantsOf(store.Run{Grants: s.Grants}) // damage is found by whoever drives the run
+	return run.CheckHosts(p.Program, handlers, grants.Hosts)
 }

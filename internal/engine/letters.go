@@ -21,7 +21,8 @@ type Signal struct {
 }
 
 // Signal checks a signal against the run's code, and leaves it for the run to ask for. It reports false for a repeat.
-// The error may be store.ErrNoRun or store.ErrEnded.
+// A run's unread signals may take as much memory as the run itself. The error may be store.ErrNoRun, store.ErrEnded or
+// store.ErrInboxFull.
 func (e *Engine) Signal(ctx context.Context, id string, s Signal) (sent bool, err error) {
 	r, err := e.store.Run(ctx, e.key(id))
 	if err != nil {
@@ -43,7 +44,12 @@ func (e *Engine) Signal(ctx context.Context, id string, s Signal) (sent bool, er
 	if err != nil {
 		return false, err
 	}
-	return e.store.Post(r.Key, store.Event{At: time.Now(), Kind: run.Signalled, Name: s.Name, Key: s.Key, Data: data}, s.Once)
+	grants, err := GrantsOf(r)
+	if err != nil {
+		return false, err
+	}
+	letter := store.Event{At: time.Now(), Kind: run.Signalled, Name: s.Name, Key: s.Key, Data: data}
+	return e.store.Post(r.Key, letter, s.Once, grants.Memory)
 }
 
 // Cancel asks a run to undo its work and end. That goes for a stuck one too, which takes it ahead of whatever it could
@@ -55,7 +61,7 @@ func (e *Engine) Cancel(ctx context.Context, id string) error {
 	}
 	letter := store.Event{At: time.Now(), Kind: run.Cancel}
 	if r.State == store.Stuck {
-		letter.Kind = run.CancelNow
+		letter.Kind, letter.Message = run.CancelNow, "while it was stuck"
 	}
 	return e.store.Cancel(r.Key, letter)
 }

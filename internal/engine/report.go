@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
@@ -74,7 +76,8 @@ func (e *Engine) outcome(ctx context.Context, record *store.Record) (*Outcome, e
 type Report struct {
 	*Outcome
 	Limits      state.Limits
-	Driven      bool // by a process that is alive
+	Driven      bool   // by a process that is alive
+	Unserved    string // if it has work that nobody has taken up, why a worker that is alive cannot
 	Result      json.RawMessage
 	Pending     []Pending
 	FailedUndos []string
@@ -126,6 +129,11 @@ func (e *Engine) Report(ctx context.Context, id string, events int) (_ *Report, 
 			return nil, err
 		}
 	}
+	if !r.Driven && hasWork(record) {
+		if r.Unserved, err = e.store.Declined(ctx, &record.Run); err != nil {
+			return nil, err
+		}
+	}
 	if r.State == store.Done {
 		r.Result = run.Readable(r.Heap, []*core.Type{r.Type}, []state.Word{r.Value})
 	}
@@ -145,6 +153,11 @@ func (e *Engine) Report(ctx context.Context, id string, events int) (_ *Report, 
 		r.Unreadable = errors.Join(r.Unreadable, err)
 	}
 	return r, nil
+}
+
+func hasWork(r *store.Record) bool {
+	due := !r.Ready.IsZero() && !r.Ready.After(time.Now())
+	return r.State.Active() && (due || slices.ContainsFunc(r.Inbox, func(l store.Letter) bool { return !l.Held }))
 }
 
 func (r *Report) describe(code run.Code, journal []store.Event, record *store.Record) {

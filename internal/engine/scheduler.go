@@ -48,7 +48,7 @@ type Scheduler struct {
 	closed   chan struct{} // once the loop has ended
 
 	// The loop's own.
-	unserved  map[service]error
+	unserved  map[store.Service]error
 	renewal   time.Time // when the leases are next renewed
 	troubled  time.Time // since when the database has been failing; zero if it is not
 	watchPace pace
@@ -81,7 +81,7 @@ func (e *Engine) newScheduler(places int, logger *slog.Logger, p plan) (_ *Sched
 	s := &Scheduler{
 		engine: e, places: places, logger: logger, plan: p,
 		wake: make(chan struct{}, 1), closed: make(chan struct{}), renewed: make(chan struct{}),
-		unserved: map[service]error{}, turns: map[string]*turn{}, watchers: map[string]map[watcher]bool{},
+		unserved: map[store.Service]error{}, turns: map[string]*turn{}, watchers: map[string]map[watcher]bool{},
 		newborn: map[string]bool{},
 	}
 	s.working, s.abandon = context.WithCancel(context.Background())

@@ -38,7 +38,7 @@ const (
 	Read      = "read"       // Data: the value of a shared variable, or nothing for the default
 	Clock     = "now"        // Data: the microseconds
 	Drew      = "random"     // Data: the number
-	Cancel    = "cancel"     // from outside
+	Cancel    = "cancel"     // from outside; Message: that the run was stuck, if it was
 	CancelNow = "cancel-now" // the same, ahead of all else, for a run that could not get as far as a Cancel
 )
 
@@ -48,7 +48,7 @@ const (
 	Redelivered = "redelivered" // the attempt was cut off, and is made again
 	Refused     = "refused"     // Message: why a signal was dropped
 	Lost        = "lost"        // Message: an exception that came after its scope had failed or been cancelled
-	UndoFailed  = "undo-failed" // Message: the exception that an undo entry raised
+	UndoFailed  = "undo-failed" // Message: what an undo entry raised, or why it was given up
 	Abandoned   = "abandoned"   // Message: the fault that a cancelled run went past
 	Stuck       = "stuck"       // Message: why; Data: the text of a reply that did not fit
 	Revived     = "resumed"

@@ -2,8 +2,12 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
@@ -23,6 +27,23 @@ func HostsOf(handlers []Handler) (hosts []string) {
 	}
 	slices.Sort(hosts)
 	return slices.Compact(hosts)
+}
+
+// CheckHosts returns a diag.List if the handlers cannot reach all of a stored run's hosts.
+func CheckHosts(p *core.Program, handlers []Handler, hosts []string) error {
+	granted := HostsOf(handlers)
+	lacking := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
+		return slices.ContainsFunc(granted, func(g string) bool { return host == g || strings.HasPrefix(host, g+":") })
+	})
+	at := slices.IndexFunc(handlers, func(h Handler) bool { _, reaches := h.(Reaching); return reaches })
+	if len(lacking) == 0 || at < 0 {
+		return nil
+	}
+	return diag.List{{
+		Code: CodeUnserved, Span: p.Externals[at].Span,
+		Message: fmt.Sprintf("The run was allowed to reach %s, and this process is not.", strings.Join(lacking, " and ")),
+		Hint:    "Allow every host that the run was started with.",
+	}}
 }
 
 // Confine returns the handlers for a run that has these hosts. Each learns of them from ConfinementOf.

@@ -184,6 +184,8 @@ type variables struct {
 	*Run
 	conflicts int          // since an attempt under locks last met none
 	footprint []fiber.Name // of the attempt that met the last of them
+
+	transacted bool // the step under way has recorded a read or a write
 }
 
 // Insist implements fiber.Fair.
@@ -202,6 +204,7 @@ func (v *variables) Fetch(ctx context.Context, name fiber.Name, reads []fiber.Re
 		return nil, 0, v.failed(err, reads, len(reads), name)
 	}
 	v.record(Event{Kind: Read, Name: name.Family, Key: name.Key, Data: value})
+	v.transacted = true
 	return value, version, nil
 }
 
@@ -211,6 +214,7 @@ func (v *variables) Commit(ctx context.Context, reads []fiber.Read, writes []fib
 		written[i] = w.Name
 		v.record(Event{Kind: Wrote, Name: w.Name.Family, Key: w.Name.Key, Data: w.Value})
 	}
+	v.transacted = true
 	return v.failed(v.checkpoint(ctx, Transaction{Reads: reads, Writes: writes}), reads, len(reads)+len(writes), written...)
 }
 
@@ -225,7 +229,7 @@ func (v *variables) failed(err error, reads []fiber.Read, recorded int, others .
 		for _, read := range reads {
 			v.footprint = append(v.footprint, read.Name)
 		}
-		v.conflicts++
+		v.conflicts, v.transacted = v.conflicts+1, false
 	}
 	return err
 }

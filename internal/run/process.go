@@ -34,11 +34,13 @@ type Process struct {
 	agenda     agenda
 	boxes      map[address]*box
 	unreadSize int64
+	pardons    int // cancels of a stuck run that have yet to get it past anything
 
 	timed     bool // a Run drives it, and so needs its timers
 	recording bool
 	replaying bool
 	draw      func(kind string, bound int64) (int64, error) // reads the clock, or picks a number
+	stepped   func(context.Context) error                   // if it is not nil, is called between steps
 
 	changes
 }
@@ -210,7 +212,9 @@ func (p *Process) settle(ctx context.Context) (err error) {
 	for err == nil && !p.fibers.Ended() {
 		switch it := p.agenda.first(); {
 		case len(p.fibers.Ready()) > 0 && (it == nil || it.Kind != CancelNow):
-			err = p.step(ctx)
+			if err = p.step(ctx); err == nil && p.stepped != nil {
+				err = p.stepped(ctx)
+			}
 		case p.agenda.due() == nil || it.timer != nil && it.timer.changed:
 			return nil
 		default:
@@ -221,13 +225,13 @@ func (p *Process) settle(ctx context.Context) (err error) {
 	return err
 }
 
-// step moves the first fiber that is ready. A run that was cancelled is not held up by a fault in code that it was
-// about to abandon.
+// step moves the first fiber that is ready.
 func (p *Process) step(ctx context.Context) error {
+	f := p.fibers.Ready()[0]
 	p.moved = true
-	err := p.fibers.Step(ctx, p.fibers.Ready()[0])
-	if err != nil && p.fibers.Salvage() {
-		p.remark(Abandoned, err)
+	err := p.fibers.Step(ctx, f)
+	if err != nil && p.mayGiveUp(f) && p.fibers.Salvage() {
+		p.gaveUp(f, err)
 		return nil
 	}
 	return err
@@ -297,12 +301,7 @@ func (p *Process) apply(ctx context.Context, it *item) error {
 			return nil
 		}
 	case e.Kind == Cancel || e.Kind == CancelNow:
-		if len(p.fibers.Ready()) == 0 {
-			e.Kind = Cancel
-		}
-		p.moved = true
-		p.record(e)
-		p.fibers.Cancel()
+		p.cancel(e)
 		return nil
 	case e.Task == "":
 		return fmt.Errorf("an event in the run's inbox cannot be read: %w", state.ErrDamaged)
@@ -343,8 +342,9 @@ func (p *Process) answer(ctx context.Context, w *Wait, it *item) (err error) {
 		err = p.fibers.Fail(ctx, w.Wait, TaskUnknown(p.host.Program, x.Name))
 	default:
 		err = p.give(ctx, w, it)
-		// Otherwise a run that is stuck on such a reply could not be cancelled.
-		if _, bad := errors.AsType[*ReplyError](err); bad && w.Interrupted && p.fibers.Cancelled() {
+		if _, bad := errors.AsType[*ReplyError](err); bad && p.mayGiveUp(w.Fiber) {
+			p.gaveUp(w.Fiber, err)
+			p.fibers.Unshield(w.Fiber)
 			e.Kind, e.Message, e.Data = Stopped, err.Error(), nil
 			err = p.fibers.Honour(w.Wait)
 		}

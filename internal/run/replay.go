@@ -123,6 +123,8 @@ func (r *replay) run(ctx context.Context, stalled bool) error {
 		switch e, ready := r.peek(), len(r.fibers.Ready()) > 0; {
 		case r.fibers.Ended():
 			return r.differ(r.ending())
+		case !ready && r.pardons > 0 && r.fibers.Deadlock() != nil:
+			err = r.unjam()
 		case e == nil && (!ready || stalled || last == Read || last == Wrote): // those make checkpoints of their own
 			r.next()
 			return nil
@@ -203,6 +205,13 @@ func (r *replay) tell(ctx context.Context, e Event) (err error) {
 			return r.differ("cannot take that: "+err.Error(), w.Fiber.Stack())
 		}
 	case Failed, Unknown, Stopped, Woke, Cancel, CancelNow:
+	case Interrupted: // the reply did not fit, and its fiber was given up
+		if w == nil || !r.mayGiveUp(w.Fiber) {
+			return r.differ("waits", r.waiting())
+		}
+		r.pardons = max(r.pardons-1, 0)
+		r.fibers.Unshield(w.Fiber)
+		return nil
 	case Changed:
 		r.fibers.Wake(fiber.Name{Family: e.Name, Key: e.Key})
 		r.accept(e)

@@ -26,6 +26,7 @@ type Run struct {
 	withheld  []*Wait         // tasks that are not started, since the run is to be let go
 	impatient bool            // they have been for too long
 	idle      bool            // as the last checkpoint said
+	heard     time.Time       // when it last looked for letters
 
 	mu      sync.Mutex
 	arrived []*item // from other goroutines
@@ -39,7 +40,8 @@ var ErrReleased = errors.New("the run was let go")
 func New(h *Host, m state.Threaded, id string, keeper Keeper) *Run {
 	r := &Run{Process: NewProcess(h, m, id), keeper: keeper, bell: make(chan struct{}, 1)}
 	if r.timed, r.recording = true, keeper != nil; keeper != nil {
-		r.Variables = &variables{Run: r}
+		v := &variables{Run: r}
+		r.Variables, r.stepped = v, v.heed
 	}
 	return r
 }
@@ -78,13 +80,14 @@ func (r *Run) Drive(ctx context.Context, begin func() error) error {
 	}
 	r.takeUp()
 	for {
+		r.heard = time.Now()
 		if err := r.settle(ctx); err != nil || r.fibers.Ended() {
 			return err
 		}
-		if len(r.waits) == 0 {
-			if err := r.fibers.Deadlock(); err != nil {
-				return err
-			}
+		if err := r.unjam(); err != nil {
+			return err
+		} else if len(r.fibers.Ready()) > 0 {
+			continue
 		}
 		if err := r.checkpoint(ctx, Transaction{}); err != nil {
 			return err

@@ -4,10 +4,17 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 )
 
 // ErrEnded says that a run has ended, and takes no more letters.
 var ErrEnded = errors.New("the run has ended")
+
+// ErrInboxFull says that a run has as many unread signals as it may.
+var ErrInboxFull = errors.New("the run has too many unread signals")
+
+// MaxUnread is the most letters that Post leaves in one inbox. A run reads them all whenever it wakes.
+const MaxUnread = 10_000
 
 // A Letter is an event that a run has yet to apply. It wakes the run until a checkpoint consumes it or holds it.
 type Letter struct {
@@ -40,16 +47,19 @@ type Post struct {
 }
 
 func post(q *session, key Key, held bool, e Event) {
-	q.exec(`INSERT INTO tarry_inbox (namespace, run, held, event) SELECT $1, $2, $3, $4 /*FROM*/`,
-		key.Namespace, key.ID, held, packEvents(e))
+	q.exec(`INSERT INTO tarry_inbox (namespace, run, held, size, event) SELECT $1, $2, $3, $4, $5 /*FROM*/`,
+		key.Namespace, key.ID, held, e.size(), packEvents(e))
 	if !held {
 		q.notice.add(key.Namespace, Letters)
 	}
 }
 
-// Post adds a letter to a run's inbox, or else returns ErrNoRun or ErrEnded. If once is not empty and the run has had
-// a letter under it, Post does nothing and reports false, even though the run has since ended.
-func (s *Store) Post(key Key, e Event, once string) (posted bool, err error) {
+func (e Event) size() int64 { return int64(len(e.Key) + len(e.Data)) }
+
+// Post adds a letter to a run's inbox, which has room for so many bytes, or else returns ErrNoRun, ErrEnded or
+// ErrInboxFull. If once is not empty and the run has had a letter under it, Post does nothing and reports false, even
+// though the run has since ended.
+func (s *Store) Post(key Key, e Event, once string, room int64) (posted bool, err error) {
 	err = s.write(func(q *session) error {
 		r, err := loadRun(q, key)
 		if posted = err == nil; posted && once != "" {
@@ -63,10 +73,30 @@ func (s *Store) Post(key Key, e Event, once string) (posted bool, err error) {
 		case r.State.Ended():
 			return ErrEnded
 		}
+		if err := checkRoom(q, key, e, room); err != nil {
+			return err
+		}
 		post(q, key, false, e)
 		return nil
 	})
 	return posted && err == nil, err
+}
+
+// checkRoom takes no lock, so on PostgreSQL each sender of one instant may take the last place.
+func checkRoom(q *session, key Key, e Event, room int64) error {
+	var letters, bytes int64
+	q.ask(func(row scanner) error { return row.Scan(&letters, &bytes) },
+		`SELECT count(*), CAST(coalesce(sum(size), 0) AS BIGINT) FROM tarry_inbox WHERE namespace = $1 AND run = $2`,
+		key.Namespace, key.ID)
+	switch err := q.flush(); {
+	case err != nil:
+		return err
+	case letters >= MaxUnread:
+		return fmt.Errorf("%w: the limit is %d", ErrInboxFull, MaxUnread)
+	case bytes+e.size() > room:
+		return fmt.Errorf("%w: with this one they would pass its memory limit of %d bytes", ErrInboxFull, room)
+	}
+	return nil
 }
 
 // Cancel is like Post, but also makes a stuck run ready again, so that it can apply the letter.

@@ -271,10 +271,10 @@ func TestLetters(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		ctx, w := t.Context(), worker(t, s)
 		r := claimNew(w, "a")
-		_, err := s.Post(keyOf("b"), event("signal"), "")
+		_, err := s.Post(keyOf("b"), event("signal"), "", 100)
 		wantError(t, "a letter to nobody", err, ErrNoRun)
 		for i, once := range []string{"", "", "k", "k"} {
-			want(t, fmt.Sprint("posted ", i), must(s.Post(r.Key, event(fmt.Sprint(i)), once)), i < 3)
+			want(t, fmt.Sprint("posted ", i), must(s.Post(r.Key, event(fmt.Sprint(i)), once, 100)), i < 3)
 		}
 		letters := must(s.Letters(ctx, r.Key))
 		want(t, "letters", kinds(letters), "0 1 2")
@@ -295,13 +295,25 @@ func TestLetters(t *testing.T) {
 		want(t, "the inbox after a cancel", kinds(record.Inbox), "0 2 kept cancel")
 
 		check(t, s.Commit(&record.Run, &Checkpoint{State: Cancelled}))
-		want(t, "a repeat after the end", must(s.Post(r.Key, event("late"), "k")), false)
+		want(t, "a repeat after the end", must(s.Post(r.Key, event("late"), "k", 100)), false)
 		for range 2 {
-			_, err = s.Post(r.Key, event("late"), "new")
+			_, err = s.Post(r.Key, event("late"), "new", 100)
 			wantError(t, "a letter after the end", err, ErrEnded)
 		}
 		wantError(t, "a cancel after the end", s.Cancel(r.Key, event("cancel")), ErrEnded)
 		want(t, "letters left", count(s, "tarry_inbox"), 0)
+	})
+}
+
+func TestAnInboxHoldsOnlySoManyLetters(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		r, c := claimNew(worker(t, s), "a"), running()
+		c.Posted = slices.Repeat([]Event{event("signal")}, MaxUnread-1)
+		check(t, s.Commit(r, c))
+		must(s.Post(r.Key, event("signal"), "", 100))
+		_, err := s.Post(r.Key, event("signal"), "", 100)
+		wantError(t, "one too many", err, ErrInboxFull)
+		check(t, s.Cancel(r.Key, event("cancel")))
 	})
 }
 
@@ -341,7 +353,7 @@ func TestAfreshAndSwap(t *testing.T) {
 		r, c := claimNew(w, "a"), running(event("old"))
 		c.Snapshot, c.Tasks, c.Consumed = make([]byte, 2*maxInline), []Task{{ID: "1"}, {ID: "2"}}, []int64{startID}
 		check(t, s.Commit(r, c))
-		must(s.Post(r.Key, event("signal"), ""))
+		must(s.Post(r.Key, event("signal"), "", 100))
 		describe := func() string {
 			record := must(s.Record(ctx, r.Key))
 			events, _, err := s.Journal(ctx, r.Key, 0)
@@ -376,7 +388,7 @@ func TestListAndPrune(t *testing.T) {
 				r.File, r.Entry = "other-f.ml", "side"
 			}
 			must(s.Create(r.Run, []byte("core"), r.Start))
-			must(s.Post(r.Key, event("signal"), "k"))
+			must(s.Post(r.Key, event("signal"), "k", 100))
 			check(t, s.Commit(&claim(w, id).Run,
 				&Checkpoint{State: []State{Done, Stuck, Failed, Waiting}[i], Events: []Event{long}}))
 		}
@@ -416,9 +428,9 @@ func TestWithinTheCallersTransaction(t *testing.T) {
 			view := s.Within(tx)
 			check(t, view.Declare(space, []byte("d"), []byte("core"), []Family{family("x", "int", "0")}))
 			begin(view, "a")
-			_, err := view.Post(keyOf("b"), event("signal"), "")
+			_, err := view.Post(keyOf("b"), event("signal"), "", 100)
 			wantError(t, "a letter to nobody", err, ErrNoRun)
-			must(view.Post(keyOf("a"), event("signal"), "k"))
+			must(view.Post(keyOf("a"), event("signal"), "k", 100))
 			check(t, view.Update(space, x, func(Value) ([]byte, error) { return []byte("1"), nil }))
 			want(t, "the inbox", kinds(must(view.Record(ctx, keyOf("a"))).Inbox), "started signal")
 			check(t, end(tx))
@@ -439,10 +451,10 @@ func TestNewsFollowsCommits(t *testing.T) {
 		first.Namespace = own
 		must(s.Create(first.Run, []byte("core"), first.Start))
 		want(t, "after a start", <-heard, Ready)
-		must(s.Post(first.Key, event("signal"), ""))
+		must(s.Post(first.Key, event("signal"), "", 100))
 		want(t, "after a letter", <-heard, Letters)
 		for other := openStore(t, name); isPostgres(name) && len(heard) == 0; time.Sleep(notifyInterval) {
-			must(other.Post(first.Key, event("signal"), "")) // until the store is listening
+			must(other.Post(first.Key, event("signal"), "", 100)) // until the store is listening
 		}
 		w := must(s.NewWorker(t.Context(), own, time.Minute))
 		check(t, s.Commit(&must(w.Claim([]Candidate{{ID: "a"}}))[0].Run, &Checkpoint{State: Done}))

@@ -8,19 +8,23 @@ import (
 
 // A Candidate is a run that has work, or will have.
 type Candidate struct {
-	ID, Entry string
-	Program   []byte
-	State     State // empty if there is no such run
-	Seq       int64
-	Ready     time.Time // zero if only a letter can give it work
-	Letter    int64     // a letter of its that is not held, if one is known
-	Lease     string
+	ID string
+	Service
+	State  State // empty if there is no such run
+	Seq    int64
+	Ready  time.Time // zero if only a letter can give it work
+	Letter int64     // a letter of its that is not held, if one is known
+	Lease  string
 }
 
-const candidateColumns = `coalesce(entry, ''), program, coalesce(state, ''), coalesce(seq, 0), ready, coalesce(lease, '')`
+const candidateColumns = `program, coalesce(entry, ''), coalesce(grants, ''), coalesce(state, ''), coalesce(seq, 0),
+	ready, coalesce(lease, '')`
 
 func scanCandidate(row scanner) (c Candidate, err error) {
-	err = row.Scan(&c.ID, &c.Letter, &c.Entry, &c.Program, (*string)(&c.State), &c.Seq, (*instant)(&c.Ready), &c.Lease)
+	var program []byte
+	err = row.Scan(&c.ID, &c.Letter, &program, &c.Entry, &c.Grants, (*string)(&c.State), &c.Seq,
+		(*instant)(&c.Ready), &c.Lease)
+	c.Program = string(program)
 	return c, err
 }
 

@@ -110,6 +110,7 @@ func (w *Worker) dismiss(q *session, worker string, died bool) {
 			takeovers = takeovers + CASE WHEN $2 AND state = 'running' THEN 1 ELSE 0 END
 		WHERE (namespace, id) IN (SELECT namespace, id FROM tarry_run WHERE lease = $1 /*pg FOR UPDATE SKIP LOCKED*/)`,
 		worker, died)
+	q.exec(`DELETE FROM tarry_unserved WHERE worker = $1`, worker)
 	q.exec(`DELETE FROM tarry_worker WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM tarry_run WHERE lease = $1)`, worker)
 	q.notice.add(w.namespace, Ready|Letters)
 }

@@ -53,6 +53,8 @@ func problemOf(err error) *problem {
 		return as(http.StatusNotFound, "no-variable")
 	case errors.Is(err, store.ErrEnded):
 		return as(http.StatusConflict, "run-ended")
+	case errors.Is(err, store.ErrInboxFull):
+		return as(http.StatusTooManyRequests, "inbox-full")
 	}
 	return nil
 }

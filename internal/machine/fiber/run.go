@@ -156,20 +156,27 @@ func (r *Run) broken(f *Fiber, err error) error {
 // Cancelled reports whether Cancel has been called.
 func (r *Run) Cancelled() bool { return r.root.cancelled }
 
-// Salvage mends a Cancelled run that a fault has broken in a step, if the fiber was to abandon that code anyway. It
-// does so at once, and the undo entries can still run.
+// Salvage mends a Cancelled run that a fault has broken in a step. The fiber abandons that code at once, even if it is
+// Shielded, and the other undo entries can still run.
 func (r *Run) Salvage() bool {
 	if _, faulted := errors.AsType[*state.Fault](r.err); !faulted || !r.Cancelled() || len(r.ready) == 0 {
 		return false
 	}
-	body := r.ready[0].top
-	if !body.stopping() || body.thread == noThread {
+	f := r.ready[0]
+	if f.top.thread == noThread {
 		return false
 	}
-	r.endBody(body)
-	r.machine.Settle()
+	r.unwatch(f)
+	r.endBody(f.top)
 	r.err = nil
+	r.Unshield(f)
 	return true
+}
+
+// Unshield makes the cancelling of the run reach f, even in an undo entry or a commit.
+func (r *Run) Unshield(f *Fiber) {
+	r.machine.Settle()
+	r.cancelUpwards(f.top, nil)
 }
 
 // Ended reports whether the run has its Outcome. Then every fiber has ended, and no wait is left.
@@ -291,6 +298,9 @@ func (f *Fiber) Undoing() bool {
 	}
 	return false
 }
+
+// Shielded reports whether f is in code that would go on to its end although the run were cancelled.
+func (f *Fiber) Shielded() bool { return !f.top.stopping() }
 
 // Watching returns the variables and fibers that a Parked fiber has read. Describe names them.
 func (f *Fiber) Watching() []state.Value {

@@ -152,16 +152,21 @@ func (r *Run) report(kind EventKind, n *node, exception *result) {
 	r.discard(exception)
 }
 
-// restart cancels all that is under way. The root then closes as if it had succeeded.
-func (r *Run) restart(f *Fiber, argument result) {
-	root := f.root()
-	f.next = abandon
-	for n := f.top; n != root; n = n.parent {
+// cancelUpwards cancels n and the nodes around it, shielded or not, and stops short of last.
+func (r *Run) cancelUpwards(n, last *node) {
+	for ; n != last; n = n.parent {
 		if !n.cancelled {
 			n.cancelled = true
 			r.stop(n, n.pushBelow(nil))
 		}
 	}
+}
+
+// restart cancels all that is under way. The root then closes as if it had succeeded.
+func (r *Run) restart(f *Fiber, argument result) {
+	root := f.root()
+	f.next = abandon
+	r.cancelUpwards(f.top, root)
 	if root.stopping() {
 		r.discard(&argument)
 		return

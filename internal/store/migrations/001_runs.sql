@@ -18,6 +18,14 @@ CREATE TABLE tarry_worker (
     renewed BIGINT NOT NULL  -- by the server's clock; zero in SQLite, where a file lock tells
 );
 
+-- The kinds of run that a worker has had to leave to others.
+CREATE TABLE tarry_unserved (
+    service BYTEA NOT NULL, -- a digest of the namespace, program, entry and grants
+    worker  TEXT  NOT NULL,
+    reason  TEXT  NOT NULL,
+    PRIMARY KEY (service, worker)
+);
+
 CREATE TABLE tarry_run (
     namespace   TEXT   NOT NULL,
     id          TEXT   NOT NULL,
@@ -80,9 +88,10 @@ CREATE TABLE tarry_inbox (
     namespace TEXT    NOT NULL,
     run       TEXT    NOT NULL,
     held      BOOLEAN NOT NULL, -- the run has no use for it yet, and is not to be woken for it
+    size      BIGINT  NOT NULL DEFAULT 0, -- of the event's key and value
     event     BYTEA   NOT NULL
 );
-CREATE INDEX tarry_inbox_run ON tarry_inbox (namespace, run, held);
+CREATE INDEX tarry_inbox_run ON tarry_inbox (namespace, run, held, size);
 CREATE INDEX tarry_inbox_new ON tarry_inbox (namespace, id) WHERE NOT held;
 
 -- The keys by which senders' repeats are told.
