@@ -180,6 +180,18 @@ func (s Service) Sleeps() bool { return s == Sleep || s == SleepUntil }
 // Suspends reports whether other fibers may run, and the run be saved, before a request for s is answered.
 func (s Service) Suspends() bool { return s.Effect() == Flow && s != Print && s != PrintError }
 
+// YieldSteps is the charge for leaving the machine without a wait: to print, to read the clock, or at any Control but
+// OrElse. Uncharged, an endless loop of those would take minutes to reach the limit that others reach in seconds.
+const YieldSteps = 32
+
+// Steps returns the charge for asking for s, beside that for its arguments.
+func (s Service) Steps() int64 {
+	if s.Waits() || s == Function {
+		return 0
+	}
+	return YieldSteps
+}
+
 // Effect returns the effect of asking for s.
 func (s Service) Effect() Effect {
 	if s == Function || s == Log {

@@ -123,7 +123,7 @@ func (x *explorer) request(f *frame, e *core.Request, matters bool, t trail, out
 	for _, arg := range e.Args {
 		t = x.charge(t, x.price(&x.tree, x.atom(f, arg)), place)
 	}
-	if e.External.Service.Waits() {
+	if t = x.charge(t, constant(e.External.Service.Steps()), place); e.External.Service.Waits() {
 		t = t.then(wait{}, place)
 	}
 	if x.catching() {

@@ -14,6 +14,9 @@ const escapes core.Label = -2
 
 func (x *explorer) control(f *frame, e *core.Control, t trail, out []outcome) []outcome {
 	body, args, place := x.funcs[e.Body.Func.ID].function, x.atoms(f, e.Body.Args), f.place(e.Place)
+	if e.Form != core.OrElse {
+		t = x.charge(t, constant(core.YieldSteps), place)
+	}
 	switch e.Form {
 	case core.Fork, core.OnUndo, core.Finally:
 		return x.detach(e, args, place, t, x.escaping(e.Body.Func, args, place, t, out))

@@ -104,6 +104,14 @@ func raising(exception value, env *environment, at *core.Place, c *evalContext) 
 	return phase{kind: refocusAux, outcome: outcome{value: exception, raised: &stack}, context: c}
 }
 
+// yielding stops at a request or a control form, which costs so many steps.
+func (w *world) yielding(term core.Expr, steps int64, at *core.Place, env *environment, c *evalContext) phase {
+	if !w.charge(steps) {
+		return w.faulting(state.StepLimit, env.stack(at))
+	}
+	return phase{kind: yield, term: term, env: env, context: c}
+}
+
 // entering refocuses on what is left of b, from the let at index.
 func entering(b *core.Block, index int, env *environment, c *evalContext) phase {
 	if index == len(b.Lets) {
@@ -156,7 +164,7 @@ func (w *world) refocus(term core.Expr, env *environment, c *evalContext) phase 
 				return w.faulting(state.StepLimit, env.stack(term.Place))
 			}
 		}
-		return phase{kind: yield, term: term, env: env, context: c}
+		return w.yielding(term, term.External.Service.Steps(), term.Place, env, c)
 
 	case *core.If:
 		if w.atom(term.Test, env).bits != 0 {
@@ -191,7 +199,7 @@ func (w *world) refocus(term core.Expr, env *environment, c *evalContext) phase 
 
 	case *core.Control:
 		if term.Form != core.OrElse {
-			return phase{kind: yield, term: term, env: env, context: c}
+			return w.yielding(term, core.YieldSteps, term.Place, env, c)
 		}
 		choice := evalContext{kind: choiceContext, hole: term.Type, env: env, otherwise: term.Otherwise}
 		choice.store = w.copyOfStore(env)

@@ -235,6 +235,9 @@ func (m *Machine) request(o *bytecode.Operation, stop *state.Stop) error {
 			return err
 		}
 	}
+	if err := m.spend(o.External.Service.Steps()); err != nil {
+		return err
+	}
 	m.pending, stop.Kind, stop.Request, stop.Args = o.External, state.Requested, o.External, args
 	return nil
 }

@@ -143,7 +143,7 @@ func (m *Machine) schedule(in *bytecode.Instruction, stop *state.Stop) (stopped 
 	switch in.Op {
 	case bytecode.Control:
 		stop.Kind = state.Controlled
-		return true, nil
+		return true, m.spend(core.YieldSteps)
 	case bytecode.EndAttempt:
 		stop.Result = m.stack[m.fp+int(in.A)]
 		m.endAttempt(true)
