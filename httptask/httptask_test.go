@@ -60,6 +60,12 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/redirect":
 		w.Header().Set("Location", r.URL.RawQuery)
 		w.WriteHeader(http.StatusFound)
+	case "/switch":
+		w.Header().Set("Connection", "Upgrade")
+		w.Header().Set("Upgrade", "other")
+		w.WriteHeader(http.StatusSwitchingProtocols)
+		must(0, http.NewResponseController(w).Flush())
+		<-r.Context().Done()
 	case "/busy":
 		w.WriteHeader(http.StatusServiceUnavailable)
 	case "/drop":
@@ -71,6 +77,8 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		packer := must(gzip.NewWriterLevel(w, gzip.BestSpeed))
 		_, _ = packer.Write(make([]byte, 16<<20)) // the client hangs up
 		_ = packer.Close()
+	case "/version":
+		_, _ = io.WriteString(w, r.Proto)
 	default:
 		_, _ = fmt.Fprintf(w, "%s %s%s", r.Method, body, r.Header.Get("X-Note"))
 	}
@@ -102,6 +110,9 @@ func TestRequests(t *testing.T) {
 		{`"get" url`, "200 GET ", 1},
 		{`~body:"\xff" ~headers:[ ("x-note", "!") ] "PUT" url`, "200 PUT \xff!", 1},
 		{`"GET" (url ^ "/redirect?/elsewhere")`, "302 /elsewhere", 1},
+		{`"GET" (url ^ "/redirect?%zz")`, "302 %zz", 1},
+		{`"GET" (url ^ "/switch")`, "failed: HTTP 101 Switching Protocols", 1},
+		{`~headers:[ ("accept-encoding", "gzip") ] "GET" (url ^ "/large")`, "failed: the response is longer", 1},
 		{`"POST" (url ^ "/busy")`, "503 ", 1},
 		{`~retry:1 "POST" (url ^ "/busy")`, "503 ", 2},
 		{`~retry:1 "POST" url`, "200 POST ", 1},
@@ -189,6 +200,12 @@ func TestCredentialsNeedTLS(t *testing.T) {
 	} {
 		if got := ask(t, options, `"GET" url`, url); got != want {
 			t.Errorf("%s: got %q", url, got)
+		}
+	}
+	// Over HTTP/2 the transport would send a request again if its stream were reset.
+	for arguments, want := range map[string]string{`"GET" url`: "200 HTTP/2.0", `"POST" url`: "200 HTTP/1.1"} {
+		if got := ask(t, options, arguments, "https://example.com/version"); got != want {
+			t.Errorf("%s: got %q", arguments, got)
 		}
 	}
 }

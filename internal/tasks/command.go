@@ -20,6 +20,9 @@ const (
 	// permanentStatus is EX_DATAERR of sysexits.h.
 	permanentStatus = 65
 
+	// A shell exits with one of these when a signal has killed the program that it was waiting for.
+	firstSignalStatus, lastSignalStatus = 128 + 1, 128 + 31
+
 	// pipeDelay is how long output is awaited once a command has exited, in case something it left running has the pipe.
 	pipeDelay = time.Second
 
@@ -29,13 +32,28 @@ const (
 )
 
 // A command is a line for the shell. A program's data reaches it on standard input alone, never in that line.
-type command string
+type command struct {
+	line      string
+	turnstile *turnstile
+}
 
-func (c command) send(ctx context.Context, x *core.External, argument []byte) ([]byte, error) {
+func (c command) send(ctx context.Context, x *core.External, argument []byte) (reply []byte, err error) {
+	attempt := run.AttemptOf(ctx)
+	if attempt == nil { // a pure function, of which a run has one under way at most
+		return c.execute(ctx, x, argument)
+	}
+	err = c.turnstile.pass(ctx, attempt.Run, func() error {
+		reply, err = c.execute(ctx, x, argument)
+		return err
+	})
+	return reply, err
+}
+
+func (c command) execute(ctx context.Context, x *core.External, argument []byte) ([]byte, error) {
 	firm, stop := context.WithCancel(run.Firm(ctx))
 	defer stop()
 	stdout, stderr := &head{full: stop}, &tail{}
-	cmd := shell(string(c))
+	cmd := shell(c.line)
 	cmd.Env = environment(x.Name, run.AttemptOf(ctx))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(argument), stdout, stderr
 	cmd.WaitDelay = pipeDelay
@@ -68,7 +86,7 @@ func (c command) send(ctx context.Context, x *core.External, argument []byte) ([
 	switch {
 	case exit.ExitCode() == permanentStatus:
 		return nil, run.Permanent(err)
-	case !exit.Exited():
+	case !exit.Exited() || firstSignalStatus <= exit.ExitCode() && exit.ExitCode() <= lastSignalStatus:
 		return nil, run.Doubtful(err)
 	}
 	return nil, err

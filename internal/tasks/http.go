@@ -20,11 +20,8 @@ import (
 // HTTPName is the name of the task behind the library's Http.request.
 const HTTPName = "Http.request"
 
-// Together these keep a response within what a reply may hold.
-const (
-	maxBody    = 15 << 20
-	maxHeaders = 128 << 10
-)
+// maxBody leaves room for the headers, within what a reply may hold.
+const maxBody = 15 << 20
 
 // A Credential is a header that goes with every request to one HOST or HOST:PORT.
 type Credential struct{ Host, Name, Value string }
@@ -38,13 +35,12 @@ type credential struct {
 type web struct {
 	hosts       []string
 	credentials []credential
-	kept        *http.Client
-	fresh       *http.Client // a transport may repeat a request when a kept connection breaks, so this keeps none
+	client      client
 }
 
 // NewHTTP returns the task that reaches the allowed hosts, each HOST or HOST:PORT. A nil transport is the default one.
 func NewHTTP(allowed []string, credentials []Credential, transport *http.Transport) (bridge.Task, error) {
-	var w web
+	w := web{client: newClient(transport)}
 	var places []place
 	for _, text := range allowed {
 		p, err := parsePlace(text)
@@ -63,16 +59,6 @@ func NewHTTP(allowed []string, credentials []Credential, transport *http.Transpo
 		}
 		w.credentials = append(w.credentials, credential{p, c.Name, c.Value})
 	}
-	if transport == nil {
-		transport = &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
-	}
-	client := func(keep bool) *http.Client {
-		own := transport.Clone()
-		own.MaxResponseHeaderBytes, own.DisableKeepAlives = maxHeaders, !keep
-		own.ForceAttemptHTTP2 = true // or else a clone may offer HTTP/2, and then not speak it
-		return newClient(own)
-	}
-	w.kept, w.fresh = client(true), client(false)
 	return bridge.NewTask(w.request).Reaching(w.hosts), nil
 }
 
@@ -114,12 +100,8 @@ func (w *web) request(ctx context.Context, out outgoing) (response, error) {
 	if err != nil {
 		return response{}, run.Permanent(err)
 	}
-	client := w.kept
-	if out.Retry == nil && !harmless {
-		client = w.fresh
-	}
 	last := out.Retry == nil || int64(attempt.Number) > *out.Retry
-	in, err := exchange(client, request)
+	in, err := w.exchange(request, out.Retry != nil || harmless)
 	switch {
 	case err != nil && last:
 		err = run.Permanent(err)
@@ -149,6 +131,7 @@ func (w *web) build(ctx context.Context, out outgoing, hosts []string, key strin
 		}
 		request.Header.Add(field.Name, field.Value)
 	}
+	request.Header.Del("Accept-Encoding") // the transport decompresses only what it has asked for itself
 	if out.Retry != nil && request.Header.Get(idempotencyKey) == "" {
 		request.Header.Set(idempotencyKey, key)
 	}
@@ -184,8 +167,8 @@ func (w *web) target(address *url.URL, hosts []string) (place, error) {
 }
 
 // exchange sends a request and reads the response, whose body is capped as it is after decompression.
-func exchange(client *http.Client, request *http.Request) (response, error) {
-	answer, err := do(client, request)
+func (w *web) exchange(request *http.Request, repeatable bool) (response, error) {
+	answer, err := w.client.do(request, repeatable)
 	if err != nil {
 		return response{}, err
 	}

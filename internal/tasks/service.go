@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
-	"sync/atomic"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -19,7 +17,7 @@ import (
 // A service is a URL to POST to. Its messages never repeat the URL, which may hold a secret, since they are stored.
 type service struct {
 	url    string
-	client *http.Client
+	client client
 }
 
 func newService(address string) (service, error) {
@@ -30,36 +28,8 @@ func newService(address string) (service, error) {
 	if parsed.Hostname() == "" {
 		return service{}, errors.New("has no host")
 	}
-	return service{address, newClient(http.DefaultTransport)}, nil
+	return service{address, newClient(nil)}, nil
 }
-
-const idempotencyKey = "Idempotency-Key"
-
-// newClient returns a client that follows no redirects.
-func newClient(transport http.RoundTripper) *http.Client {
-	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &http.Client{Transport: transport, CheckRedirect: noRedirects}
-}
-
-// do sends a request. Its error leaves out the URL, and is doubtful if the request may have arrived.
-func do(client *http.Client, request *http.Request) (*http.Response, error) {
-	var connected atomic.Bool
-	ctx := httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})
-	response, err := client.Do(request.WithContext(ctx))
-	if err = errors.Unwrap(err); err != nil && connected.Load() {
-		err = run.Doubtful(err)
-	}
-	return response, err
-}
-
-// transient reports whether a status says that the same request may succeed later.
-func transient(status int) bool {
-	return status/100 == 5 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
-}
-
-func statusLine(status int) string { return fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)) }
 
 func (s service) send(ctx context.Context, x *core.External, argument []byte) ([]byte, error) {
 	ctx = run.Firm(ctx) // dropping the connection would not stop the service, but only lose its answer
@@ -73,12 +43,12 @@ func (s service) send(ctx context.Context, x *core.External, argument []byte) ([
 	if attempt := run.AttemptOf(ctx); attempt != nil {
 		request.Header.Set(idempotencyKey, attempt.Key)
 	}
-	if x.AtMostOnce {
-		// When a kept connection breaks, the transport sends a request with that header again if it can rewind the body.
-		request.GetBody = nil
+	if user := request.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
 	}
 
-	response, err := do(s.client, request)
+	response, err := s.client.do(request, !x.AtMostOnce)
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +68,11 @@ func readResponse(response *http.Response) ([]byte, error) {
 	}
 	said, _ := io.ReadAll(io.LimitReader(response.Body, maxExcerpt)) // the status is the failure, whatever follows it
 	err := failure(statusLine(status), said)
-	if status/100 == 4 && !transient(status) {
+	switch {
+	case status/100 == 4 && !transient(status):
 		err = run.Permanent(err)
+	case status == http.StatusBadGateway || status == http.StatusGatewayTimeout: // a proxy has lost the answer
+		err = run.Doubtful(err)
 	}
 	return nil, err
 }

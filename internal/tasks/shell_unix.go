@@ -8,10 +8,11 @@ import (
 	"syscall"
 )
 
-// shell runs line in a process group of its own.
+// shell runs line in a session of its own. In a mere process group, one that asked the terminal for a password would be
+// stopped for ever; this way it fails.
 func shell(line string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", "-c", line)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
 }
 

@@ -29,7 +29,7 @@ type endpoint interface {
 
 // Parse reads bindings of the form NAME=COMMAND or NAME=URL.
 func Parse(bindings []string) (Set, error) {
-	set := Set{}
+	set, turnstile := Set{}, newTurnstile(maxCommands, maxCommandsOfRun)
 	for _, binding := range bindings {
 		name, target, _ := strings.Cut(binding, "=")
 		target = strings.TrimSpace(target)
@@ -39,7 +39,7 @@ func Parse(bindings []string) (Set, error) {
 		if set[name] != nil {
 			return nil, fmt.Errorf("%q is bound twice", name)
 		}
-		set[name] = serving(command(target))
+		set[name] = serving(command{target, turnstile})
 		scheme, _, found := strings.Cut(strings.ToLower(target), "://")
 		if found && (scheme == "http" || scheme == "https") {
 			service, err := newService(target)

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"compress/gzip"
+	"context"
 	"fmt"
 	"io"
 	"log"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/core"
@@ -77,6 +79,9 @@ func TestCommands(t *testing.T) {
 			"failed: exit status 1: " + strings.Repeat("0", maxExcerpt-4) + "\ufffdend"},
 		{`[@@at_most_once]`, `exit 1`, "failed: exit status 1"},
 		{`[@@at_most_once]`, `kill -9 $$`, "unknown"},
+		{`[@@at_most_once]`, `sh -c 'kill -9 $$'; exit`, "unknown"},
+		{``, `printf '\377\376"\0x\0"\0'`, `the reply of "t" cannot be used: invalid JSON at line 1, column 1: ` +
+			"the text looks like UTF-16, but it must be UTF-8"},
 		{`[@@timeout "20ms"]`, `sleep 60`, "failed: timed out after 20ms"},
 		{``, `yes`, overLimit},
 	} {
@@ -102,6 +107,9 @@ func TestServices(t *testing.T) {
 		case "headers":
 			_, key, _ := strings.Cut(r.Header.Get("Idempotency-Key"), "-")
 			fmt.Fprintf(w, `"%s %s %s %s"`, r.Method, r.Header.Get("Content-Type"), r.Header.Get("Tarry-Task-Name"), key)
+		case "user":
+			user, password, _ := r.BasicAuth()
+			fmt.Fprintf(w, `"%s %s"`, user, password)
 		case "drop":
 			panic(http.ErrAbortHandler)
 		case "hang":
@@ -124,12 +132,14 @@ func TestServices(t *testing.T) {
 		{thrice, "408", "failed: HTTP 408 Request Timeout: because", 3},
 		{thrice, "404", "failed: HTTP 404 Not Found: because", 1},
 		{``, "307", "failed: HTTP 307 Temporary Redirect: because", 1},
-		{`[@@at_most_once]`, "204 drop", "null; unknown", 2}, // on a connection that was kept
+		{`[@@at_most_once]`, "204 drop", "null; unknown", 2},
+		{`[@@at_most_once]`, "504 503", "unknown; failed: HTTP 503 Service Unavailable: because", 2},
+		{``, "user", "ann a/b", 1},
 		{`[@@at_most_once] [@@timeout "500ms"]`, "hang", "unknown", 1},
 		{``, "huge", overLimit, 1},
 	} {
 		calls.Store(0)
-		got := outcomes(t, c.attributes, server.URL, strings.Fields(c.orders)...)
+		got := outcomes(t, c.attributes, strings.Replace(server.URL, "//", "//ann:a%2Fb@", 1), strings.Fields(c.orders)...)
 		if got != c.want || calls.Load() != c.calls {
 			t.Errorf("%s %s: got %q in %d calls, want %q in %d", c.orders, c.attributes, got, calls.Load(), c.want, c.calls)
 		}
@@ -148,6 +158,32 @@ func TestACallThatNeverConnectedFailsAndKeepsItsSecret(t *testing.T) {
 	}
 }
 
+func TestCommandsWaitTheirTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gate, release := newTurnstile(3, 2), make(chan struct{})
+		ctx, cancel := context.WithCancel(t.Context())
+		began := make(chan string, 6)
+		for _, id := range strings.Fields("a a a b c d") {
+			own := ctx
+			if id != "d" {
+				own = t.Context()
+			}
+			go func() { _ = gate.pass(own, id, func() error { began <- id; <-release; return nil }) }()
+			synctest.Wait()
+		}
+		if got := <-began + <-began + <-began; got != "aab" || len(began) > 0 {
+			t.Errorf("%s began, and %d more", got, len(began))
+		}
+		cancel()
+		synctest.Wait()
+		close(release)
+		synctest.Wait()
+		if got := <-began + <-began; got != "ac" && got != "ca" || len(began)+len(gate.runs) > 0 {
+			t.Errorf("then %s began, and %d more; %d runs are remembered", got, len(began), len(gate.runs))
+		}
+	})
+}
+
 func TestParse(t *testing.T) {
 	for want, bindings := range map[string][]string{
 		"neither NAME=COMMAND": {"pay"},
@@ -163,7 +199,7 @@ func TestParse(t *testing.T) {
 	}
 	const line = "X=1 fetch http://service/a,b"
 	set, err := Parse([]string{"pay=" + line})
-	if found, _ := set.Find(&core.External{Name: "pay"}); err != nil || found.(handler).endpoint != command(line) {
+	if found, _ := set.Find(&core.External{Name: "pay"}); err != nil || found.(handler).endpoint.(command).line != line {
 		t.Errorf("got %v, %v", set, err)
 	}
 }
