@@ -24,8 +24,12 @@ func (w *world) invent(wait *fiber.Wait) (reply string, ok bool) {
 		return nil
 	})
 	if err != nil || i.sampled && w.mode == trying {
+		faker := "Test.fake"
+		if x.Result.Name == httpResponse {
+			faker = "Test.fake_http"
+		}
 		w.stop(Misuse, spanOf(wait.Fiber.Stack()), "`%s` has no stand-in, and nothing says which `%s` it gives. "+
-			"Give it one with `Test.fake`.", x.Name, x.Result)
+			"Give it one with `%s`.", x.Name, x.Result, faker)
 		return "", false
 	}
 	if i.sampled {
@@ -79,13 +83,22 @@ func (i *inventor) node(t *core.Type) state.Word {
 	i.within = append(i.within, t)
 	var fields []state.Word
 	for _, field := range t.FieldsOf(tag) {
-		fields = append(fields, i.value(field.Type))
+		v := i.value(field.Type)
+		if t.Name == httpResponse && field.Name == "status" {
+			v = statuses[i.choose(len(statuses), 0)]
+		}
+		fields = append(fields, v)
 	}
 	if i.within = i.within[:len(i.within)-1]; i.endless {
 		return 0
 	}
 	return i.heap.Construct(t, tag, fields)
 }
+
+const httpResponse = "Http.response"
+
+// statuses are those of a response that has no stand-in.
+var statuses = [...]state.Word{200, 404, 500}
 
 // simplestCase returns the first that holds no tuple and no variant, if there is one.
 func simplestCase(t *core.Type) int {

@@ -92,6 +92,12 @@ let bump v = Stm.atomic (fun () -> Stm.modify v succ)
 let pause n = Flow.sleep (Time.hours n)
 `
 
+const fakeHTTP = `let sends request = let n = Stm.make 0 in
+	Test.fake_http (fun _ _ _ _ -> bump n; { Http.status = 200; headers = []; body = "ok" });
+	let said = try (request () : Http.response).body with Task_failed _ -> "failed" | Task_unknown _ -> "unknown" in
+	(said, get n)
+let main () = sends `
+
 func TestWhatASearchFinds(t *testing.T) {
 	cancelling, failingUndo := verify.Options{MaxFaults: -1, Cancel: true}, verify.Options{MaxFaults: -1, FailUndo: true}
 	for _, c := range []struct {
@@ -121,6 +127,12 @@ func TestWhatASearchFinds(t *testing.T) {
 			everything, "0 1 2", ""},
 		{"no repeat at most once", `let main () = let n = Stm.make 0 in Test.fake once (fun () -> bump n);
 			(try once () with _ -> ()); get n`, everything, "0 1", ""},
+		{"any response", `let main () = try (Http.request "GET" "u").status with Task_failed _ -> -1`,
+			everything, "-1 200 404 500", verify.Bounded},
+		{"a POST is not repeated", fakeHTTP + `(fun () -> Http.request "POST" "u")`, everything,
+			`["failed",0] ["ok",1] ["unknown",0] ["unknown",1]`, ""},
+		{"unless it may be retried", fakeHTTP + `(fun () -> Http.request ~retry:1 "POST" "u")`, everything,
+			`["failed",0] ["ok",1] ["ok",2]`, ""},
 		{"runs compete", `let stock = Stm.shared "s" 1
 			let buy () = let v = Stm.at stock "" in get v > 0 && (set v 0; true)
 			let[@verify] one () = let a = Test.start ~id:"a" buy in let b = Test.start ~id:"b" buy in Flow.join a <> Flow.join b`,
