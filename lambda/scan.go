@@ -38,6 +38,9 @@ func scan(name, text string, parse func(*scanner)) (err error) {
 	if len(text) > MaxFile {
 		s.refuse(s.span, "This file is larger than the limit of %d MiB.", MaxFile>>20)
 	}
+	if d := s.file.Unreadable(); d != nil {
+		return errorAt(d.Span, d.Code, d.Message, d.Hint)
+	}
 	s.next()
 	parse(s)
 	return nil

@@ -143,6 +143,9 @@ func (th *Theory) add(ctx context.Context, file *diag.File, may privilege, optio
 }
 
 func (th *Theory) read(ctx context.Context, file *diag.File, may privilege, options Options) {
+	if d := file.Unreadable(); d != nil {
+		panic(refusal{Diagnostic: d})
+	}
 	for p := newParser(th, file); p.peek().kind != endOfFile; {
 		first := p.peek()
 		c := th.checker(ctx, p.span(first), options)

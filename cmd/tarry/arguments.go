@@ -112,7 +112,7 @@ func (a *arguments) Supply(h state.Heap, into []state.Word) error {
 
 func (arg argument) build(h state.Heap, t *core.Type, into []state.Word) error {
 	text := bytes.TrimPrefix(arg.text, []byte("\ufeff"))
-	literal := t == core.StringType && len(arg.text) <= state.MaxMessage &&
+	literal := t == core.StringType && len(arg.text) <= state.MaxMessage && !diag.LooksUTF16(text) &&
 		(!bytes.HasPrefix(bytes.TrimSpace(text), []byte(`"`)) || !json.Valid(text))
 	switch {
 	case !literal:

@@ -106,15 +106,23 @@ func trimFraction(number []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimRight(number, "0"), []byte("."))
 }
 
-// ParseInstant reads an RFC 3339 time. Clocks often report nanoseconds, which are dropped.
+// instantLayouts have the offset as RFC 3339, strftime and PostgreSQL write it.
+var instantLayouts = [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"}
+
+// ParseInstant reads an RFC 3339 time, which may be in lower case and have a space for its T. Clocks often report
+// nanoseconds, which are dropped.
 func ParseInstant(text string) (micros int64, ok bool) {
 	const longest = 100 // an error would copy the text several times
 	if len(text) > longest {
 		return 0, false
 	}
-	var t time.Time
-	err := t.UnmarshalText([]byte(text))
-	return t.UnixMicro(), err == nil
+	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	for _, layout := range instantLayouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.UnixMicro(), true
+		}
+	}
+	return 0, false
 }
 
 // AppendInstant writes an instant in UTC. That is RFC 3339 only in the years 0 to 9999, as standard reports.

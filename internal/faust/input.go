@@ -39,11 +39,15 @@ func (c *code) addInput(input io.Reader, signatures []signature) (start int32, e
 	if len(text) > maxInput {
 		return 0, diag.List{problem(diag.Span{}, "input-limit", "", "The input is larger than the limit of 16 MiB.")}
 	}
+	file := diag.NewFile("input", string(text))
+	if d := file.Unreadable(); d != nil {
+		return 0, diag.List{d}
+	}
 	params := make([]typeCell, len(main.params))
 	if signatures != nil {
 		params = signatures[main.id].variables[:len(params)]
 	}
-	r := &inputReader{code: c, scanner: syntax.NewScanner(diag.NewFile("input", string(text)))}
+	r := &inputReader{code: c, scanner: syntax.NewScanner(file)}
 	start = c.next()
 	r.arguments(params)
 	c.emit(opCall, main.id, int32(len(params)))

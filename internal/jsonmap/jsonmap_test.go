@@ -120,9 +120,9 @@ var forms = map[string][][2]string{
 	"Time.span list": {
 		{`["1h30m","0s","-1.5s","250ms","0.001ms","2562047788h54.775807s"]`, "="},
 		{`["90m","1.5h","2d","1000us"]`, `["1h30m","1h30m","48h","1ms"]`},
-		{`["5"]`, `![0]: expected a span such as "1h30m", in whole microseconds, found the string "5"`},
-		{`["0.5us"]`, `![0]: expected a span such as "1h30m", in whole microseconds, found the string "0.5us"`},
-		{`["2562047789h"]`, `![0]: expected a span such as "1h30m", in whole microseconds, found the string "2562047789h"`},
+		{`["5"]`, `![0]: expected a span of whole microseconds, such as "1h30m", found the string "5"`},
+		{`["0.5us"]`, `![0]: expected a span of whole microseconds, such as "1h30m", found the string "0.5us"`},
+		{`["2562047789h"]`, `![0]: expected a span of whole microseconds, such as "1h30m", found the string "2562047789h"`},
 	},
 	"Json.t": {
 		{`{"b":[1,1.0,null,true,"s",9007199254740993],"a":{}}`, "="},

@@ -28,9 +28,9 @@ func (r *reader) value(t *core.Type) (state.Word, error) {
 	case t.Role == core.JSONRole:
 		return r.json(t)
 	case t.Role == core.SpanRole:
-		return r.time(t, `a span such as "1h30m"`, calendar.ParseSpan)
+		return r.time(t, `a span of whole microseconds, such as "1h30m"`, calendar.ParseSpan)
 	case t.Role == core.InstantRole:
-		return r.time(t, `a time such as "2030-01-31T09:00:00Z"`, calendar.ParseInstant)
+		return r.time(t, `a time with its zone, such as "2030-01-31T09:00:00Z"`, calendar.ParseInstant)
 	case t.Role == core.DecimalRole:
 		return r.decimal(t)
 	case t.Kind == core.TupleKind:
@@ -150,7 +150,7 @@ func (r *reader) time(t *core.Type, expected string, parse func(string) (int64, 
 	}
 	micros, ok := parse(string(text))
 	if !ok {
-		return 0, Errorf("expected %s, in whole microseconds, found the string %s", expected, quote(text))
+		return 0, Errorf("expected %s, found the string %s", expected, quote(text))
 	}
 	return r.construct(t, 0, state.Word(micros)), nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
@@ -68,6 +69,9 @@ func (r *reader) finish(err error) error {
 }
 
 func (r *reader) syntaxError(offset int, message string) error {
+	if diag.LooksUTF16(r.text) {
+		message = "the text looks like UTF-16, but it must be UTF-8"
+	}
 	before := r.text[:min(offset, len(r.text))]
 	return &Error{
 		Message: message,

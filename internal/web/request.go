@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/jsonmap"
 	"github.com/tarry/tarry/internal/machine/state"
 )
@@ -35,6 +36,8 @@ func readBody[T any](r *http.Request) (body T, err error) {
 		return body, tooLarge
 	} else if err != nil {
 		return body, badRequest("the body could not be read: %v", err)
+	} else if diag.LooksUTF16(text) {
+		return body, badRequest("the body looks like UTF-16, but it must be UTF-8")
 	}
 	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &body, json.RejectUnknownMembers(true))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

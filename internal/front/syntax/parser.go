@@ -46,21 +46,14 @@ func Parse(file *diag.File) (*Module, diag.List) {
 
 // unreadable says why file cannot be a program at all, or returns nil.
 func unreadable(file *diag.File) *diag.Diagnostic {
-	switch head := file.Text[:min(2, len(file.Text))]; {
-	case len(file.Text) > MaxSource:
+	if len(file.Text) > MaxSource {
 		return &diag.Diagnostic{
 			Code: "source-limit", Span: diag.Span{File: file},
 			Message: "This file is larger than the limit of 4 MiB of source.",
 			Hint:    "Pass large data to the program as an argument.",
 		}
-	case head == "\xff\xfe" || head == "\xfe\xff" || strings.Contains(head, "\x00"):
-		return &diag.Diagnostic{
-			Code: "encoding", Span: diag.Span{File: file},
-			Message: "This file looks like UTF-16 or binary data, but source must be UTF-8.",
-			Hint:    "Save the file as UTF-8.",
-		}
 	}
-	return nil
+	return file.Unreadable()
 }
 
 type parser struct {

@@ -1,0 +1,23 @@
+package diag
+
+import "strings"
+
+// LooksUTF16 reports whether text begins as UTF-16 does, which is what some Windows tools save by default.
+func LooksUTF16[T ~string | ~[]byte](text T) bool {
+	head := string(text[:min(2, len(text))])
+	return head == "\xff\xfe" || head == "\xfe\xff" || strings.Contains(head, "\x00")
+}
+
+// Unreadable says why f was not saved as text that a parser can take, or returns nil.
+func (f *File) Unreadable() *Diagnostic {
+	d := &Diagnostic{Code: "encoding", Span: Span{File: f}}
+	switch text := strings.TrimSpace(f.Text); {
+	case LooksUTF16(f.Text):
+		d.Message, d.Hint = "This file looks like UTF-16 or binary data, but it must be UTF-8.", "Save the file as UTF-8."
+	case !strings.Contains(text, "\n") && strings.Contains(text, "\r"): // a comment would hide all that follows it
+		d.Message, d.Hint = "The lines of this file end in a carriage return alone.", "Save the file with LF or CRLF line endings."
+	default:
+		return nil
+	}
+	return d
+}
