@@ -2,7 +2,9 @@ package tarry
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
@@ -18,8 +20,9 @@ type Func[In, Out any] struct {
 	machines *vm.Pool
 	argument *bridge.Plan[In]
 	result   *bridge.Plan[Out]
-	direct   *bridge.Direct[In, Out] // or nil
-	calls    sync.Pool               // of *call[In, Out]
+	limits   state.Limits
+	direct   atomic.Pointer[bridge.Direct[In, Out]] // nil until the first call
+	calls    sync.Pool                              // of *call[In, Out]
 }
 
 // Bind matches In and Out against the type of an entry. Several arguments bind to a struct's fields in order.
@@ -55,25 +58,53 @@ func Bind[In, Out any](program *Program, entry string) (_ *Func[In, Out], err er
 	if f.machines, err = p.Machines(); err != nil {
 		return nil, explain(err)
 	}
-	f.direct = bridge.NewDirect(p.Core(), f.entry.Func, f.argument, f.result, f.host.Handlers, p.Limits().Steps)
+	f.limits = p.Limits()
 	f.calls.New = func() any { return &call[In, Out]{f: f} }
 	return f, nil
 }
 
 // Call runs the entry to its end, in memory. Tasks are retried and timed out as they are declared, those of
 // different fibers run at once, and sleeps take real time. When ctx ends the call stops where it is, and undoes nothing.
-// Only what the program can read of in is copied or checked, and an entry that builds nothing copies
-// none of it.
+// Only what the program can read of in is copied or checked, and most entries that build no list
+// copy none of it.
 //
 // The error is an [*Exception], a [*Fault], a [*ValueError] or the context's.
 func (f *Func[In, Out]) Call(ctx context.Context, in In) (Out, error) {
-	if f.direct != nil && ctx.Err() == nil {
-		var out Out
-		if f.direct.Run(ctx, &in, &out) {
-			return out, nil
+	var out Out
+	direct := f.direct.Load()
+	if direct == nil {
+		if err := f.translate(ctx); err != nil {
+			return out, explain(err)
 		}
+		direct = f.direct.Load()
+	}
+	if ctx.Err() == nil && direct.Run(ctx, &in, &out) {
+		return out, nil
 	}
 	return f.callOnMachine(ctx, &in)
+}
+
+var errGlobalsKnown = errors.New("the top-level values are known")
+
+// translate makes the code that runs in place. That needs the program's top-level values, so it starts the entry on a
+// machine, and stops it when it asks for the argument.
+func (f *Func[In, Out]) translate(ctx context.Context) error {
+	m := f.machines.Get()
+	defer f.machines.Put(m)
+	_, err := f.run(ctx, m, state.SupplyFunc(func(state.Heap, []state.Word) error { return errGlobalsKnown }))
+	if !errors.Is(err, errGlobalsKnown) {
+		return err
+	}
+	f.direct.Store(bridge.NewDirect(f.entry.Func, f.argument, f.result, m, f.host.Handlers, f.limits))
+	return nil
+}
+
+func (f *Func[In, Out]) run(ctx context.Context, m *vm.Machine, argument state.Supplier) (state.Word, error) {
+	stop, err := m.Start(ctx, f.entry.Func, argument)
+	if err == nil && stop.Kind != state.Returned {
+		return f.host.Finish(ctx, m, f.entry.Func, stop)
+	}
+	return stop.Result, err
 }
 
 func (f *Func[In, Out]) callOnMachine(ctx context.Context, in *In) (Out, error) {
@@ -103,16 +134,11 @@ func (c *call[In, Out]) Supply(h state.Heap, into []state.Word) error {
 	return c.f.argument.Build(c.ctx, &c.copier, h, &c.in, into)
 }
 
-func (c *call[In, Out]) run(m *vm.Machine) error {
+func (c *call[In, Out]) run(m *vm.Machine) (err error) {
 	f := c.f
-	stop, err := m.Start(c.ctx, f.entry.Func, c)
-	if err == nil && stop.Kind != state.Returned {
-		stop.Result, err = f.host.Finish(c.ctx, m, f.entry.Func, stop)
-	}
-	if err != nil {
+	if c.result[0], err = f.run(c.ctx, m, c); err != nil {
 		return explainAbout(about("argument", f.entry.Name), err)
 	}
-	c.result[0] = stop.Result
 	if err := f.result.Read(c.ctx, &c.copier, m.Heap(), c.result[:], &c.out); err != nil {
 		return explainAbout(about("result", f.entry.Name), err)
 	}

@@ -101,7 +101,7 @@ func prepareAll(r rule) ([]decision, error) {
 }
 
 func compileTable(s settings) error {
-	printHeading(engineColumns("Compile and bind (µs)")...)
+	printHeading(engineColumns("Compile and call once (µs)")...)
 	for _, r := range []rule{fourFields, tenLines} {
 		if !s.only.MatchString(r.name) {
 			continue
@@ -110,8 +110,8 @@ func compileTable(s settings) error {
 		o := sampleOrder()
 		for _, e := range engines {
 			compilations = append(compilations, func() bool {
-				_, err := e.setUps[0](r, o)
-				return err == nil
+				decide, err := e.setUps[0](r, o)
+				return err == nil && decide()
 			})
 		}
 		times, err := race(s, compilations...)

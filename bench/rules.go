@@ -93,6 +93,50 @@ let main o = o.amount * vat_rate o.country > 200_000`,
 		cel:  `amount * vat_rate(country) > 200000`,
 	},
 	{
+		name:  "one of eight countries",
+		tarry: `let main o = List.mem o.country ["AT"; "BE"; "DK"; "ES"; "DE"; "FR"; "IT"; "NL"]`,
+		expr:  `country in ["AT", "BE", "DK", "ES", "DE", "FR", "IT", "NL"]`,
+		cel:   `country in ["AT", "BE", "DK", "ES", "DE", "FR", "IT", "NL"]`,
+	},
+	{
+		name:  "a prefix, on 1,000 items",
+		tarry: `let main o = List.for_all (fun i -> String.starts_with ~prefix:"part-" i.sku) o.items`,
+		expr:  `all(items, .sku startsWith "part-")`,
+		cel:   `items.all(i, i.sku.startsWith("part-"))`,
+	},
+	{
+		name:  "a score in floats",
+		tarry: `let main o = float o.amount *. 0.015 +. float o.age *. 2.5 > 250.`,
+		expr:  `float(amount) * 0.015 + float(age) * 2.5 > 250.0`,
+		cel:   `double(amount) * 0.015 + double(age) * 2.5 > 250.0`,
+	},
+	{
+		name: "a look-up in a table",
+		tarry: `module Table = Map.Make (String)
+let rates = Table.of_list ["AT", 20; "BE", 21; "DE", 19; "FR", 20; "IT", 22; "NL", 21]
+let main o = o.amount * Table.find o.country rates > 200_000`,
+		expr: `amount * {AT: 20, BE: 21, DE: 19, FR: 20, IT: 22, NL: 21}[country] > 200000`,
+		cel:  `amount * {"AT": 20, "BE": 21, "DE": 19, "FR": 20, "IT": 22, "NL": 21}[country] > 200000`,
+	},
+	{
+		name:  "ignoring case",
+		tarry: `let main o = String.lowercase_ascii o.country = "de"`,
+		expr:  `lower(country) == "de"`,
+		cel:   `country.lowerAscii() == "de"`,
+	},
+	{
+		name:  "a regular expression",
+		tarry: `let main o = Regex.matches "^(AT|CH|DE)$" o.country`,
+		expr:  `country matches "^(AT|CH|DE)$"`,
+		cel:   `country.matches("^(AT|CH|DE)$")`,
+	},
+	{
+		name:  "counting among 1,000 items",
+		tarry: `let main o = List.length (List.filter (fun i -> i.quantity > 2) o.items) = 333`,
+		expr:  `count(items, .quantity > 2) == 333`,
+		cel:   `size(items.filter(i, i.quantity > 2)) == 333`,
+	},
+	{
 		name:  "building a string",
 		tarry: `let main o = o.country ^ "-" ^ string_of_int o.age = "DE-34"`,
 		expr:  `country + "-" + string(age) == "DE-34"`,

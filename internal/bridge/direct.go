@@ -4,20 +4,20 @@ package bridge
 // argument take several times as long as the rule itself, and copying a long slice to read its first element is
 // absurd. So an entry is also translated, as far as it can be, to instructions that work on the Go value where it lies.
 //
-// That code has no heap and no stack, and no way to fail. When it meets anything out of the ordinary (something to
-// allocate, an exception, an overflow, a value that does not fit, a limit in sight) it gives up, and the caller starts
+// That code has no heap and no stack, and no way to fail. When it meets anything out of the ordinary (a list to
+// build, an exception, an overflow, a value that does not fit, a limit in sight) it gives up, and the caller starts
 // again on a machine. Up to then it has had no effect, so the machine alone defines what a program does, and reports
 // every error. Steps are overestimated, so that a call which would pass its limit always gives up.
 
 import (
 	"context"
 	"reflect"
-	"strings"
 	"unsafe"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/prim"
 	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/regex"
 )
 
 // A Direct is an entry that can run on its Go argument in place. It is safe for use by several goroutines.
@@ -25,21 +25,33 @@ type Direct[In, Out any] struct{ directCode }
 
 // Run sets *out, which must be zero, and reports whether it finished. If not, *out may hold anything.
 func (d *Direct[In, Out]) Run(ctx context.Context, in *In, out *Out) (finished bool) {
-	return d.run(ctx, nil, unsafe.Pointer(in), unsafe.Pointer(out))
+	return d.start != nil && d.run(ctx, nil, unsafe.Pointer(in), unsafe.Pointer(out))
+}
+
+// A frame holds the temporaries. The strings come first, so that an offset means the same in a frame of any size.
+type frame[Words any] struct {
+	texts [maxTexts]string
+	words Words
 }
 
 // runLarge is apart from run because a frame is cleared on every call, and most rules need only a few words.
 //
 //go:noinline
 func (d *directCode) runLarge(ctx context.Context, argument, result unsafe.Pointer) bool {
-	var frame [maxWords]state.Word
-	return d.run(ctx, unsafe.Pointer(&frame), argument, result)
+	if d.frameWords <= someWords {
+		var middling frame[[someWords]state.Word]
+		return d.run(ctx, unsafe.Pointer(&middling), argument, result)
+	}
+	var large frame[[maxWords]state.Word]
+	return d.run(ctx, unsafe.Pointer(&large), argument, result)
 }
 
 const (
-	fewWords = 8
-	maxWords = 128
-	maxBases = 16
+	fewWords  = 8
+	someWords = 24
+	maxWords  = 128
+	maxTexts  = 12
+	maxBases  = 16
 )
 
 type directCode struct {
@@ -47,6 +59,7 @@ type directCode struct {
 	numbers    []state.Word
 	texts      []string
 	frameWords int
+	small      bool  // it needs few words, and no strings
 	weight     int64 // at least the steps of any path that goes round no loop, apart from strings' bytes
 	allowance  int64 // the steps that a call may take
 }
@@ -61,6 +74,7 @@ type address struct {
 // The pointers that every frame begins with.
 const (
 	frameBase = iota // to its own words
+	frameTextsBase
 	numbersBase
 	textsBase
 	inBase
@@ -107,6 +121,15 @@ const (
 	compareTexts // to = compare a b
 	textLength   // to = String.length a
 	textByte     // to = a.[b]
+	textIndex    // to = where the byte c first is in a, from b on, or -1
+	matchText    // to = whether the pattern matches a
+
+	// These set the Go string to.
+	moveText  // a
+	substring // the c bytes of a from b on
+	joinTexts // its pieces, end to end
+	textOfInt // the digits of a
+	flipCase  // op of its one piece
 
 	moveWord   // to = a
 	loadScalar // to = the node's Go scalar a
@@ -115,9 +138,11 @@ const (
 	point      // the base of to = the address of a
 	follow     // the base of to = the Go pointer a, unless it is nil
 	element    // the base of to = the address of the node's element b in the slice a, if it has one
+	cell       // the base of to = the address of element b in the column that begins at a, if it has one
+	lookUp     // to = the row for the key a, or zero
 
 	storeScalar // the node's Go scalar to = a
-	storeText   // the Go string to = a
+	storeText   // the Go string to = its one piece, which the host may read all of
 	allocate    // the base of to = the Go pointer a = a new value of the pointee
 
 	callHost // to = the host's function of its arguments
@@ -129,10 +154,15 @@ type instruction struct {
 	operands        core.Kind
 	next, otherwise *instruction
 	target          int // the index of otherwise, during translation
-	to, a, b        address
+	to, a, b, c     address
 	node            *node
-	size            uintptr // of an element
+	size            uintptr // of an element, or of a pattern
+	rows            uint64  // of a column
 	pointee         reflect.Type
+	pieces          []address
+	pattern         *regex.Pattern
+	textRows        map[string]state.Word
+	wordRows        map[state.Word]state.Word
 	host            *directCall
 }
 
@@ -158,6 +188,12 @@ type stepMeter struct {
 	nextPoll int64 // when so much is left
 }
 
+// spend reports whether so many steps were left.
+func (m *stepMeter) spend(steps int) bool {
+	m.left -= int64(steps)
+	return m.left >= 0
+}
+
 // poll reports whether the call may go on.
 func (m *stepMeter) poll() bool {
 	m.nextPoll = max(m.left-pollEvery, 0)
@@ -167,14 +203,16 @@ func (m *stepMeter) poll() bool {
 // run sets the bases itself, and not through a pointer, so that Go can see that the frame and the argument stay put.
 func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Pointer) bool {
 	var few [fewWords]state.Word
-	if frame == nil {
-		if d.frameWords > fewWords {
-			return d.runLarge(ctx, argument, result)
-		}
-		frame = unsafe.Pointer(&few)
-	}
 	var bases pointers
-	bases[frameBase], bases[inBase], bases[outBase] = frame, argument, result
+	switch {
+	case frame != nil:
+		bases[frameTextsBase], bases[frameBase] = frame, unsafe.Add(frame, maxTexts*textSize)
+	case d.small:
+		bases[frameBase] = unsafe.Pointer(&few)
+	default:
+		return d.runLarge(ctx, argument, result)
+	}
+	bases[inBase], bases[outBase] = argument, result
 	bases[numbersBase] = unsafe.Pointer(unsafe.SliceData(d.numbers))
 	bases[textsBase] = unsafe.Pointer(unsafe.SliceData(d.texts))
 	var meter stepMeter // a composite literal would be built elsewhere and copied, which stalls the processor
@@ -215,10 +253,10 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			*at[state.Word](&bases, in.to) = prim.Bool(holds)
 		case equalTexts:
 			a, b := *at[string](&bases, in.a), *at[string](&bases, in.b)
-			if meter.left -= int64(max(len(a), len(b))); meter.left < 0 {
+			if !meter.spend(max(len(a), len(b))) {
 				return false
 			}
-			holds = a == b
+			holds = len(a) == len(b) && (a == "" || a[0] == b[0] && a == b) // which mostly spares a call
 			*at[state.Word](&bases, in.to) = prim.Bool(holds)
 		case addInts:
 			*at[int64](&bases, in.to), holds = prim.Add(*at[int64](&bases, in.a), *at[int64](&bases, in.b))
@@ -236,14 +274,26 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			if holds = index < uint64(len(slice)); holds {
 				bases[in.to.base] = unsafe.Add(unsafe.Pointer(unsafe.SliceData(slice)), uintptr(index)*in.size)
 			}
+		case cell:
+			index := *at[uint64](&bases, in.b)
+			if holds = index < in.rows; holds {
+				bases[in.to.base] = unsafe.Add(bases.at(in.a), uintptr(index)*in.size)
+			}
 		case point:
 			bases[in.to.base] = bases.at(in.a)
-		default:
-			var bytes int
-			bytes, holds = in.rare(meter.ctx, &bases)
-			if meter.left -= int64(bytes); meter.left < 0 {
-				return false
+		case textLength:
+			length := int64(len(*at[string](&bases, in.a)))
+			*at[int64](&bases, in.to), holds = length, length <= state.MaxMessage
+		case moveText:
+			*at[string](&bases, in.to) = *at[string](&bases, in.a)
+		case substring:
+			text, start, length := *at[string](&bases, in.a), *at[uint64](&bases, in.b), *at[uint64](&bases, in.c)
+			if holds = start <= uint64(len(text)) && length <= uint64(len(text))-start; holds {
+				meter.left -= int64(length)
+				*at[string](&bases, in.to) = text[start:][:length]
 			}
+		default:
+			holds = in.rare(&meter, &bases)
 		}
 		if holds {
 			in = in.next
@@ -251,61 +301,4 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			in = in.otherwise
 		}
 	}
-}
-
-// rare does the instructions that call other functions, and returns the bytes of the strings that they touched.
-func (in *instruction) rare(ctx context.Context, bases *pointers) (bytes int, holds bool) {
-	var result state.Word
-	switch holds = true; in.opcode {
-	case scalarOp:
-		var err error
-		a, b := *at[state.Word](bases, in.a), *at[state.Word](bases, in.b)
-		result, err = prim.Scalar(in.op, in.operands, []state.Word{a, b})
-		holds = err == nil
-	case compareTexts:
-		a, b := *at[string](bases, in.a), *at[string](bases, in.b)
-		result, bytes = state.Word(strings.Compare(a, b)), max(len(a), len(b))
-	case textLength:
-		result = state.Word(len(*at[string](bases, in.a)))
-		holds = result <= state.MaxMessage
-	case textByte:
-		text, index := *at[string](bases, in.a), *at[uint64](bases, in.b)
-		if holds = index < uint64(len(text)); holds {
-			result = state.Word(text[index])
-		}
-	case loadScalar:
-		result, holds = in.node.load(bases.at(in.a))
-	case whichCase:
-		tag, rival := in.node.chosen(bases.at(in.a))
-		result, holds = state.Word(tag), tag >= 0 && rival < 0
-	case length:
-		result = state.Word(len(*at[[]struct{}](bases, in.a)))
-	case callHost:
-		var arguments directArguments
-		for i, argument := range in.host.arguments {
-			if argument.form == wordForm {
-				arguments[i].word = *at[state.Word](bases, argument.at)
-			} else {
-				arguments[i].text = *at[string](bases, argument.at)
-				bytes += len(arguments[i].text)
-			}
-		}
-		if bytes > state.MaxMessage {
-			return 0, false
-		}
-		result, holds = in.host.function.callDirect(ctx, arguments)
-		holds = holds && ctx.Err() == nil
-	case storeScalar:
-		return 0, in.node.store(bases.at(in.to), *at[state.Word](bases, in.a))
-	case storeText:
-		text := *at[string](bases, in.a)
-		*at[string](bases, in.to) = text
-		return len(text), true
-	case allocate:
-		pointee := reflect.New(in.pointee).UnsafePointer()
-		bases[in.to.base], *at[unsafe.Pointer](bases, in.a) = pointee, pointee
-		return 0, true
-	}
-	*at[state.Word](bases, in.to) = result
-	return bytes, holds
 }

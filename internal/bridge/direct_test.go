@@ -35,6 +35,13 @@ type verdict = Allow | Deny of string | Review of { score : int; tier : tier }
 external rate : string -> int -> int = "rate" [@@pure]
 let banned = ["ab"; "c"]
 let rates = [(Gold, 3); (Silver, 2)]
+module Names = Map.Make (String)
+module Numbers = Set.Make (Int)
+let catalog = Names.of_list (List.map (fun sku -> (sku, { sku = sku ^ "!"; cents = String.length sku; gift = sku = "c" })) banned)
+let tiers = Names.of_list [("", Silver); ("abc", Gold)]
+let nested = Names.singleton "ab" [1; 2]
+let primes = Numbers.of_list [2; 3; 7]
+let squares = Array.init 4 (fun i -> (i * i, string_of_int i))
 `
 
 type (
@@ -138,7 +145,10 @@ func bind[Out any](t *testing.T, body string) *bound[Out] {
 }
 
 func (b *bound[Out]) direct(steps int64) *bridge.Direct[order, Out] {
-	return bridge.NewDirect(b.program, b.entry, b.in, b.out, b.host.Handlers, steps)
+	if b.machine.Steps() == 0 {
+		_, _ = b.onMachine(context.Background(), &order{}) // for the globals, whatever the rule makes of that
+	}
+	return bridge.NewDirect(b.entry, b.in, b.out, b.machine, b.host.Handlers, state.Limits{Steps: steps, Memory: 1 << 20})
 }
 
 func (b *bound[Out]) onMachine(ctx context.Context, o *order) (out Out, err error) {
@@ -164,7 +174,7 @@ func compare[Out any](t *testing.T, body string, orders int) (missed int) {
 		var got, scratch Out
 		o := randomOrder(r)
 		want, err := b.onMachine(t.Context(), &o)
-		if direct == nil || !direct.Run(t.Context(), &o, &got) {
+		if !direct.Run(t.Context(), &o, &got) {
 			if err == nil {
 				missed++
 			}
@@ -200,6 +210,9 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`List.exists (fun i -> List.exists (fun j -> j.cents < i.cents && i.sku = j.sku) o.items) o.items`,
 		`o.name.[o.small] = 'b'`,
 		`o.coupon = Some o.a`,
+		`List.exists (fun i -> String.starts_with ~prefix:o.name i.sku || String.ends_with ~suffix:"bc" i.sku) o.items`,
+		`String.contains o.name 'c' || Regex.matches "^(a|ab)$" o.other`,
+		`Numbers.mem o.a primes || Names.mem o.name catalog`,
 	)
 	alwaysInPlace[int](t,
 		`o.a * o.b - o.a / o.b + o.a mod 3 + (o.a lsr 2)`,
@@ -208,6 +221,10 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`Array.fold_left max min_int o.numbers`,
 		`match o.payment, o.coupon with Cash, None -> 1 | Card "ab", _ -> 2 | Split (a, b), Some c -> a - b + c | _ -> 0`,
 		`List.assoc o.tier rates`,
+		`Option.value (List.assoc_opt o.tier rates) ~default:0 + fst squares.(o.small) + Array.length squares`,
+		`(match List.find_opt (fun i -> i.gift) o.items with Some i -> i.cents | None -> 0) + 1`,
+		`(Names.find o.name catalog).cents + Option.value (String.index_from_opt o.other o.small 'b') ~default:9`,
+		`let l = if o.flag then [1; o.a] else if o.a > 2 then [] else [o.small] in 1 + List.fold_left max 0 l`,
 		`let rec go a b n = if n <= 0 then a else go b (a + b) (n - 1) in go 0 1 (min o.a 99)`,
 		`let rec sum c n = match c.next with None -> n | Some c -> sum c (n + c.n) in sum o.chain 0`,
 		`let low, high = List.fold_left (fun (a, b) i -> (b, max a i.cents)) (0, 1) o.items in high - low`,
@@ -217,15 +234,21 @@ func TestRulesThatRunInPlace(t *testing.T) {
 	alwaysInPlace[string](t,
 		`if o.flag then o.name else if o.a > 1 then "many" else o.first.sku`,
 		`let rec swap a b n = if n <= 0 then a else swap b a (n - 1) in swap o.name o.other o.small`,
+		`String.uppercase_ascii (String.trim (" " ^ o.name)) ^ "-" ^ string_of_int o.a ^ String.lowercase_ascii "Zé@["`,
+		`List.fold_left (fun all i -> i.sku ^ String.sub all 0 o.small) "abcd" o.items`,
+		`match Names.find_opt o.name catalog with Some i -> i.sku | None -> snd squares.(1)`,
+		`Option.value (Names.find_opt o.name tiers) ~default:Basic`,
 		`let t = if o.flag then Gold else o.tier in if o.a > 1 then t else Basic`,
 	)
 	alwaysInPlace[verdict](t, `if o.flag then Allow else if o.a = 1 then Deny o.name else Review { score = o.b; tier = o.tier }`)
-	alwaysInPlace[*item](t, `List.find_opt (fun i -> i.cents > 2) o.items`, `{ o.first with cents = o.a }`)
+	alwaysInPlace[*item](t, `List.find_opt (fun i -> i.cents > 2) o.items`, `{ o.first with cents = o.a }`,
+		`Names.find_opt o.name catalog`)
 }
 
 func TestRulesThatSometimesNeedAMachine(t *testing.T) {
 	for _, body := range []string{
-		`if o.flag then String.length (o.name ^ "x") else 1`,
+		`if o.flag then String.length (String.escaped o.name) else 1`,
+		`match Names.find_opt o.name nested with Some l -> List.length l | None -> 0`,
 		`try o.a / o.b with Division_by_zero -> -1`,
 		`let rec depth = function [] -> 0 | _ :: rest -> 1 + depth rest in depth o.items`,
 		`List.length (List.map (fun i -> i.cents) o.items)`,
@@ -270,16 +293,20 @@ var forms = map[string][]string{
 		"o.a", "o.small", "2", "o.first.cents", "<int> + <int>", "<int> - <int>", "<int> mod 5", "max <int> <int>",
 		"String.length <string>", "<item>.cents", "fst <pair>", "snd <pair>", "List.length <items>", "rate <string> <int>",
 		"Option.value <option> ~default:<int>", "try o.numbers.(<int>) with _ -> <int>",
+		"fst squares.(<int> land 3)", "match <found> with None -> <int> | Some <+item> -> <int>",
 	},
 	"bool": {
 		"o.flag", "true", "<int> < <int>", "<int> = <int>", "<string> = <string>", "<string> <= <string>", "<item>.gift",
 		"<bool> && <bool>", "<bool> || <bool>", "not <bool>", "<tier> = <tier>", "List.mem <string> banned",
-		"<items> |> List.exists (fun <+item> -> <bool>)",
+		"<items> |> List.exists (fun <+item> -> <bool>)", "Numbers.mem <int> primes", "String.starts_with ~prefix:<string> <string>",
 	},
-	"string": {"o.name", "o.other", `"ab"`, "<item>.sku"},
+	"string": {
+		"o.name", "o.other", `"ab"`, "<item>.sku", "<string> ^ <string>", "string_of_int <int>", "String.capitalize_ascii <string>",
+	},
+	"found":  {"None", "Some <item>", "Names.find_opt <string> catalog", "<items> |> List.find_opt (fun <+item> -> <bool>)"},
 	"tier":   {"o.tier", "Gold", "Basic"},
 	"pair":   {"(o.a, 1)", "(<int>, <int>)"},
-	"option": {"o.coupon", "None", "Some <int>"},
+	"option": {"o.coupon", "None", "Some <int>", "List.assoc_opt <tier> rates", "String.index_opt <string> 'b'"},
 	"item":   {"o.first", "o.first", "{ <item> with cents = <int> }"},
 	"items":  {"o.items", "o.items", "[<item>; <item>]", "match <items> with [] -> o.items | _ :: <+items> -> <items>"},
 }
@@ -302,7 +329,7 @@ func (g *generator) expression(ml string, depth int) string {
 	case depth <= 0:
 		form = forms[ml][0]
 	case g.IntN(3) == 0:
-		other := pick(g.Rand, "int", "bool", "string", "tier", "pair", "option", "item", "items")
+		other := pick(g.Rand, "int", "bool", "string", "tier", "pair", "option", "item", "items", "found")
 		form = strings.NewReplacer("T>", ml+">", "U>", other+">").Replace(pick(g.Rand, formsOfAnyType...))
 	}
 	outer := maps.Clone(g.scope)

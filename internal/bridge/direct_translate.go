@@ -16,25 +16,24 @@ import (
 // maxEffort is the most expressions and values that a translation looks at.
 const maxEffort = 4000
 
-// NewDirect translates entry, whose externals these handlers serve and whose calls may take so many steps. It returns
-// nil if no call could finish without a machine.
+// Globals is a machine that has computed the program's top-level values.
+type Globals interface {
+	Heap() state.Heap
+	Globals() []state.Word
+}
+
+// NewDirect translates entry, whose externals these handlers serve. It keeps nothing of the machine's.
 func NewDirect[In, Out any](
-	program *core.Program, entry *core.Func, in *Plan[In], out *Plan[Out], handlers []run.Handler, steps int64,
+	entry *core.Func, in *Plan[In], out *Plan[Out], machine Globals, handlers []run.Handler, limits state.Limits,
 ) *Direct[In, Out] {
-	t := translator{handlers: handlers, words: allocator{limit: maxWords}, bases: allocator{limit: maxBases - fixedBases}}
-	t.allowance = min(steps, state.MaxMessage)
-	t.emit(instruction{opcode: giveUp})
-	// A global that is more than a constant might fail, and take every call with it.
-	for _, global := range program.Globals {
-		v := t.constant(global.Init)
-		if v == nil {
-			return nil
-		}
-		t.globals = append(t.globals, v)
-	}
+	never := new(Direct[In, Out])
 	if in.whole != nil {
-		return nil
+		return never
 	}
+	t := translator{machine: machine, handlers: handlers, globals: map[*core.Global]*value{}}
+	t.words.limit, t.frameTexts.limit, t.bases.limit = maxWords, maxTexts, maxBases-fixedBases
+	t.allowance = min(limits.Steps, limits.Memory, state.MaxMessage) // a step builds a byte at most
+	t.emit(instruction{opcode: giveUp})
 	arguments := make([]*value, len(in.parts))
 	for i, part := range in.parts {
 		arguments[i] = t.place(part.node, address{inBase, part.offset})
@@ -46,12 +45,13 @@ func NewDirect[In, Out any](
 	}
 	// Giving up repeats the calls of the host so far, which had better be rare.
 	if t.partial && has(callHost) {
-		return nil
+		return never
 	}
-	if !has(finish) && !has(finishBool) || t.tired() || t.words.overflowed || t.bases.overflowed {
-		return nil
+	if !has(finish) && !has(finishBool) || t.tired() || t.words.overflowed || t.frameTexts.overflowed || t.bases.overflowed {
+		return never
 	}
 	t.start, t.frameWords = link(t.code), len(t.words.used)
+	t.small = t.frameWords <= fewWords && t.frameTexts.used == nil
 	return &Direct[In, Out]{t.directCode}
 }
 
@@ -71,14 +71,15 @@ func link(code []instruction) *instruction {
 
 type translator struct {
 	directCode
-	code         []instruction // begins with giveUp, which is the target of whatever has no other
-	handlers     []run.Handler
-	globals      []*value
-	words, bases allocator
-	active       []*activation
-	labelled     int  // the latest place that is jumped to
-	effort       int  // see maxEffort
-	partial      bool // some path gives up although nothing has gone wrong
+	code                     []instruction // begins with giveUp, which is the target of whatever has no other
+	handlers                 []run.Handler
+	machine                  Globals
+	globals                  map[*core.Global]*value
+	words, frameTexts, bases allocator
+	active                   []*activation
+	labelled                 int  // the latest place that is jumped to
+	effort                   int  // see maxEffort
+	partial                  bool // some path gives up although nothing has gone wrong
 }
 
 // An activation is one inlined call.
@@ -134,26 +135,6 @@ func (t *translator) activate(f *core.Func) *activation {
 	return &activation{f: f, vars: make([]*value, len(f.Vars)), joins: map[core.Label]*exit{}}
 }
 
-// constant returns the value of a function that builds one from literals alone, or else nil.
-func (t *translator) constant(f *core.Func) *value {
-	a := t.activate(f)
-	literal := func(e core.Expr) *value {
-		switch e.(type) {
-		case core.Atom, *core.Construct:
-			if !t.tired() {
-				return t.simple(a, e)
-			}
-		}
-		return nil
-	}
-	for _, let := range f.Body.Lets {
-		if a.vars[let.Var] = literal(let.Value); a.vars[let.Var] == nil {
-			return nil
-		}
-	}
-	return literal(f.Body.Result)
-}
-
 // inline translates a call.
 func (t *translator) inline(f *core.Func, arguments []*value, to *exit) {
 	size := 0
@@ -184,7 +165,7 @@ func (t *translator) inline(f *core.Func, arguments []*value, to *exit) {
 	for i, argument := range arguments {
 		a.vars[i] = argument
 		if changes[i] {
-			a.vars[i] = t.slotLike(argument)
+			a.vars[i] = t.slotLike(argument, false)
 		}
 	}
 	if !t.fill(a.vars[:f.Arity], arguments) {
@@ -213,6 +194,7 @@ func changingParams(f *core.Func) []bool {
 // block translates b so that every path through it ends by leaving.
 func (t *translator) block(a *activation, b *core.Block, to *exit) {
 	defer t.words.release(len(t.words.temporary))
+	defer t.frameTexts.release(len(t.frameTexts.temporary))
 	defer t.bases.release(len(t.bases.temporary))
 	for _, let := range b.Lets {
 		if a.vars[let.Var] = t.valueOf(a, let.Value); a.vars[let.Var] == nil {
@@ -245,6 +227,9 @@ func (t *translator) valueOf(a *activation, e core.Expr) *value {
 // arrive begins the code after an exit, and reports whether any path reaches it.
 func (t *translator) arrive(at *exit) bool {
 	t.label(at.jumps...)
+	for _, slot := range at.slots {
+		slot.close()
+	}
 	return at.jumps != nil
 }
 
@@ -309,11 +294,10 @@ func (t *translator) leave(to *exit, values ...*value) {
 	if to.jumps == nil {
 		to.slots = to.slots[:0]
 		for _, v := range values {
-			to.slots = append(to.slots, t.slotLike(v))
+			to.slots = append(to.slots, t.slotLike(v, true))
 		}
 	}
-	// A value that has no slot of its own is good only on the path that made it.
-	if slices.ContainsFunc(to.slots, (*value).pinned) || !t.fill(to.slots, values) {
+	if !t.fill(to.slots, values) {
 		t.abandon()
 		return
 	}
@@ -369,6 +353,10 @@ func (t *translator) match(a *activation, e *core.Match, to *exit) {
 	switch n := subject.node; {
 	case subject.form == builtForm:
 		take(subject.tag, func() []*value { return subject.fields })
+	case subject.form == tableForm:
+		t.abandon()
+	case subject.form == choiceForm:
+		t.split(subject, func(built *value) { take(built.tag, func() []*value { return built.fields }) })
 	case subject.form == wordForm || n.kind == enumKind:
 		choose(t.word(subject), nil)
 	case n.kind == optionKind:
@@ -395,4 +383,14 @@ func (t *translator) match(a *activation, e *core.Match, to *exit) {
 	default:
 		t.abandon()
 	}
+}
+
+// split emits the code for each case that a choice may be. None of it may run on into the next.
+func (t *translator) split(choice *value, each func(built *value)) {
+	for _, built := range choice.fields {
+		test := t.emit(instruction{opcode: equalInts, to: t.scratchWord(), a: choice.at, b: t.number(state.Word(built.tag)).at})
+		each(built)
+		t.label(test)
+	}
+	t.emit(instruction{opcode: giveUp})
 }

@@ -18,20 +18,28 @@ type value struct {
 	node  *node   // of a place
 	index address // of the first element of a list that is the tail of a slice
 
-	tag    int // of what is built
-	fields []*value
-	size   int // the built cases within it
+	tag    int      // of what is built
+	fields []*value // or the built cases of a choice
+	size   int      // the built cases within it
+
+	ml   *core.Type // of a table
+	word state.Word
 }
+
+const tupleTag = -1
 
 type form uint8
 
 const (
-	wordForm  form = iota // a scalar or an enumeration's tag, in the word at an address
-	placeForm             // the Go value at an address, not yet read
-	builtForm             // a tuple or a case that exists only as its fields
+	wordForm   form = iota // a scalar or an enumeration's tag, in the word at an address
+	placeForm              // the Go value at an address, not yet read
+	builtForm              // a tuple or a case that exists only as its fields
+	choiceForm             // one of several built cases, whose tag is in the word at an address
+	openForm               // a slot that will be a choice, once every path has arrived and added its case
+	tableForm              // a global's map or array, or whatever else is left on the machine's heap
 )
 
-// pinned reports whether v holds a built case, whose tag no slot can hold.
+// pinned reports whether v holds a built case or a table, which no slot of a loop can hold.
 func (v *value) pinned() bool { return v.size > 0 }
 
 func (n *node) slice() bool { return n.kind == sequenceKind && n.goKind == reflect.Slice }
@@ -40,7 +48,7 @@ func (v *value) text() bool { return v.form == placeForm && v.node.kind == strin
 
 func (v *value) scalar() bool { return v.form == wordForm || v.form == placeForm && v.node.scalar() }
 
-// An allocator hands out the words of the frame, or its pointers.
+// An allocator hands out the words of the frame, its strings or its pointers.
 type allocator struct {
 	used       []bool
 	temporary  []int // those that last until the end of the block under way
@@ -75,7 +83,9 @@ func (a *allocator) release(remaining int) {
 	a.temporary = a.temporary[:remaining]
 }
 
-const wordSize = unsafe.Sizeof(state.Word(0))
+const wordSize, textSize = unsafe.Sizeof(state.Word(0)), unsafe.Sizeof("")
+
+func textAt(i int) address { return address{frameTextsBase, uintptr(i) * textSize} }
 
 func wordAt(i int) address { return address{frameBase, uintptr(i) * wordSize} }
 
@@ -99,6 +109,11 @@ func (t *translator) compute(in instruction) *value {
 func (t *translator) number(n state.Word) *value {
 	t.numbers = append(t.numbers, n)
 	return &value{at: address{numbersBase, uintptr(len(t.numbers)-1) * wordSize}}
+}
+
+func (t *translator) text(text string) *value {
+	t.texts = append(t.texts, text)
+	return t.place(plainText, address{textsBase, uintptr(len(t.texts)-1) * textSize})
 }
 
 // place returns the Go value at an address.
@@ -134,8 +149,8 @@ func (t *translator) word(v *value) address {
 }
 
 var (
-	literalText = &node{kind: stringKind}
-	goBool      = &node{kind: boolKind, goKind: reflect.Bool}
+	plainText = &node{kind: stringKind}
+	goBool    = &node{kind: boolKind, goKind: reflect.Bool}
 )
 
 func (t *translator) atom(a *activation, atom core.Atom) *value {
@@ -143,10 +158,9 @@ func (t *translator) atom(a *activation, atom core.Atom) *value {
 	case core.Var:
 		return a.vars[atom]
 	case *core.Global:
-		return t.globals[atom.ID]
+		return t.global(atom)
 	case core.String:
-		t.texts = append(t.texts, string(atom))
-		return t.place(literalText, address{textsBase, uintptr(len(t.texts)-1) * unsafe.Sizeof("")})
+		return t.text(string(atom))
 	case core.Int:
 		return t.number(state.Word(atom))
 	case core.Float:
@@ -178,9 +192,7 @@ func (t *translator) simple(a *activation, e core.Expr) *value {
 	case *core.Select:
 		return t.field(t.atom(a, e.Tuple), e.Index)
 	case *core.Primitive:
-		if len(e.Args) == 1 || len(e.Args) == 2 {
-			return t.primitive(e, a.f.TypeOf(e.Args[0]), t.atom(a, e.Args[0]), t.atom(a, e.Args[len(e.Args)-1]))
-		}
+		return t.primitive(e, a.f.TypeOf(e.Args[0]), t.atoms(a, e.Args))
 	case *core.Request:
 		return t.request(e.External, t.atoms(a, e.Args))
 	}
@@ -192,8 +204,8 @@ func (t *translator) construct(of *core.Type, tag int, fields []*value) *value {
 		return t.number(state.Word(tag))
 	}
 	v := &value{form: builtForm, tag: tag, fields: fields}
-	if of.Kind != core.TupleKind {
-		v.size = 1
+	if v.size = 1; of.Kind == core.TupleKind {
+		v.tag, v.size = tupleTag, 0
 	}
 	for _, field := range fields {
 		v.size = min(v.size+field.size, maxEffort)
@@ -206,162 +218,11 @@ func (t *translator) field(tuple *value, i int) *value {
 	if tuple.form == builtForm {
 		return tuple.fields[i]
 	}
-	if tuple.node.kind != structKind {
+	if tuple.form != placeForm || tuple.node.kind != structKind {
 		return nil
 	}
 	part := tuple.node.parts[i]
 	return t.place(part.node, tuple.at.plus(part.offset))
-}
-
-// primitive translates an operation on x, of this type, and perhaps y. It returns nil if it cannot.
-func (t *translator) primitive(e *core.Primitive, operand *core.Type, x, y *value) *value {
-	switch {
-	case operand.Scalar() && e.Type.Scalar() && x.scalar() && y.scalar():
-		return t.arithmetic(e.Op, operand.Kind, t.word(x), t.word(y))
-	case e.Op == core.StringLength && x.text():
-		return t.compute(instruction{opcode: textLength, a: x.at})
-	case e.Op == core.StringGet && x.text() && y.scalar():
-		return t.compute(instruction{opcode: textByte, a: x.at, b: t.word(y)})
-	case e.Op == core.Equal && x.text() && y.text():
-		return t.compare(equalTexts, x.at, y.at)
-	case (e.Op == core.Compare || e.Op == core.Less || e.Op == core.LessEqual) && x.text() && y.text():
-		order := t.compute(instruction{opcode: compareTexts, a: x.at, b: y.at})
-		return t.arithmetic(e.Op, core.IntKind, order.at, t.number(0).at)
-	case x.form != placeForm || !x.node.slice():
-	case e.Op == core.ArrayLength:
-		return t.compute(instruction{opcode: length, a: x.at})
-	case e.Op == core.ArrayGet && y.scalar():
-		index, item := t.word(y), t.newBase()
-		t.emit(instruction{opcode: element, to: item, a: x.at, b: index, size: x.node.elem.goType.Size()})
-		return t.place(x.node.elem, item)
-	}
-	return nil
-}
-
-func (t *translator) arithmetic(op core.Op, operands core.Kind, a, b address) *value {
-	in, floats := instruction{opcode: scalarOp, op: op, operands: operands, a: a, b: b}, operands == core.FloatKind
-	switch {
-	case op == core.Less && floats:
-		return t.compare(lessFloats, a, b)
-	case op == core.LessEqual && floats:
-		return t.compare(lessEqualFloats, a, b)
-	case floats:
-	case op == core.Equal:
-		return t.compare(equalInts, a, b)
-	case op == core.Less:
-		return t.compare(lessInts, a, b)
-	case op == core.LessEqual:
-		return t.compare(lessEqualInts, a, b)
-	case op == core.IntAdd:
-		in.opcode = addInts
-	case op == core.IntSub:
-		in.opcode = subtractInts
-	case op == core.IntMul:
-		in.opcode = multiplyInts
-	}
-	return t.compute(in)
-}
-
-// compare emits a test that goes on to the next instruction either way.
-func (t *translator) compare(opcode opcode, a, b address) *value {
-	return t.compute(instruction{opcode: opcode, a: a, b: b, target: len(t.code) + 1})
-}
-
-// request translates a call of a pure function from scalars and strings to a scalar. It returns nil for any other.
-func (t *translator) request(x *core.External, arguments []*value) *value {
-	function, ok := t.handlers[x.ID].(directFunction)
-	if !ok || x.Service != core.Function || len(arguments) > len(directArguments{}) {
-		return nil
-	}
-	in, out := function.shape()
-	if in.whole != nil || !out.parts[0].scalar() {
-		return nil
-	}
-	call := &directCall{function: function}
-	for i, argument := range arguments {
-		switch n := in.parts[i]; {
-		case n.scalar() && argument.scalar():
-			argument = &value{at: t.word(argument)}
-		case n.kind != stringKind || !argument.text():
-			return nil
-		}
-		call.arguments = append(call.arguments, *argument)
-	}
-	return t.compute(instruction{opcode: callHost, host: call})
-}
-
-// slotLike returns a place in the frame that can hold v and values like it. For a built case that is v itself.
-func (t *translator) slotLike(v *value) *value {
-	switch {
-	case v.pinned() || t.tired():
-		return v
-	case v.scalar():
-		return &value{at: wordAt(t.words.keep())}
-	case v.form == builtForm:
-		slot := &value{form: builtForm}
-		for _, field := range v.fields {
-			slot.fields = append(slot.fields, t.slotLike(field))
-		}
-		return slot
-	}
-	slot := &value{form: placeForm, node: v.node, at: baseAt(t.bases.keep())}
-	if v.node.kind == sequenceKind {
-		slot.index = wordAt(t.words.keep())
-	}
-	return slot
-}
-
-// fill sets slots to values, all at once, and reports whether they fit. If not, it sets none.
-func (t *translator) fill(slots, values []*value) bool {
-	var moves []instruction
-	for i, slot := range slots {
-		if !t.addMoves(&moves, slot, values[i]) {
-			return false
-		}
-	}
-	// A move whose source an earlier one would overwrite is made by way of a temporary.
-	for i := range moves {
-		move := &moves[i]
-		if slices.ContainsFunc(moves[:i], func(earlier instruction) bool {
-			return earlier.to == move.a || earlier.opcode == point && earlier.to.base == move.a.base
-		}) {
-			aside := *move
-			if aside.to = wordAt(t.words.borrow()); move.opcode == point {
-				aside.to = t.newBase()
-			}
-			t.emit(aside)
-			move.a = aside.to
-		}
-	}
-	t.code = append(t.code, moves...)
-	return true
-}
-
-func (t *translator) addMoves(moves *[]instruction, slot, v *value) bool {
-	move := func(opcode opcode, to, from address) {
-		if to != from {
-			*moves = append(*moves, instruction{opcode: opcode, to: to, a: from})
-		}
-	}
-	switch {
-	case slot == v:
-	case v == nil || slot.pinned() || t.tired():
-		return false
-	case slot.form == wordForm && v.scalar():
-		move(moveWord, slot.at, t.word(v))
-	case slot.form == builtForm:
-		for i, field := range slot.fields {
-			if !t.addMoves(moves, field, t.field(v, i)) {
-				return false
-			}
-		}
-	case slot.form == placeForm && v.form == placeForm && (slot.node == v.node || slot.text() && v.text()):
-		move(point, slot.at, v.at)
-		move(moveWord, slot.index, v.index)
-	default:
-		return false
-	}
-	return true
 }
 
 // store emits what sets the Go value at an address of the result, which is zero so far. It reports whether it can.
@@ -375,11 +236,21 @@ func (t *translator) store(v *value, n *node, to address) bool {
 	case n.scalar() && v.scalar():
 		t.emit(instruction{opcode: storeScalar, to: to, a: t.word(v), node: n})
 	case n.kind == stringKind && v.text():
-		t.emit(instruction{opcode: storeText, to: to, a: v.at})
+		t.emit(instruction{opcode: storeText, to: to, pieces: []address{v.at}})
 	case n.kind == structKind:
 		return t.storeParts(v, n.parts, to)
 	case n.kind == pointerKind:
 		return t.store(v, n.elem, t.allocate(n.elem.goType, to))
+	case v.form == choiceForm:
+		var stored []int
+		t.split(v, func(built *value) {
+			if t.store(built, n, to) {
+				stored = append(stored, t.emit(instruction{opcode: jump}))
+			} else {
+				t.abandon()
+			}
+		})
+		t.label(stored...)
 	case v.form != builtForm:
 		return false
 	case n.kind == optionKind:

@@ -57,10 +57,12 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 		return env.split(byte(args[0]), h.Bytes(args[1]), op.Type)
 	case core.StringOfChars:
 		return env.stringOfChars(types[0], args[0])
-	case core.StringUpper:
-		return env.flipCase(h.Bytes(args[0]), 'a'), nil
-	case core.StringLower:
-		return env.flipCase(h.Bytes(args[0]), 'A'), nil
+	case core.StringUpper, core.StringLower:
+		text := h.Bytes(args[0])
+		changed, into := h.NewString(len(text))
+		copy(into, text)
+		ChangeCase(op.Op, into)
+		return changed, nil
 	case core.StringEscape:
 		text := h.Bytes(args[0])
 		return env.copyOut(appendEscaped(env.scratch(escapedLength(text)), text)), nil

@@ -139,16 +139,17 @@ func (e *Env) stringOfChars(t *core.Type, chars Word) (Word, error) {
 	return result, nil
 }
 
-// flipCase changes the case of the 26 letters that begin at first.
-func (e *Env) flipCase(text []byte, first byte) Word {
-	result, into := e.Heap.NewString(len(text))
+// ChangeCase does StringUpper or StringLower on text, in place.
+func ChangeCase(op core.Op, text []byte) {
+	first := byte('a')
+	if op == core.StringLower {
+		first = 'A'
+	}
 	for i, c := range text {
 		if c-first < 26 {
-			c ^= 'a' - 'A'
+			text[i] = c ^ ('a' - 'A')
 		}
-		into[i] = c
 	}
-	return result
 }
 
 // appendEscaped appends text as it would stand between the quotes of an OCaml string literal, in ASCII.

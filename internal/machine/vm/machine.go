@@ -71,6 +71,9 @@ func (m *Machine) SetNursery(words int) { m.heap.PinNursery(words) }
 // Heap implements state.Machine.
 func (m *Machine) Heap() state.Heap { return m.heap }
 
+// Globals returns the program's top-level values, which are all known once an entry has been given its arguments.
+func (m *Machine) Globals() []Word { return m.globals }
+
 // Steps implements state.Machine.
 func (m *Machine) Steps() int64 { return m.settled + (m.limits.Steps - m.stepsLeft()) }
 

@@ -1,0 +1,130 @@
+package bridge
+
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/regex"
+)
+
+// primitive translates an operation whose first operand is of this type. It returns nil if it cannot.
+func (t *translator) primitive(e *core.Primitive, operand *core.Type, args []*value) *value {
+	x, y := args[0], args[len(args)-1]
+	switch {
+	case x.form == tableForm || y.form == tableForm:
+		return t.inTable(e.Op, x, y)
+	case slices.ContainsFunc(args, func(v *value) bool { return !v.scalar() && v.form != placeForm }):
+	case operand.Scalar() && e.Type.Scalar() && len(args) <= 2 && x.scalar() && y.scalar():
+		return t.arithmetic(e.Op, operand.Kind, t.word(x), t.word(y))
+	case !slices.ContainsFunc(args, func(v *value) bool { return !v.scalar() && !v.text() }):
+		return t.onTexts(e, args)
+	case x.form != placeForm || !x.node.slice():
+	case e.Op == core.ArrayLength:
+		return t.compute(instruction{opcode: length, a: x.at})
+	case e.Op == core.ArrayGet && y.scalar():
+		index, item := t.word(y), t.newBase()
+		t.emit(instruction{opcode: element, to: item, a: x.at, b: index, size: x.node.elem.goType.Size()})
+		return t.place(x.node.elem, item)
+	}
+	return nil
+}
+
+// onTexts translates an operation on Go strings and scalars. It returns nil if it cannot.
+func (t *translator) onTexts(e *core.Primitive, args []*value) *value {
+	at := make([]address, len(args))
+	for i, arg := range args {
+		if at[i] = arg.at; arg.scalar() {
+			at[i] = t.word(arg)
+		}
+	}
+	making := func(in instruction) *value {
+		in.to = textAt(t.frameTexts.borrow())
+		t.emit(in)
+		return t.place(plainText, in.to)
+	}
+	switch e.Op {
+	case core.StringLength:
+		return t.compute(instruction{opcode: textLength, a: at[0]})
+	case core.StringGet:
+		return t.compute(instruction{opcode: textByte, a: at[0], b: at[1]})
+	case core.StringIndex:
+		return t.compute(instruction{opcode: textIndex, a: at[0], b: at[1], c: at[2]})
+	case core.Equal:
+		return t.compare(equalTexts, at[0], at[1])
+	case core.Compare, core.Less, core.LessEqual:
+		order := t.compute(instruction{opcode: compareTexts, a: at[0], b: at[1]})
+		return t.arithmetic(e.Op, core.IntKind, order.at, t.number(0).at)
+	case core.StringSub:
+		return making(instruction{opcode: substring, a: at[0], b: at[1], c: at[2]})
+	case core.StringConcat:
+		return making(instruction{opcode: joinTexts, pieces: at})
+	case core.StringOfInt:
+		return making(instruction{opcode: textOfInt, a: at[0]})
+	case core.StringUpper, core.StringLower:
+		return making(instruction{opcode: flipCase, op: e.Op, pieces: at})
+	case core.RegexMatches:
+		if at[0].base != textsBase {
+			return nil
+		}
+		t.effort += maxEffort / 16 // which limits the patterns that are compiled and kept
+		t.weight += core.FlatSteps
+		source := []byte(t.texts[at[0].offset/textSize])
+		if pattern, err := regex.Compile(source); err == nil {
+			found := t.compute(instruction{opcode: matchText, a: at[1], pattern: pattern, size: uintptr(regex.Size(source))})
+			return t.construct(e.Type, core.OkTag, []*value{found})
+		}
+	}
+	return nil
+}
+
+func (t *translator) arithmetic(op core.Op, operands core.Kind, a, b address) *value {
+	in, floats := instruction{opcode: scalarOp, op: op, operands: operands, a: a, b: b}, operands == core.FloatKind
+	switch {
+	case op == core.Less && floats:
+		return t.compare(lessFloats, a, b)
+	case op == core.LessEqual && floats:
+		return t.compare(lessEqualFloats, a, b)
+	case floats:
+	case op == core.Equal:
+		return t.compare(equalInts, a, b)
+	case op == core.Less:
+		return t.compare(lessInts, a, b)
+	case op == core.LessEqual:
+		return t.compare(lessEqualInts, a, b)
+	case op == core.IntAdd:
+		in.opcode = addInts
+	case op == core.IntSub:
+		in.opcode = subtractInts
+	case op == core.IntMul:
+		in.opcode = multiplyInts
+	}
+	return t.compute(in)
+}
+
+// compare emits a test that goes on to the next instruction either way.
+func (t *translator) compare(opcode opcode, a, b address) *value {
+	return t.compute(instruction{opcode: opcode, a: a, b: b, target: len(t.code) + 1})
+}
+
+// request translates a call of a pure function from scalars and strings to a scalar. It returns nil for any other.
+func (t *translator) request(x *core.External, arguments []*value) *value {
+	function, ok := t.handlers[x.ID].(directFunction)
+	if !ok || x.Service != core.Function || len(arguments) > len(directArguments{}) {
+		return nil
+	}
+	in, out := function.shape()
+	if in.whole != nil || !out.parts[0].scalar() {
+		return nil
+	}
+	call := &directCall{function: function}
+	for i, argument := range arguments {
+		switch n := in.parts[i]; {
+		case n.scalar() && argument.scalar():
+			argument = &value{at: t.word(argument)}
+		case n.kind != stringKind || !argument.text():
+			return nil
+		}
+		call.arguments = append(call.arguments, *argument)
+	}
+	return t.compute(instruction{opcode: callHost, host: call})
+}

@@ -1,0 +1,114 @@
+package bridge
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/prim"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+// rare does the instructions that call other functions. Each pays for its strings before it touches them.
+func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
+	word := func(a address) state.Word { return *at[state.Word](bases, a) }
+	text := func(a address) string { return *at[string](bases, a) }
+	var result state.Word
+	switch holds = true; in.opcode {
+	case scalarOp:
+		var err error
+		result, err = prim.Scalar(in.op, in.operands, []state.Word{word(in.a), word(in.b)})
+		holds = err == nil
+	case compareTexts:
+		if a, b := text(in.a), text(in.b); meter.spend(max(len(a), len(b))) {
+			result = state.Word(strings.Compare(a, b))
+		}
+	case textByte:
+		if holds = word(in.b) < uint64(len(text(in.a))); holds {
+			result = state.Word(text(in.a)[word(in.b)])
+		}
+	case textIndex:
+		whole, start := text(in.a), word(in.b)
+		if start > uint64(len(whole)) || !meter.spend(len(whole[start:])) {
+			return false
+		}
+		if result = state.Word(strings.IndexByte(whole[start:], byte(word(in.c)))); int64(result) >= 0 {
+			result += start
+		}
+	case matchText:
+		subject := text(in.a)
+		if len(subject) > state.MaxMessage || !meter.spend((int(in.size)+1)*(len(subject)+1)) {
+			return false
+		}
+		found, err := in.pattern.Matches(meter.ctx, bytesOf(subject))
+		result, holds = prim.Bool(found), err == nil
+	case lookUp:
+		if meter.spend(core.MapHeight); in.textRows == nil {
+			result = in.wordRows[word(in.a)]
+		} else if key := text(in.a); meter.spend(core.MapHeight * len(key)) {
+			result = in.textRows[key]
+		}
+	case loadScalar:
+		result, holds = in.node.load(bases.at(in.a))
+	case whichCase:
+		tag, rival := in.node.chosen(bases.at(in.a))
+		result, holds = state.Word(tag), tag >= 0 && rival < 0
+	case length:
+		result = state.Word(len(*at[[]struct{}](bases, in.a)))
+	case callHost:
+		result, holds = in.host.call(meter, bases)
+	case joinTexts, textOfInt, flipCase, storeText:
+		*at[string](bases, in.to) = in.newText(meter, bases)
+		return meter.left >= 0
+	case storeScalar:
+		return in.node.store(bases.at(in.to), word(in.a))
+	case allocate:
+		pointee := reflect.New(in.pointee).UnsafePointer()
+		bases[in.to.base], *at[unsafe.Pointer](bases, in.a) = pointee, pointee
+		return true
+	}
+	*at[state.Word](bases, in.to) = result
+	return holds && meter.left >= 0
+}
+
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+func textOf(bytes []byte) string { return unsafe.String(unsafe.SliceData(bytes), len(bytes)) }
+
+// newText returns the string that an instruction makes, unless the steps run out.
+func (in *instruction) newText(meter *stepMeter, bases *pointers) string {
+	if in.opcode == textOfInt {
+		return strconv.FormatInt(*at[int64](bases, in.a), 10)
+	}
+	length := 0
+	for _, piece := range in.pieces {
+		length += len(*at[string](bases, piece))
+	}
+	first := *at[string](bases, in.pieces[0])
+	if !meter.spend(length) || in.opcode == storeText {
+		return first
+	}
+	made := make([]byte, 0, length)
+	for _, piece := range in.pieces {
+		made = append(made, *at[string](bases, piece)...)
+	}
+	if in.opcode == flipCase {
+		prim.ChangeCase(in.op, made)
+	}
+	return textOf(made)
+}
+
+func (c *directCall) call(meter *stepMeter, bases *pointers) (result state.Word, ok bool) {
+	var arguments directArguments
+	for i, argument := range c.arguments {
+		if argument.form == wordForm {
+			arguments[i].word = *at[state.Word](bases, argument.at)
+		} else if arguments[i].text = *at[string](bases, argument.at); !meter.spend(len(arguments[i].text)) {
+			return 0, false
+		}
+	}
+	result, ok = c.function.callDirect(meter.ctx, arguments)
+	return result, ok && meter.ctx.Err() == nil
+}
