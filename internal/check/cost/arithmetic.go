@@ -47,7 +47,8 @@ func (x *explorer) compare(op operation) *value {
 		return x.truth(!claim.absurd())
 	}
 	v := x.opaque(core.BoolType)
-	if op.matters || claim.mentions(variable.signed) {
+	// Whether a length is zero is cheap to follow, and a callee may require that it is not.
+	if op.matters || claim.mentions(variable.signed) || len(claim.terms) == 1 && max(claim.constant, -claim.constant) <= 1 {
 		v.number, v.exact, v.tracked = difference, claim.exact, true
 	}
 	return v
@@ -88,7 +89,7 @@ func (x *explorer) arithmetic(op operation, t trail) (trail, *value) {
 	var known choice
 	switch shifts := rightKnown && right > 0 && right <= 20; {
 	case op.Op == core.IntDiv:
-		known = quotient(result, n, x.numberOf(b))
+		known, x.group.divides = quotient(result, n, x.numberOf(b)), x.group.divides || !rightKnown
 	case op.Op == core.IntMod:
 		known = remainder(result, n, x.numberOf(b))
 		x.remainders[r] = [2]form{n, b.number}
@@ -122,7 +123,8 @@ func quotient(result, n, divisor form) choice {
 		}
 	}
 	return choice{cases: [][]fact{
-		{atLeastZero(n), atLeastZero(divisor), atLeastZero(result), atMost(result, n)},
+		{atLeastZero(n), below(constant(1), divisor), atLeastZero(result), atMost(result.times(2), n)},
+		{atLeastZero(n), atLeastZero(divisor), atMost(divisor, constant(1)), atLeastZero(result), atMost(result, n)},
 		{atLeastZero(n), below(divisor, form{}), atLeastZero(negated), atMost(negated, n)},
 		{below(n, form{}), atMost(result, opposite), atMost(n, result)},
 	}}

@@ -69,7 +69,7 @@ func (g *group) listOwnAtoms() {
 		}
 		own = append(own, g.atomAt(f, nil, 0))
 		for _, size := range g.sizesOf(f) {
-			if size.signed() {
+			if !g.worthAnAtom(size) {
 				own = append(own, nil)
 			} else {
 				own = append(own, g.atomAt(f, nil, size))
@@ -78,6 +78,8 @@ func (g *group) listOwnAtoms() {
 		return own
 	})
 }
+
+func (a *analysis) worthAnAtom(size variable) bool { return !size.signed() && !a.about(size).isRoom }
 
 // eachAtom visits the atoms that a route passes, with their values.
 func (g *group) eachAtom(r *route, visit func(*atom, form)) {

@@ -59,6 +59,7 @@ func (x *explorer) decide(t trail, condition *value, tag int) (trail, bool) {
 	if x.precise {
 		t = t.then(finding{subject: condition, tag: tag}, nil)
 	}
+	t = t.answered(condition, tag)
 	n, holds := condition.number, (tag == 1) != condition.negated
 	switch {
 	case !condition.tracked:
@@ -123,7 +124,7 @@ func (x *explorer) open(t trail, subject *value, tag int, matters func(field int
 		facts[i] = equals(subject.sizes[i], totalSize(k, fields).shifted(ownCount(k, subject.typ, len(fields))))
 	}
 	t, possible := t.assuming(nil, facts...)
-	return t.then(finding{subject, tag, fields}, nil), fields, possible
+	return t.answered(subject, tag).then(finding{subject, tag, fields}, nil), fields, possible
 }
 
 // holders counts the leaves among some fields that have a size for a key.

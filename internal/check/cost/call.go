@@ -10,7 +10,8 @@ func (x *explorer) call(f *frame, e *core.Call, t trail, out []outcome) []outcom
 	if about.inlined {
 		return x.enter(e.Func, args, place, t, out)
 	}
-	if x.thorough && !x.peeling && about.recursive && about.size <= maxInlined && e.Func.Summary == "" &&
+	search := x.searchOfVisited(e.Func)
+	if x.thorough && len(x.visited) == 0 && !x.peeling && about.recursive && about.size <= maxInlined && e.Func.Summary == "" &&
 		about.function != nil && !x.group.has(about.function) {
 		x.peeling = true
 		out = x.enter(e.Func, args, place, t, out)
@@ -21,9 +22,13 @@ func (x *explorer) call(f *frame, e *core.Call, t trail, out []outcome) []outcom
 		out = x.escaping(e.Func, args, place, t, out)
 	}
 	out = x.callEither(e.Func, args, place, t, out)
-	returned := &out[len(out)-1]
-	returned.trail = x.declared(e, args, returned.values[0], returned.trail)
-	return out
+	returned := out[len(out)-1]
+	t, result := x.declared(e, args, returned.values[0], returned.trail)
+	if search != nil {
+		result.answers = &question{args[search.list], args[search.key]}
+	}
+	made := listCall{e.Func, args, result}
+	return append(out[:len(out)-1], x.marking(made, x.sifted(made, x.sliced(made, t)))...)
 }
 
 // callEither adds the outcome in which a call raises, if that matters, and then the one in which it returns.
@@ -50,6 +55,7 @@ func (x *explorer) callSummary(c *call, place *core.Place, t trail) (trail, *val
 	for i, arg := range c.values {
 		c.args = x.appendForms(c.args, callee.inputs[i], arg)
 	}
+	shared := x.passRooms(c)
 	x.group.catches = x.group.catches || x.trying > 0 && x.group.has(callee)
 	t, results := x.addCall(t, c, place)
 	switch {
@@ -58,10 +64,12 @@ func (x *explorer) callSummary(c *call, place *core.Place, t trail) (trail, *val
 	case callee.outputs[end] == nil:
 		return t, x.fresh(x.program.Exn, false)
 	}
-	return t, x.refill(callee.outputs[end], func(variable) (next form) {
+	result := x.refill(callee.outputs[end], func(variable) (next form) {
 		next, results = results[0], results[1:]
 		return next
 	})
+	takeRooms(callee, shared, result, results)
+	return t, result
 }
 
 // addCall returns the trail after a call, and the forms of its results.

@@ -92,12 +92,7 @@ func (g *group) boundCopies(holder *value, k key, largest func(count variable) b
 		slices.ContainsFunc(g.members, func(f *function) bool { return f.source == nil }) {
 		return nil
 	}
-	count := g.price(&tariff{node: func(t *core.Type, _ int) int64 {
-		if t == k {
-			return 1
-		}
-		return 0
-	}}, holder)
+	count := g.occurrences(k, holder)
 	copies := g.constantBound(count.constant)
 	for _, t := range count.terms {
 		if t.variable != holder.size(k).lone() {
@@ -142,7 +137,7 @@ func (g *group) maxByCopies(a *atom) bound {
 // boundResultByCopies bounds a target of one count, and reports whether it could.
 func (g *group) boundResultByCopies(t target) bool {
 	f, result := t.fn, t.fn.results[t.exit][t.slots[0]].variable
-	if len(t.slots) > 1 || t.sign != 0 || f.source == nil {
+	if len(t.slots) > 1 || t.sign != 0 || f.results[t.exit][t.slots[0]].key == roomKey || f.source == nil {
 		return false
 	}
 	holder, k := holderOf(result, f.outputs[t.exit])

@@ -11,8 +11,9 @@
 // program (atoms.go), which is how linear programs come to find polynomials. They give the sizes of the group's
 // results (results.go), and then its cost.
 //
-// Three rules count calls where that cannot: halving (halving.go), requirements on the signs of arguments (signs.go),
-// and a table of results (memo.go). When all fail, refusal.go says why.
+// Some rules count calls where that cannot: halving (halving.go), requirements on the signs of arguments (signs.go),
+// a counter's period (period.go), the room in a set of visited keys (visited.go) and a table of results (memo.go).
+// A few facts about lists are read off the loops that scan them (scan.go). When all fail, refusal.go says why.
 //
 // The amortised, linear core follows Hoffmann, Aehlig and Hofmann's resource analysis, and the alternation of time and
 // size bounds that of KoAT. Whatever is guessed here is guessed soundly: a bound rests only on the facts of the routes,
@@ -22,6 +23,7 @@ package cost
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
@@ -57,14 +59,18 @@ func Certify(ctx context.Context, p *core.Program, memoise bool) (refusals map[s
 	}
 	refusals = map[string]*diag.Diagnostic{}
 	var counted []field
+	var visited []*visitedSet
 	var budget *diag.Budget
 	for pending := p.Entries; len(pending) > 0 && err == nil; {
 		a := newAnalysis(ctx, p, pending, memoise, counted)
 		if budget == nil {
 			budget = diag.NewBudget(ctx, programWork+programWorkPerOperation*int64(a.operations))
 		}
-		a.programBudget = budget
+		a.programBudget, a.visited = budget, visited
 		reasons := a.run(pending)
+		if visited == nil && slices.ContainsFunc(reasons, (*refusal).mayBeAWalk) {
+			a.guard(workFor(a.operations), func() { visited = a.findVisitedSets() })
+		}
 		var again []*core.Entry
 		for i, entry := range pending {
 			reason := reasons[i]
@@ -77,6 +83,8 @@ func Certify(ctx context.Context, p *core.Program, memoise bool) (refusals map[s
 			}
 			if f := reason.unknown; f.holder != nil && !a.isCounted(f) && len(counted) < maxCounted {
 				counted, again = append(counted, f.class()), append(again, entry)
+			} else if len(visited) > len(a.visited) && reason.mayBeAWalk() {
+				again = append(again, entry)
 			}
 		}
 		pending, err = again, a.err
@@ -108,6 +116,7 @@ type analysis struct {
 	program *core.Program
 	memoise bool
 	counted []field
+	visited []*visitedSet
 	err     error // the context's
 
 	budget, programBudget *diag.Budget
@@ -122,6 +131,8 @@ type analysis struct {
 
 	layouts           []*layout // by type ID
 	recursiveVariants map[*core.Type]bool
+	slicers           map[*core.Func]*slicer
+	searches          map[*core.Func]*search
 	tree, json        tariff
 
 	variables    []about
@@ -156,6 +167,7 @@ func newAnalysis(ctx context.Context, p *core.Program, entries []*core.Entry, me
 		ctx: ctx, program: p, memoise: memoise, counted: counted,
 		funcs: make([]funcInfo, len(p.Funcs)), globals: make([]*value, len(p.Globals)),
 		layouts: make([]*layout, len(p.Types)), recursiveVariants: map[*core.Type]bool{},
+		searches: map[*core.Func]*search{}, slicers: map[*core.Func]*slicer{},
 		tree: treeTariff(), json: jsonTariff(),
 		variables: make([]about, 2, 256), largestReply: 2,
 		remainders: map[variable][2]form{}, squareRoots: map[variable]form{}, magnitudes: map[variable]form{},
@@ -253,6 +265,7 @@ func (a *analysis) summariseGroup(sources []*core.Func) {
 		members := project(sources, a.declare)
 		for i, fn := range sources {
 			a.funcs[fn.ID].function = members[i]
+			a.declareRooms(members[i])
 		}
 		g := a.explore(members)
 		if g.summarise(); g.deservesAnotherLook() {

@@ -164,7 +164,11 @@ func (x *explorer) expr(f *frame, e core.Expr, matters bool, t trail, out []outc
 		if x.hasLength(e.Type) {
 			t = t.lengthening(e.Type, ownCount(e.Type, e.Type, len(fields)))
 		}
-		return append(out, t.returning(x.construct(e.Type, e.Tag, fields...)))
+		built := x.construct(e.Type, e.Tag, fields...)
+		if isCons(e) {
+			t = x.added(built, fields[1], fields[0], t)
+		}
+		return append(out, t.returning(built))
 	case *core.Select:
 		tuple := x.atom(f, e.Tuple)
 		if tuple.parts == nil {
@@ -251,6 +255,9 @@ func (x *explorer) finish(outcomes []outcome) {
 		p := path{steps: o.since(trail{}), spent: o.spent, exit: o.exit}
 		if o.exit != stops {
 			p.results = x.appendForms(nil, x.fn.outputs[o.exit], o.values[0])
+			for _, w := range x.fn.walks {
+				p.results = append(p.results, x.roomsOf(w.setsIn(o.values[0]))...)
+			}
 			x.group.grown = x.group.grown.or(o.grown)
 		}
 		x.Spend(len(p.steps))

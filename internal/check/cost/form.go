@@ -101,6 +101,11 @@ func (f form) mentions(wanted func(variable) bool) bool {
 	return slices.ContainsFunc(f.terms, func(t term) bool { return wanted(t.variable) })
 }
 
+// integers counts f's signed variables.
+func (f form) integers() int {
+	return len(f.keeping(func(t term) bool { return t.variable.signed() }).terms)
+}
+
 // over reports whether all of f's variables are of the kind allowed.
 func (f form) over(allowed func(variable) bool) bool {
 	return !f.mentions(func(v variable) bool { return !allowed(v) })

@@ -84,6 +84,8 @@ func (g *group) findGaps(eager bool) (found bool) {
 			for _, e := range comparisons(earlier) {
 				if e = g.withConstantCeilings(e); eager {
 					e = g.overParams(f, e)
+				} else if _, isIndex := earlier.event.(assumption); isIndex && e.integers() > 1 {
+					continue // a loop is seldom meant to end by running off an array at an offset
 				}
 				if e.over(f.isParam) && e.mentions(variable.signed) && (c.callee != f || !args.apply(e).minus(e).evident()) {
 					found = g.addWidestGap(f, e.shifted(1)) || found

@@ -44,7 +44,7 @@ external poll : int -> bool = "poll"
 var typeNames = map[byte]string{
 	'i': "int", 'b': "bool", 's': "string", 'l': "int list", 'w': "string list", 'g': "int list list", 't': "tree",
 	'r': "card", 'p': "(int list * string)", 'o': "int list option", 'a': "string array", 'm': "int list M.t",
-	'f': "(int list -> int list)",
+	'f': "(int list -> int list)", 'd': "int", 'n': "int list", 'e': "(int * int list) list",
 }
 
 // The plain types, each as often as it should be chosen.
@@ -216,6 +216,9 @@ func (g *generator) header(f signature) string {
 // generate returns a program, and the types of its main's parameters.
 func generate(seed uint64) (source string, params []byte) {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	if seed%5 == 4 {
+		return variant(g.Rand)
+	}
 	plain := func() byte { return pick(g, []byte(plainTypes)) }
 	source = preamble
 	for range 1 + g.IntN(3) {
@@ -259,6 +262,16 @@ func input(random *rand.Rand, typ byte, size int) string {
 	switch typ {
 	case 'i':
 		return fmt.Sprint([]int{size, size, 3 * size, -size, 1 << (size % 63)}[random.IntN(5)])
+	case 'd': // small enough to meet another
+		return fmt.Sprint(random.IntN(2*size+1) - size/2)
+	case 'n':
+		return "[" + items(func() string { return input(random, 'd', size) }) + "]"
+	case 'e':
+		edges := make([]string, size)
+		for from := range edges {
+			edges[from] = fmt.Sprintf("[%d, %s]", from, input(random, 'n', size|1))
+		}
+		return "[" + strings.Join(edges, ",") + "]"
 	case 'b':
 		return fmt.Sprint(random.IntN(2) == 0)
 	case 's':

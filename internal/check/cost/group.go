@@ -14,6 +14,7 @@ type group struct {
 	size      int // the operations in its source
 	recursive bool
 	catches   bool // it may go on after an exception from one of its own calls
+	divides   bool // by something that is no literal
 	sizesOnly bool // it computes a global, whose steps count towards no run
 	isEntry   bool // so nobody can meet a requirement
 
@@ -33,7 +34,7 @@ type group struct {
 
 	atoms     []*atom
 	atomNamed map[atomName]*atom
-	onEntry   [][]*atom // by member: the constant 1, and then each of its sizes, or nil for an integer
+	onEntry   [][]*atom // by member: the constant 1, and then each of its sizes, or nil for an integer or a room
 	filled    filling
 	totals    int   // how often a total has improved
 	once      bound // the constant 1
@@ -130,7 +131,8 @@ func (g *group) attempt() bool {
 	if !g.recursive || g.sizesOnly || g.blocked != nil || len(g.unproven) > 0 || g.countable() {
 		return false
 	}
-	return g.findGaps(true) && g.solve() || g.recursesTwice() && (g.solveByMemo() || g.solveBySplitting())
+	return g.findGaps(true) && g.solve() || g.solveByPeriod() ||
+		g.recursesTwice() && (g.solveByMemo() || g.solveBySplitting())
 }
 
 // solve bounds the members' results, and then their costs.

@@ -148,6 +148,16 @@ func (a *analysis) price(by *tariff, v *value) form {
 	return total
 }
 
+// occurrences returns a form that is at least the number of values of a type in v.
+func (a *analysis) occurrences(wanted *core.Type, v *value) form {
+	return a.price(&tariff{node: func(t *core.Type, _ int) int64 {
+		if t == wanted {
+			return 1
+		}
+		return 0
+	}}, v)
+}
+
 // unitPrice returns the most that one unit of a key's size can add.
 func (a *analysis) unitPrice(by *tariff, k key) (price int64) {
 	switch k.Kind {

@@ -43,21 +43,35 @@ func (x *explorer) mapOperation(op operation, t trail) (trail, *value) {
 	}
 	byPosition := op.Op == core.MapValueAt || op.Op == core.MapReplaceAt || op.Op == core.MapRemoveAt
 	name, keys, values := nameSlot(whole, op.args[0], op.Args[0], byPosition), field{whole.typ, 0, 0}, field{whole.typ, 0, 1}
+	asked := &question{whole, op.args[0]}
 	switch op.Op {
 	case core.MapKeyAt:
-		return t, x.within(whole, keys, op.matters)
-	case core.MapFind, core.MapValueAt:
+		found := x.within(whole, keys, op.matters)
+		return t.then(membership{question{whole, found}, true}, nil), found
+	case core.MapMem:
+		found := x.opaque(core.BoolType)
+		found.answers = asked
+		return t, found
+	case core.MapFind:
+		return t.then(membership{*asked, true}, nil), x.share(name, values, op.matters).part
+	case core.MapValueAt:
 		return t, x.share(name, values, op.matters).part
 	case core.MapFindOpt:
 		part := x.share(name, values, false).part
-		return t, x.shaped(op.Type, false, func(k key) form {
+		found := x.shaped(op.Type, false, func(k key) form {
 			if k == op.Type {
 				return x.upTo(part.size(k).shifted(1))
 			}
 			return part.size(k)
 		})
+		found.answers = asked
+		return t, found
 	case core.MapRemove, core.MapRemoveAt:
-		return t, x.share(name, values, false).rest
+		rest := x.share(name, values, false).rest
+		if byPosition || t.knows(*asked, true) {
+			t, _ = t.assuming(op.place, below(rest.size(op.Type), whole.size(op.Type)))
+		}
+		return t, rest
 	case core.MapAdd, core.MapReplaceAt, core.MapInsertAt:
 		t, newKey := x.stored(op.args[len(op.args)-3], keys, t)
 		t, newValue := x.stored(op.args[len(op.args)-2], values, t)
@@ -65,18 +79,23 @@ func (x *explorer) mapOperation(op operation, t trail) (trail, *value) {
 		if shared && op.Op != core.MapInsertAt && (!newValue.typ.Scalar() || x.isCounted(values)) {
 			whole = s.rest
 		}
-		return t, x.shaped(op.Type, false, func(k key) form {
+		larger := x.shaped(op.Type, false, func(k key) form {
 			return x.upTo(totalSize(k, []*value{whole, newKey, newValue}).shifted(ownCount(k, op.Type, 1)))
 		})
+		return x.added(larger, asked.whole, asked.key, t), larger
 	}
 	return t, nil
 }
 
 // declared adds what the library says of a call's result, beyond what its code shows.
-func (x *explorer) declared(e *core.Call, args []*value, result *value, t trail) trail {
+func (x *explorer) declared(e *core.Call, args []*value, result *value, t trail) (trail, *value) {
 	summary := e.Func.Summary
+	if summary == "position" && len(args) == 2 && t.knows(question{args[1], args[0]}, true) {
+		position := x.newSigned().form()
+		return t.then(assumption{[]fact{atLeastZero(position)}}, nil), x.integer(position)
+	}
 	if summary != "lookup" && summary != "without" || len(args) != 2 || args[1].typ.Role != core.ListRole {
-		return t
+		return t, result
 	}
 	s := x.share(nameSlot(args[1], args[0], e.Args[0], false), field{args[1].typ.Args[0], 0, 1}, false)
 	limit := s.part
@@ -90,5 +109,5 @@ func (x *explorer) declared(e *core.Call, args []*value, result *value, t trail)
 		}
 	}
 	t, _ = t.assuming(nil, facts...)
-	return t
+	return t, result
 }

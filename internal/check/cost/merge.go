@@ -220,6 +220,10 @@ func (m *merger) unify(values []*value, matters bool) *value {
 		for i, k := range first.layout.keys {
 			m.unifyForms(&merged.sizes[i], k, project(values, func(v *value) form { return v.sizes[i] }))
 		}
+		if all(values, func(v *value) bool { return v.room != nil }) {
+			merged.room = new(form)
+			m.unifyForms(merged.room, roomKey, m.roomsOf(values))
+		}
 	}
 	return merged
 }

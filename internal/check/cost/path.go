@@ -30,6 +30,7 @@ type function struct {
 	receives  bool   // it mentions M, the size of the largest value that the run receives
 	longest   int64  // of the strings of constant length that it and its callees make
 	readsItem bool   // it only marks where an array is read
+	walks     []walk // for the sets among its parameters that have a room
 
 	summary
 }

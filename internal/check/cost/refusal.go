@@ -27,6 +27,11 @@ const (
 	tooComplicated = "cost-too-complex"
 )
 
+// mayBeAWalk reports whether there is a refusal, and the room of a set might lift it.
+func (r *refusal) mayBeAWalk() bool {
+	return r != nil && (r.Code == uncountedCalls || r.Code == tooComplicated)
+}
+
 // An origin is where a variable came from: the result of a call, or a field. Its name is that of its first local.
 type origin struct {
 	callee *function
@@ -40,10 +45,10 @@ type origin struct {
 const (
 	hintDescend = "Make an argument smaller on every call: match the head off a list and recurse on what is left of " +
 		"its tail, or count towards a limit that is tested with `<` or `<=`."
-	hintFuel = "To repeat until nothing changes, or to search with a set of visited nodes, also count down from a " +
-		"length or a literal and stop at 0; or consume the input as you go, with `List.partition`."
-	hintOverlap = "Give each call its own part of the input: split it with `List.partition` rather than two filters, " +
-		"or with a match rather than `take` and `drop`. To sort, use `List.sort`. Calls that repeat are memoised " +
+	hintFuel = "To repeat until nothing changes, also count down from a length or a literal and stop at 0. To walk a " +
+		"graph, test for a node's name in a set before you add it there, and pass that one set through the whole walk."
+	hintOverlap = "Give each call its own part of the input: split it with `List.partition`, " +
+		"or with a match. To sort, use `List.sort`. Calls that repeat are memoised " +
 		"if the function is pure and catches nothing, and each argument is an integer or a part of the input."
 	hintGrowth = "Build on the old value once in each round. To look a value up and store it back, use `Map`, or " +
 		"`List.assoc` with `List.remove_assoc`; for a history, keep the edits and not every version."

@@ -63,6 +63,7 @@ type edge struct {
 type tracedJoin struct {
 	params []core.Var
 	calls  int
+	isArm  bool // it is code that several branches share, and makes a recursive call
 }
 
 func (a *analysis) findRelevance() {
@@ -187,6 +188,9 @@ func (t *tracer) expr(e core.Expr, into node, after int) int {
 		for i, arg := range e.Args {
 			t.link(t.node(t.joins[e.Label].params[i]), t.node(arg))
 		}
+		if t.joins[e.Label].isArm {
+			t.sites++
+		}
 		return t.joins[e.Label].calls
 	case *core.Try:
 		return t.try(e, into, after)
@@ -259,7 +263,9 @@ func (t *tracer) match(e *core.Match, into node, after int) int {
 }
 
 func (t *tracer) join(e *core.Join, into node, after int) int {
-	t.joins[e.Label] = tracedJoin{e.Params, t.block(e.Target, into, after)}
+	sites := t.sites
+	calls := t.block(e.Target, into, after)
+	t.joins[e.Label] = tracedJoin{e.Params, calls, len(e.Params) == 0 && t.sites > sites}
 	body := t.newNode() // the tests in the body decide the parameters too
 	t.link(into, body)
 	for _, param := range e.Params {

@@ -49,6 +49,11 @@ func targets(f *function, end exit) (list []target) {
 		if len(alike) > 1 && alike[0] == i {
 			list = append(list, target{f, end, alike, 0})
 		}
+		for j, other := range results { // what is put on a queue may have been paid for in room
+			if result.key == roomKey && other.key != nil && other.key.Role == core.ListRole {
+				list = append(list, target{f, end, []int{j, i}, 0})
+			}
+		}
 	}
 	return list
 }
@@ -306,7 +311,7 @@ func (g *group) likelyFacts(f *function) (guesses []form) {
 	for _, t := range targets(f, returns) {
 		first := results[t.slots[0]]
 		switch {
-		case len(t.slots) == 2 && first.key != core.StringType && g.usesResults:
+		case len(t.slots) == 2 && first.key == results[t.slots[1]].key && first.key != core.StringType && g.usesResults:
 			excess := first.variable.form().minus(results[t.slots[1]].variable.form())
 			guesses = append(guesses, excess, excess.shifted(1), excess.times(-1), excess.times(-1).shifted(1))
 		case t.sign != 0:

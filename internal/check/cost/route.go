@@ -341,13 +341,15 @@ func (r *router) enter(at *step, c *call, s substitution) {
 	sizes := r.sizesOf(c.callee)
 	given := project(sizes, func(v variable) form { return s.apply(v.form()) })
 	v := visit{c, at.place, given, project(c.results, variable.form)}
-	var moved []variable
+	// A size that is passed on unchanged is worth an atom where only the rounds that wait or use up room are counted.
+	rare := r.fn.waits != 0 || len(r.fn.walks) > 0
+	var atoms []variable
 	for i, size := range sizes {
-		if !size.signed() && v.sizes[i].lone() != size {
-			moved = append(moved, size)
+		if r.worthAnAtom(size) && (rare || v.sizes[i].lone() != size) {
+			atoms = append(atoms, size)
 		}
 	}
-	r.passArguments(c, moved, s)
+	r.passArguments(c, atoms, s)
 	r.visits = append(slices.Clip(r.visits), v)
 	r.cut(cut{step: at, atCall: true})
 }

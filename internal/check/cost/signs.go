@@ -48,16 +48,20 @@ func (g *group) require(requirements [][]form) {
 	}
 }
 
-// guessSigns requires, from the least likely to be met: that integers be positive, that they not be negative, that the
-// gaps be open, and whatever a callee requires.
+// guessSigns requires, from the least likely to be met: that a divisor be two or more, that integers be positive, that
+// they not be negative, that the gaps be open, and whatever a callee requires.
 func (g *group) guessSigns() {
 	guess := func(f *function, e form) {
 		if len(f.requires) < maxGuesses && !e.isConstant() && e.over(f.isParam) && !slices.ContainsFunc(f.requires, e.equal) {
 			f.requires = append(f.requires, e)
 		}
 	}
+	floors := []int64{1, 0}
+	if g.divides {
+		floors = []int64{2, 1, 0}
+	}
 	for _, f := range g.members {
-		for _, least := range []int64{1, 0} {
+		for _, least := range floors {
 			for _, param := range f.params {
 				if param.variable.signed() {
 					guess(f, param.variable.form().shifted(-least))

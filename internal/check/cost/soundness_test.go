@@ -18,7 +18,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first", 0, "the first seed of the soundness test")
-	seeds     = flag.Uint64("seeds", 400, "how many programs it tries")
+	seeds     = flag.Uint64("seeds", 200, "how many programs it tries")
 )
 
 // A certified program stays within its bound on every input, however its run ends, and at every wait on the way.

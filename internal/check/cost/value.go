@@ -21,7 +21,10 @@ type value struct {
 	number                  form
 	tracked, exact, negated bool
 
-	source *value // the parameter that this is a part of, or is
+	source  *value    // the parameter that this is a part of, or is
+	answers *question // if it is a bool or an option that tells whether a key is there
+	outside *value    // a visited set that has none of this list's items
+	room    *form     // of a visited set, if that is known
 }
 
 const unknownTag = -1
@@ -32,6 +35,7 @@ type about struct {
 	ceiling *form  // an evident form that is at least the variable, and all that limits it
 	axiom   *axiom // holds on every path that mentions the variable
 	origin  *origin
+	isRoom  bool // of a parameter or a result
 }
 
 // An axiom is some facts that only define their latest variables, so they can be stated wherever those occur.

@@ -99,6 +99,8 @@ func (b *builder) intrinsic(name string, args []core.Atom, result *core.Type, at
 		return b.emit(&core.If{Test: args[0], Then: only(core.Bool(true)), Else: only(args[1])}, result)
 	case "natural":
 		return core.Bool(b.fn.TypeOf(args[0]).Natural)
+	case "structural":
+		return core.Bool(isCompare(b.declOf[b.fn.TypeOf(args[0])].Members.Values["compare_keys"]))
 	case "eq":
 		return b.compare(equality, args[0], args[1], at)
 	case "ne":

@@ -9,6 +9,7 @@
    each function's own type must mention the keys and the values that it touches. *)
 module Ordered = struct
   external natural : 'm -> bool = "%natural"
+  external structural : 'm -> bool = "%structural"
   external size : 'm -> int = "%map_size"
   external bindings : 'm -> ('k * 'v) list = "%map_bindings"
   external of_sorted : ('k * 'v) list -> 'm = "%map_of_sorted"
@@ -54,10 +55,13 @@ module Ordered = struct
       let i = position order key m in
       if i >= 0 then replace_at i key value m else insert_at (-1 - i) key value m
 
+  (* In an order that is [compare], a key that is there is found. The cost checker relies on that. *)
+  let sure_position order key m = position order key m [@@summary "position"]
+
   let remove order key m =
     if natural m then natural_remove key m
     else
-      let i = position order key m in
+      let i = if structural m then sure_position order key m else position order key m in
       if i >= 0 then remove_at i m else m
 
   let update order key (f : 'v option -> 'v option) m =
