@@ -96,31 +96,48 @@ func (r *phraseReader) line(prompt string) (string, error) {
 	return line, errors.Join(err, term.Restore(r.fd, cooked))
 }
 
-var continuation = regexp.MustCompile(`^(\s+\S|[|)\]}]|(and|in|then|else|with|end|done)\b)`)
+var (
+	continuation = regexp.MustCompile(`^(\s+\S|[|)\]}]|(and|in|then|else|with|end|done)\b)`)
+	errLongInput = fmt.Errorf("a phrase is larger than the limit of %d MiB of source", syntax.MaxSource>>20)
+)
 
 // next returns a phrase. On a terminal it ends as soon as it is complete; in a pipe, a line that is indented or
 // could not begin a phrase carries on from the one before.
 func (r *phraseReader) next() (string, error) {
+	var text strings.Builder
 	for phrase, prompt := "", "> "; ; {
 		line, err := r.line(prompt)
+		blank := strings.TrimSpace(line) == ""
 		switch {
+		case errors.Is(err, bufio.ErrTooLong) || text.Len() > syntax.MaxSource:
+			return "", errLongInput
 		case errors.Is(err, io.EOF) && phrase != "" && !r.interactive():
 			return phrase, nil
 		case err != nil:
 			return "", err
-		case strings.TrimSpace(line) == "" && r.interactive() && phrase != "":
-			return phrase, nil
-		case strings.TrimSpace(line) == "":
+		case blank && phrase == "":
 			continue
-		case phrase != "" && !r.interactive() && !continuation.MatchString(line) && !unfinished(phrase):
+		case blank && r.interactive():
+			return phrase, nil
+		case phrase != "" && !r.interactive() && !blank && !continuation.MatchString(line) && !midList(phrase) &&
+			!unfinished(phrase):
 			r.ahead = []string{line}
 			return phrase, nil
 		}
-		phrase, prompt = strings.TrimSpace(phrase+"\n"+line), "  "
+		if text.WriteString(line + "\n"); blank {
+			continue
+		}
+		phrase, prompt = strings.TrimSpace(text.String()), "  "
 		if phrase[0] == '#' || strings.HasSuffix(phrase, ";;") || r.interactive() && !unfinished(phrase) {
 			return phrase, nil
 		}
 	}
+}
+
+// midList spares parsing a long list again at each of its lines.
+func midList(phrase string) bool {
+	const long = 1 << 10
+	return len(phrase) > long && strings.HasSuffix(phrase, ";")
 }
 
 // unfinished reports whether more text could mend a phrase. If so, more text changes what is wrong with it.

@@ -220,7 +220,7 @@ func (v *verifyCommand) describe(entry *core.Entry, marked bool, report *verify.
 	if !marked {
 		fmt.Fprintf(out, "  %s\n", count(len(report.Outcomes), "outcome"))
 		for _, outcome := range report.Outcomes[:min(len(report.Outcomes), maxOutcomes)] {
-			fmt.Fprintf(out, "    %s\n", outcome)
+			fmt.Fprintf(out, "    %s\n", brief(string(outcome)))
 		}
 		if len(report.Outcomes) > maxOutcomes {
 			fmt.Fprintln(out, "    ... and more, which --json lists")

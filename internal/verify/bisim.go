@@ -15,28 +15,26 @@ import (
 // is the context's, or a fault of the checker's own.
 func (c *Case) Bisimulate(ctx context.Context, options Options) (*Report, error) {
 	g := &system{labels: []string{silent: ""}, numbers: map[string]int32{"": silent}}
-	b := builder{system: g, outcomes: map[string]bool{}, bounds: map[string]bool{}}
+	b := &builder{system: g, tally: tally{outcomes: map[string]bool{}}, bounds: map[string]bool{}}
 	var starts [2]int32
 	for i, w := range []*world{
 		c.newWorld(ctx, reference.New(c.Suite.Program, c.limits, nil), options, comparing),
 		c.newWorld(ctx, c.newMachine(), options, interleaved),
 	} {
 		starts[i] = int32(len(g.edges))
-		whole := b.build(w)
+		limit := b.build(w)
 		if w.err != nil {
 			return nil, w.err
 		}
-		if !whole {
-			return nil, fmt.Errorf("the machines cannot be compared, since %s has %w", machineNames[i], ErrTooLarge)
+		if limit != "" {
+			return nil, fmt.Errorf("the machines cannot be compared, since %s %w of %s", machineNames[i], ErrTooLarge, limit)
 		}
 	}
 	report := &Report{Coverage: Exhaustive, States: len(g.edges), Bounds: slices.Sorted(maps.Keys(b.bounds))}
 	if len(report.Bounds) > 0 {
 		report.Coverage = Bounded
 	}
-	for _, outcome := range slices.Sorted(maps.Keys(b.outcomes)) {
-		report.Outcomes = append(report.Outcomes, []byte(outcome))
-	}
+	b.addOutcomesTo(report)
 	problem := func(kind Kind, message string, trace []int32) {
 		p := &Problem{Kind: kind, Span: c.entry.Func.Span, Message: message}
 		for _, label := range trace {
@@ -71,16 +69,17 @@ func (c *Case) Bisimulate(ctx context.Context, options Options) (*Report, error)
 var machineNames = [...]string{"the reference machine", "the bytecode machine"}
 
 // ErrTooLarge is part of Bisimulate's error for a case that is past Options.MaxStates.
-var ErrTooLarge = errors.New("more states than the limit")
+var ErrTooLarge = errors.New("reached the limit")
 
 // A builder adds all that a world can do to a system.
 type builder struct {
 	*system
-	outcomes, bounds map[string]bool
+	tally
+	bounds map[string]bool
 }
 
-// build reports whether it stayed within the limits. The first state that it adds is where the world begins.
-func (b builder) build(w *world) bool {
+// build returns the limit that stopped it, if any. The first state that it adds is where the world begins.
+func (b *builder) build(w *world) (limit string) {
 	type key struct {
 		fingerprint
 		faults int // only if they are limited
@@ -90,12 +89,10 @@ func (b builder) build(w *world) bool {
 		at     int32
 		faults int
 	}
-	first, seen, held := len(b.edges), map[key]int32{}, 0
+	first, seen := len(b.edges), map[key]int32{}
 	var queue []visit
 	arrive := func(from int32, faults int) {
-		if w.outcome != nil {
-			b.outcomes[string(w.outcome)] = true
-		}
+		b.addOutcome(w.outcome)
 		k := key{faults: -1}
 		if !w.over {
 			k = key{w.fingerprint(), faults}
@@ -105,7 +102,7 @@ func (b builder) build(w *world) bool {
 			to = b.addState()
 			if seen[k] = to; !w.over {
 				queue = append(queue, visit{w.save(), to, faults})
-				held += len(queue[len(queue)-1].run)
+				b.held += queue[len(queue)-1].size()
 			}
 		}
 		b.addEdge(from, w.label, to)
@@ -114,10 +111,10 @@ func (b builder) build(w *world) bool {
 	w.begin()
 	for arrive(b.addState(), 0); len(queue) > 0 && w.err == nil; queue = queue[1:] {
 		from, choices := queue[0], &odometer{}
-		queue[0], held, w.chooser = visit{}, held-len(from.run), choices
+		queue[0], b.held, w.chooser = visit{}, b.held-from.size(), choices
 		for tried, more := 0, true; more && w.err == nil; tried, more = tried+1, choices.turn() {
-			if max(len(b.edges)-first, tried) > w.options.maxStates() || held > maxHeld {
-				return false
+			if limit := b.limit(w, max(len(b.edges)-first, tried)); limit != "" {
+				return limit
 			}
 			if w.load(from.saved); !w.over {
 				w.advance()
@@ -129,5 +126,5 @@ func (b builder) build(w *world) bool {
 			}
 		}
 	}
-	return true
+	return ""
 }

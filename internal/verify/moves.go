@@ -64,6 +64,7 @@ func (w *world) offer() []move {
 	idle := func(f *fiber.Fiber) bool { return w.options.AnyOrder || !slices.Contains(busy, f.Head()) }
 	var timers, listeners []*fiber.Wait
 	for wait := range w.run.Waits() {
+		w.work += workPerWait
 		c, x := w.calls[wait.ID], wait.External
 		if c.marks&timed != 0 {
 			timers = append(timers, wait)
@@ -187,6 +188,7 @@ func (w *world) make(m move) {
 	if w.moves++; m.wait != nil && w.mode >= comparing {
 		w.emit(fmt.Sprintf("%s(%s)", [...]string{serve: "serve", deliver: "signal", expire: "timer"}[m.kind], m.wait.ID))
 	}
+	steps := w.machine.Steps()
 	switch m.kind {
 	case step:
 		w.ok(w.run.Step(w.ctx, m.fiber))
@@ -204,6 +206,7 @@ func (w *world) make(m move) {
 		w.run.Stop(m.fiber)
 	}
 	w.tidy()
+	w.work += (w.machine.Steps() - steps) / stepsPerWork
 }
 
 // tidy sees to what a move has left over, which the run's driver could not do from within it.

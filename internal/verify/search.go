@@ -16,13 +16,13 @@ import (
 func (c *Case) Verify(ctx context.Context, options Options) (*Report, error) {
 	s := &search{
 		world: c.newWorld(ctx, c.newMachine(), options, searching),
-		seen:  map[fingerprint]int32{}, found: map[symptom]*finding{}, outcomes: map[string]bool{},
+		seen:  map[fingerprint]int32{}, found: map[symptom]*finding{}, tally: tally{outcomes: map[string]bool{}},
 	}
 	if s.explore(); s.err == nil {
 		s.findLivelock()
 	}
 	report := &Report{Coverage: Exhaustive, States: len(s.places)}
-	if s.cutAt != nil && s.err == nil {
+	if s.cutBy != "" && s.err == nil {
 		report.Coverage = Sampled
 		report.Bounds = append(report.Bounds, s.describeCut(s.sample()))
 	}
@@ -33,9 +33,7 @@ func (c *Case) Verify(ctx context.Context, options Options) (*Report, error) {
 	if len(report.Bounds) > 0 && report.Coverage == Exhaustive {
 		report.Coverage = Bounded
 	}
-	for _, outcome := range slices.Sorted(maps.Keys(s.outcomes)) {
-		report.Outcomes = append(report.Outcomes, []byte(outcome))
-	}
+	s.addOutcomesTo(report)
 	for _, f := range slices.SortedFunc(maps.Values(s.found), (*finding).compare) {
 		s.retell(f)
 		report.Problems = append(report.Problems, f.Problem)
@@ -48,11 +46,11 @@ type search struct {
 	places []place
 	seen   map[fingerprint]int32
 	queues [][]int32 // of the places still to be left, by their faults
-	held   int       // bytes, in those places
+	found  map[symptom]*finding
+	tally
 
-	cutAt    *int // the faults of the place at which a limit stopped it
-	found    map[symptom]*finding
-	outcomes map[string]bool
+	cutBy string // the limit that stopped it, if any
+	cutAt int    // the faults of the place where it did
 }
 
 // A place is a state that the search has reached.
@@ -97,9 +95,6 @@ func (f *finding) compare(other *finding) int {
 	return cmp.Or(f.way.compare(other.way), cmp.Compare(f.Span.Start, other.Span.Start), cmp.Compare(f.Kind, other.Kind))
 }
 
-// maxHeld bounds the memory of the states that are still to be left.
-const maxHeld = 512 << 20
-
 func (s *search) explore() {
 	s.chooser = &odometer{}
 	s.begin()
@@ -118,10 +113,10 @@ func (s *search) explore() {
 				continue
 			}
 			if !s.leave(at) {
-				s.cutAt = &faults
+				s.cutAt = faults
 				return
 			}
-			if left++; left%1024 == 0 && s.options.Progress != nil {
+			if left++; s.options.Progress != nil {
 				s.options.Progress(len(s.places), len(s.places)-left, faults)
 			}
 		}
@@ -133,7 +128,7 @@ func (s *search) leave(at int32) bool {
 	from, choices := s.places[at], &odometer{}
 	s.chooser = choices
 	for tried, more := 0, true; more && s.err == nil; tried, more = tried+1, choices.turn() {
-		if max(len(s.places), tried) >= s.options.maxStates() || s.held > maxHeld {
+		if s.cutBy = s.limit(s.world, max(len(s.places), tried)); s.cutBy != "" {
 			return false
 		}
 		// A crash at any point is harmless if what was saved there is all that there is to know.
@@ -154,7 +149,7 @@ func (s *search) leave(at int32) bool {
 			s.places[at].exits = append(s.places[at].exits, exit{to, taken.choices})
 		}
 	}
-	s.held -= len(from.saved.run)
+	s.held -= from.saved.size()
 	s.places[at].saved = nil
 	return true
 }
@@ -172,11 +167,11 @@ func (s *search) arrive(by way) int32 {
 	} else if p := &s.places[at]; p.saved == nil || by.compare(p.way) >= 0 {
 		return at
 	} else {
-		s.held -= len(p.saved.run)
+		s.held -= p.saved.size()
 	}
 	p := &s.places[at]
 	p.way, p.saved = by, s.save()
-	for s.held += len(p.saved.run); len(s.queues) <= by.faults; {
+	for s.held += p.saved.size(); len(s.queues) <= by.faults; {
 		s.queues = append(s.queues, nil)
 	}
 	s.queues[by.faults] = append(s.queues[by.faults], at)
@@ -185,9 +180,7 @@ func (s *search) arrive(by way) int32 {
 
 // record keeps the outcome and the problems that a way has led to.
 func (s *search) record(by way) {
-	if s.outcome != nil {
-		s.outcomes[string(s.outcome)] = true
-	}
+	s.addOutcome(s.outcome)
 	for _, problem := range s.problems {
 		key := symptom{problem.Kind, problem.Span}
 		if earlier := s.found[key]; earlier == nil || by.compare(earlier.way) < 0 {
@@ -244,32 +237,30 @@ const (
 // sample plays random schedules, the same each time, for about as long as the search took. It returns how many.
 func (s *search) sample() (samples int) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for effort := 20 * s.options.maxStates(); samples < maxSamples && effort > 0 && s.err == nil; samples++ {
+	s.work = 0
+	able := func() bool { return s.work <= s.options.maxWork()/4 && s.err == nil }
+	for moves := 0; samples < maxSamples && moves/20 < s.options.maxStates() && able(); samples++ {
 		dice := &die{random: random}
 		s.chooser = dice
 		s.begin()
-		for steps := 1; steps <= maxSampleSteps && !s.over; steps++ {
+		for steps := 1; steps <= maxSampleSteps && !s.over && able(); steps++ {
 			if s.advance(); s.tooMany(s.faults) {
 				break
 			}
 			s.record(way{-1, dice.thrown, s.faults, steps})
 			s.problems = nil
 		}
-		effort -= s.moves
+		moves += s.moves
 	}
 	return samples
 }
 
 func (s *search) describeCut(samples int) string {
-	limit := fmt.Sprintf("%d states", s.options.maxStates())
-	if s.held > maxHeld {
-		limit = fmt.Sprintf("%d MiB of waiting states", maxHeld>>20)
-	}
 	covered := ""
-	if *s.cutAt > 0 {
-		covered = fmt.Sprintf(", having tried every schedule with no more faults than %d", *s.cutAt-1)
+	if s.cutAt > 0 {
+		covered = fmt.Sprintf(", having tried every schedule with no more faults than %d", s.cutAt-1)
 	}
-	return fmt.Sprintf("the search reached its limit of %s%s, and then tried %d random schedules", limit, covered, samples)
+	return fmt.Sprintf("the search reached its limit of %s%s, and then tried %d random schedules", s.cutBy, covered, samples)
 }
 
 // retell plays a finding's schedule again, to put it into words.

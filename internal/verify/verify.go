@@ -104,7 +104,7 @@ type Options struct {
 	MaxFaults int // in one schedule: failures, repeats and cancellations; negative for any number
 	MaxStates int // after which the search samples; zero for DefaultStates
 
-	// Progress, if not nil, is called now and then during a search.
+	// Progress, if not nil, is called for each state that a search leaves.
 	Progress func(states, waiting, faults int)
 }
 
@@ -197,8 +197,8 @@ func ParseSchedule(text string) (s Schedule, _ error) {
 	return s, nil
 }
 
-// maxMoves is how long one schedule may go on.
-const maxMoves = 2_000_000
+// One schedule may go on for so many moves, and so many times the limit on steps between waits.
+const maxMoves, maxStretches = 2_000_000, 10
 
 // Test runs a case once: fibers move in order, tasks answer at once, nothing fails but a stand-in that raises, and the
 // clock jumps when nothing else can happen. The error is the context's.
@@ -217,8 +217,8 @@ func (w *world) play(schedule Schedule) (*Report, error) {
 	w.chooser, w.story = choices, &story{}
 	w.begin()
 	for !w.over && !choices.misfit {
-		if w.moves > maxMoves {
-			w.stop(Livelock, w.entry.Func.Span, "It has not ended after %d moves.", maxMoves)
+		if steps := w.machine.Steps(); w.moves > maxMoves || steps/maxStretches > w.limits.Steps {
+			w.stop(Livelock, w.entry.Func.Span, "It has not ended after %d moves and %d steps.", w.moves, steps)
 			break
 		}
 		w.advance()

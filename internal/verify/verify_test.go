@@ -214,6 +214,21 @@ func TestSamplingGoesDeeperThanTheSearch(t *testing.T) {
 	replays(t, c, verify.Options{}, report.Problems[0])
 }
 
+func TestLargeOrSlowStatesEndASearchSooner(t *testing.T) {
+	for want, source := range map[string]string{
+		"work": `let rec count s n = if go () then count s (n + 1) else String.length s + n
+			let main () = count (String.make 1_000_000 'x') 0`,
+		"ordinary states": `let rec spin n = if n > 0 then spin (n - 1)
+			let rec count n : unit = if go () then count (n + 1) else spin (2_000_000 + n) let main () = count 0`,
+		"outcomes": `let main () = String.make (4_000_000 + Flow.random 9) 'x'`,
+	} {
+		report, err := only(t, tasks+source).Verify(t.Context(), verify.Options{MaxStates: 500})
+		if err != nil || report.Coverage != verify.Sampled || report.States > 100 || !strings.Contains(report.Bounds[0], want) {
+			t.Errorf("%s: %v, %d states, %q", want, err, report.States, report.Bounds)
+		}
+	}
+}
+
 func TestAScheduleHasTheFewestFaultsAndThenChoices(t *testing.T) {
 	c := only(t, tasks+`let rec count n = assert (n < 3); count (try ping (); n + if go () then 1 else 0 with _ -> 3)
 		let main () : unit = count 0`)

@@ -50,6 +50,7 @@ type world struct {
 	err                    error // that is no fault of the program's
 
 	bounds map[string]bool // the options that it has ever left out
+	work   int64           // that it has ever done; see workPerState
 
 	// What a move leaves to be seen to.
 	ended    []*fiber.Fiber
@@ -244,6 +245,7 @@ type saved struct {
 func (w *world) save() *saved { return &saved{w.books, w.run.Save(nil, w.codec)} }
 
 func (w *world) load(s *saved) {
+	w.work += int64(s.size())
 	w.reset(s.books)
 	w.ok(w.run.Restore(w.ctx, w.codec, s.run))
 }
