@@ -64,6 +64,16 @@ type Point struct {
 	Handler *Handler // of the innermost Try in this function, if any
 }
 
+// AppendPointers appends the registers of the live variables that are not scalars.
+func (p *Point) AppendPointers(registers []Register) []Register {
+	p.Live.Each(func(v core.Var) {
+		if home := p.Func.Homes[v]; home.Pointer {
+			registers = append(registers, home.Register)
+		}
+	})
+	return registers
+}
+
 // A Handler is where an exception goes.
 type Handler struct {
 	PC        int

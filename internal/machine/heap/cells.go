@@ -59,11 +59,13 @@ func (h *Heap) Assign(t *core.Type, v Word, content state.Content) {
 }
 
 // traceAssigned takes the remembered cells as roots, unless they are being collected themselves.
-func (h *Heap) traceAssigned(all bool) {
+func (h *Heap) traceAssigned(pass Pass) {
 	for _, at := range h.assigned {
-		if h.Words[at+cellStatus] &^= remembered; !all {
+		if h.Words[at+cellStatus] &^= remembered; !pass.All {
 			h.Words[at+cellValue] = h.Forward(h.Words[at+cellValue])
 		}
 	}
-	h.assigned = h.assigned[:0]
+	if pass.Last {
+		h.assigned = h.assigned[:0]
+	}
 }

@@ -33,8 +33,9 @@ type Heap struct {
 
 	tracker func(all bool, where func(Word) (Word, bool))
 
-	copier copier
-	path   []step // to the entry of a map that was last sought
+	compactor compactor
+	path      []step // to the entry of a map that was last sought
+	sought    sought
 }
 
 // Exhausted is the panic of a Heap that would pass its limit. After a collection the work may be tried again.
@@ -73,7 +74,7 @@ func (h *Heap) SetStatics(statics []Word) {
 
 // Reset drops every value that is not static.
 func (h *Heap) Reset() {
-	h.tracker = nil
+	h.tracker, h.sought = nil, sought{}
 	h.Top, h.old, h.fullAt, h.assigned = h.static, h.static, 0, h.assigned[:0]
 	h.Words, h.overdue = h.Words[:min(cap(h.Words), h.Top+max(min(h.nursery, h.Room()), 0))], false
 }
@@ -83,7 +84,7 @@ func (h *Heap) Freeze() { h.static = h.Top }
 
 // Footprint returns the bytes of Go's memory that the heap holds, beyond its static values.
 func (h *Heap) Footprint() int {
-	return 8 * (cap(h.Words) - h.static + cap(h.copier.to) + cap(h.copier.pending))
+	return 8 * (cap(h.Words) - h.static + cap(h.compactor.blocks)*3 + cap(h.compactor.pending))
 }
 
 // Limit returns the most words that may be allocated and claimed.
@@ -124,15 +125,16 @@ func (h *Heap) openNursery(need int) error {
 }
 
 // Capacity returns the words to make for a slice that must hold need, and will never hold more than limit. Large
-// slices double up to a quarter of the limit and then take it all, so the outgrown ones together are half of it.
+// slices double up to a sixteenth of the limit and then quadruple, so the outgrown ones together are 3/8 of it.
 func Capacity(need, limit int) int {
 	if need <= 2*usualNursery {
 		return need + need/4
 	}
-	for share := limit / 4; share >= need; share /= 2 {
-		limit = share
+	share := limit
+	for divisor := 4; limit/divisor >= need; divisor = max(2*divisor, 16) {
+		share = limit / divisor
 	}
-	return max(need, limit)
+	return max(need, share)
 }
 
 // Copy is copy, except that it gives up soon after the context ends.

@@ -27,7 +27,7 @@ type roots struct {
 	values []heap.Word
 }
 
-func (r *roots) Trace(bool) {
+func (r *roots) Trace(heap.Pass) {
 	for i, v := range r.values {
 		r.values[i] = r.heap.Forward(v)
 	}

@@ -1,10 +1,7 @@
 package heap
 
 import (
-	"sort"
-
 	"github.com/tarry/tarry/internal/core"
-	"github.com/tarry/tarry/internal/machine/state"
 )
 
 // A map is a persistent B-tree. Each node is a header, and then keys and items by turns. The items are values in a
@@ -104,70 +101,6 @@ func (h *Heap) branch(d header, children []Word) Word {
 		body[2*i], body[2*i+1] = h.leastKey(child), child
 	}
 	return h.seal(at)
-}
-
-// A step is a node, and the index in its body of one of its keys.
-type step struct {
-	node Word
-	key  int
-}
-
-// Seek finds a key in a Natural map, or else where it would go, for the methods that follow.
-func (h *Heap) Seek(m Word, keyType *core.Type, key Word) (found bool) {
-	h.path = h.path[:0]
-	integral := keyType.Kind < core.FloatKind
-	for {
-		d, body := h.node(Index(m))
-		var at int // the last key that is not greater, or -2
-		if integral {
-			at = 2*countAtMost(body, int64(key)) - 2
-		} else {
-			at = 2*sort.Search(len(body)/2, func(i int) bool { return h.compare(keyType, body[2*i], key) > 0 }) - 2
-		}
-		if d.height() == 0 {
-			if found = at >= 0 && (body[at] == key || !integral && h.compare(keyType, body[at], key) == 0); !found {
-				at += 2
-			}
-			h.path = append(h.path, step{m, at})
-			return found
-		}
-		at = max(at, 0)
-		h.path = append(h.path, step{m, at})
-		m = body[at+1]
-	}
-}
-
-// countAtMost beats a bisection: it has no branch to mispredict, and its loads all miss the cache at once.
-func countAtMost(body []Word, key int64) (count int) {
-	for i := 0; i < len(body); i += 2 {
-		var one int
-		if int64(body[i]) <= key {
-			one = 1
-		}
-		count += one
-	}
-	return count
-}
-
-func (h *Heap) compare(t *core.Type, a, b Word) int {
-	if t.Kind == core.StringKind {
-		return h.CompareStrings(a, b)
-	}
-	return state.CompareKeys(h, t, a, b)
-}
-
-// SeekAt finds the entry at a position from zero to the map's size, for the methods that follow.
-func (h *Heap) SeekAt(m Word, position int) {
-	h.path = h.path[:0]
-	for d, body := h.node(Index(m)); d.height() > 0; d, body = h.node(Index(m)) {
-		at := 0
-		for ; at < len(body)-2 && position >= Entries(body[at+1]); at += 2 {
-			position -= Entries(body[at+1])
-		}
-		h.path = append(h.path, step{m, at})
-		m = body[at+1]
-	}
-	h.path = append(h.path, step{m, 2 * position})
 }
 
 // Key returns the key of the entry that was found.

@@ -51,6 +51,8 @@ type Machine struct {
 	raised  raised
 	memo    memo
 	many    *concurrent // or nil
+
+	pointers pointers // of the frame that was last traced
 }
 
 var _ state.Threaded = (*Machine)(nil)

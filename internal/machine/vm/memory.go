@@ -5,7 +5,6 @@ import (
 	"iter"
 	"unsafe"
 
-	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/bytecode"
 	"github.com/tarry/tarry/internal/machine/heap"
 	"github.com/tarry/tarry/internal/machine/state"
@@ -117,36 +116,44 @@ const framesPerPoll = 1 << 12
 type roots Machine
 
 // Trace implements heap.Roots.
-func (r *roots) Trace(all bool) {
+func (r *roots) Trace(pass heap.Pass) {
 	m := (*Machine)(r)
 	m.raised.exception = m.heap.Forward(m.raised.exception)
 	for _, t := range m.memo.used {
-		t.trace(m.heap, all)
+		t.trace(m.heap, pass)
 	}
 	if m.many != nil {
-		m.many.trace(m, all)
+		m.many.trace(m, pass)
 	}
-	m.traceFrames(m.stack, m.pc, m.fp, all)
+	m.traceFrames(m.stack, m.pc, m.fp, pass)
 }
 
 // traceFrames marks the links that it passes. So a later collection can stop at the first frame that has not returned
 // since, and a deep stack is not scanned again and again.
-func (m *Machine) traceFrames(stack []Word, pc, fp int, all bool) {
+func (m *Machine) traceFrames(stack []Word, pc, fp int, pass heap.Pass) {
 	visits := 0
 	for pc, fp := range framesOf(stack, pc, fp) {
 		if visits++; visits%framesPerPoll == 0 && m.heap.Context.Err() != nil {
 			return
 		}
-		point, frame := &m.program.Points[pc], stack[fp:]
-		point.Live.Each(func(v core.Var) {
-			if home := point.Func.Homes[v]; home.Pointer {
-				frame[home.Register] = m.heap.Forward(frame[home.Register])
-			}
-		})
+		if pc != m.pointers.pc { // a deep stack is mostly one call, over and over
+			m.pointers.pc, m.pointers.registers = pc, m.program.Points[pc].AppendPointers(m.pointers.registers[:0])
+		}
+		for _, r := range m.pointers.registers {
+			stack[fp+int(r)] = m.heap.Forward(stack[fp+int(r)])
+		}
 		link := &stack[fp-1]
-		if *link&Word(bytecode.Traced) != 0 && !all {
+		if *link&Word(bytecode.Traced) != 0 && !pass.All {
 			break
 		}
-		*link |= Word(bytecode.Traced)
+		if pass.Last {
+			*link |= Word(bytecode.Traced)
+		}
 	}
+}
+
+// pointers are the registers that hold live ones at an instruction.
+type pointers struct {
+	pc        int
+	registers []bytecode.Register
 }

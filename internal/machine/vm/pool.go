@@ -86,4 +86,4 @@ type onlyRoot struct {
 	value Word
 }
 
-func (r *onlyRoot) Trace(bool) { r.value = r.heap.Forward(r.value) }
+func (r *onlyRoot) Trace(heap.Pass) { r.value = r.heap.Forward(r.value) }

@@ -71,14 +71,16 @@ func (t *slots[T]) touch(at int32) {
 }
 
 // trace visits the items that may point into the nursery, or else all of them.
-func (t *slots[T]) trace(all bool, visit func(*T)) {
+func (t *slots[T]) trace(pass heap.Pass, visit func(*T)) {
 	for _, at := range t.touched {
-		if t.listed[at] = false; !all {
+		if t.listed[at] = !pass.Last; !pass.All {
 			visit(&t.items[at])
 		}
 	}
-	t.touched = t.touched[:0]
-	for at := 0; all && at < len(t.items); at++ {
+	if pass.Last {
+		t.touched = t.touched[:0]
+	}
+	for at := 0; pass.All && at < len(t.items); at++ {
 		visit(&t.items[at])
 	}
 }
@@ -127,11 +129,11 @@ func (m *Machine) payForSlots() error {
 	return nil
 }
 
-func (c *concurrent) trace(m *Machine, all bool) {
-	c.roots.trace(all, func(v *state.Value) { m.forward(v.Type, &v.Word) })
-	c.threads.trace(all, func(t *thread) {
+func (c *concurrent) trace(m *Machine, pass heap.Pass) {
+	c.roots.trace(pass, func(v *state.Value) { m.forward(v.Type, &v.Word) })
+	c.threads.trace(pass, func(t *thread) {
 		if t.begun {
-			m.traceFrames(t.stack, t.pc, t.fp, all)
+			m.traceFrames(t.stack, t.pc, t.fp, pass)
 		} else if t.fp > 0 {
 			for i, param := range t.called.Params() {
 				m.forward(param.Type, &t.stack[1+i])
