@@ -85,7 +85,7 @@ func suitsKind(t *Type) bool {
 	case ArrayKind, VarKind, FiberKind:
 		return len(t.Args) == 1 && !t.Natural
 	case MapKind:
-		return len(t.Args) == 2 && (!t.Natural || t.Args[0].Kind <= StringKind)
+		return len(t.Args) == 2 && (!t.Natural || t.Args[0].Flat())
 	}
 	mixed := func(c Case) bool { return partlyNamed(c.Fields) }
 	return !t.Natural && !partlyNamed(t.Fields) && !slices.ContainsFunc(t.Cases, mixed)

@@ -71,6 +71,7 @@ const (
 	ArrayLength
 	ArrayGet // raises Invalid_argument "index out of bounds"
 	ArrayOfList
+	ArrayOfReversed // a list's items, last first
 	ArrayToList
 	ArrayMake // length, filler
 	ArraySub  // array, start, length
@@ -164,7 +165,7 @@ const (
 	Joined                   // the bytes of StringJoin's result, and one for each piece
 	Scanned                  // the bytes that a search passes over, at most those of the string; charged afterwards
 	Descent                  // MapHeight, whatever the arguments
-	Search                   // MapHeight times one more than a key's bytes; a scalar has none
+	Search                   // MapHeight times one more than the bytes of a key's strings
 	Sorting                  // the Search of each key in a list of entries
 	Flat                     // FlatSteps, whatever the arguments
 	Crossed                  // a pattern's size, with its counted repeats written out, a text's bytes, and their product
@@ -191,7 +192,8 @@ type OpInfo struct {
 	Name string
 
 	// Signature gives the types of the arguments and the result. A letter stands for any type, the same each time,
-	// except that s stands for a scalar or a string, and c for a variable or a fiber. "..." repeats the argument before it.
+	// except that s stands for a scalar or a string, c for a variable or a fiber, and n for the keys of a Natural map.
+	// "..." repeats the argument before it.
 	Signature string
 
 	// Charges are taken before the work is done, beyond the one step that the caller's weight includes.
@@ -259,13 +261,14 @@ var ops = [opCount]OpInfo{
 	FormatInt:       {Name: "format_int", Signature: "string, int, int, int -> string", Charges: []Charge{{Magnitude, 1}, {Magnitude, 2}}},
 	FormatFloat:     {Name: "format_float", Signature: "string, int, int, float -> string", Charges: []Charge{{Magnitude, 1}, {Magnitude, 2}, {Places, 3}}},
 
-	ArrayLength: {Name: "array_length", Signature: "array(a) -> int", Total: true},
-	ArrayGet:    {Name: "array_get", Signature: "array(a), int -> a", Raises: true},
-	ArrayOfList: {Name: "array_of_list", Signature: "list(a) -> array(a)", Charges: []Charge{{Length, 0}}, Total: true},
-	ArrayToList: {Name: "array_to_list", Signature: "array(a) -> list(a)", Charges: []Charge{{Length, 0}}, Total: true},
-	ArrayMake:   {Name: "array_make", Signature: "int, a -> array(a)", Charges: []Charge{{Magnitude, 0}}},
-	ArraySub:    {Name: "array_sub", Signature: "array(a), int, int -> array(a)", Charges: []Charge{{Magnitude, 2}}},
-	ArrayAppend: {Name: "array_append", Signature: "array(a), array(a) -> array(a)", Charges: []Charge{{Length, 0}, {Length, 1}}, Total: true},
+	ArrayLength:     {Name: "array_length", Signature: "array(a) -> int", Total: true},
+	ArrayGet:        {Name: "array_get", Signature: "array(a), int -> a", Raises: true},
+	ArrayOfList:     {Name: "array_of_list", Signature: "list(a) -> array(a)", Charges: []Charge{{Length, 0}}, Total: true},
+	ArrayOfReversed: {Name: "array_of_reversed", Signature: "list(a) -> array(a)", Charges: []Charge{{Length, 0}}, Total: true},
+	ArrayToList:     {Name: "array_to_list", Signature: "array(a) -> list(a)", Charges: []Charge{{Length, 0}}, Total: true},
+	ArrayMake:       {Name: "array_make", Signature: "int, a -> array(a)", Charges: []Charge{{Magnitude, 0}}},
+	ArraySub:        {Name: "array_sub", Signature: "array(a), int, int -> array(a)", Charges: []Charge{{Magnitude, 2}}},
+	ArrayAppend:     {Name: "array_append", Signature: "array(a), array(a) -> array(a)", Charges: []Charge{{Length, 0}, {Length, 1}}, Total: true},
 
 	MapEmpty:     {Name: "map_empty", Signature: "unit -> map(k, v)", Total: true},
 	MapSize:      {Name: "map_size", Signature: "map(k, v) -> int", Total: true},
@@ -277,12 +280,12 @@ var ops = [opCount]OpInfo{
 	MapBindings:  {Name: "map_bindings", Signature: "map(k, v) -> list(pair(k, v))", Charges: []Charge{{Length, 0}}, Total: true},
 	MapOfSorted:  {Name: "map_of_sorted", Signature: "list(pair(k, v)) -> map(k, v)", Charges: []Charge{{Length, 0}}, Total: true},
 
-	MapFind:    {Name: "map_find", Signature: "s, map(s, v) -> v", Charges: []Charge{{Search, 0}}, Raises: true},
-	MapFindOpt: {Name: "map_find_opt", Signature: "s, map(s, v) -> option(v)", Charges: []Charge{{Search, 0}}, Total: true},
-	MapMem:     {Name: "map_mem", Signature: "s, map(s, v) -> bool", Charges: []Charge{{Search, 0}}, Total: true},
-	MapAdd:     {Name: "map_add", Signature: "s, v, map(s, v) -> map(s, v)", Charges: []Charge{{Search, 0}}, Total: true},
-	MapRemove:  {Name: "map_remove", Signature: "s, map(s, v) -> map(s, v)", Charges: []Charge{{Search, 0}}, Total: true},
-	MapOfList:  {Name: "map_of_list", Signature: "list(pair(s, v)) -> map(s, v)", Charges: []Charge{{Sorting, 0}}, Total: true},
+	MapFind:    {Name: "map_find", Signature: "n, map(n, v) -> v", Charges: []Charge{{Search, 0}}, Raises: true},
+	MapFindOpt: {Name: "map_find_opt", Signature: "n, map(n, v) -> option(v)", Charges: []Charge{{Search, 0}}, Total: true},
+	MapMem:     {Name: "map_mem", Signature: "n, map(n, v) -> bool", Charges: []Charge{{Search, 0}}, Total: true},
+	MapAdd:     {Name: "map_add", Signature: "n, v, map(n, v) -> map(n, v)", Charges: []Charge{{Search, 0}}, Total: true},
+	MapRemove:  {Name: "map_remove", Signature: "n, map(n, v) -> map(n, v)", Charges: []Charge{{Search, 0}}, Total: true},
+	MapOfList:  {Name: "map_of_list", Signature: "list(pair(n, v)) -> map(n, v)", Charges: []Charge{{Sorting, 0}}, Total: true},
 
 	JSONWrite: {Name: "json_write", Signature: "a -> result(string, string)", Charges: []Charge{{Tree, 0}}, Total: true},
 	JSONRead:  {Name: "json_read", Signature: "string -> result(a, string)", Charges: []Charge{{Bytes, 0}}, Total: true},

@@ -43,7 +43,7 @@ var meanings = [opCount]string{
 
 	ArrayLength: "Array.length $1", ArrayGet: "Array.get $1 $2", ArrayOfList: "Array.of_list $1",
 	ArrayMake: "Array.make $1 $2", ArraySub: "Array.sub $1 $2 $3", ArrayAppend: "Array.append $1 $2",
-	ArrayToList: "Array.to_list $1",
+	ArrayToList: "Array.to_list $1", ArrayOfReversed: "Array.of_list (List.rev $1)",
 
 	VarTable: "Stm.shared $1 $2", VarAt: "Stm.at $1 $2", VarMake: "Stm.make $1", VarGet: "Stm.get $1",
 	VarSet: "Stm.set $1 $2", Retry: "Stm.retry ()", Await: "Flow.await $1", CompareCells: "compare $1 $2",

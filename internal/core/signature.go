@@ -78,7 +78,7 @@ func (seen instance) matches(pattern string, t *Type) bool {
 	case "fiber":
 		fits = t.Kind == FiberKind
 	case "map":
-		fits = t.Kind == MapKind && (t.Natural || patterns[0] != "s")
+		fits = t.Kind == MapKind && (t.Natural || patterns[0] != "n")
 	case "pair":
 		if fits = len(t.Fields) == 2; fits {
 			parts = []*Type{t.Fields[0].Type, t.Fields[1].Type}

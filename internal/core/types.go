@@ -52,7 +52,7 @@ type Type struct {
 	Fields []Field
 	Cases  []Case // in order of declaration; a case's index is its tag
 
-	// Natural says that a map's keys are scalars or strings in the order of compare, which Go code knows too.
+	// Natural says that a map's keys are Flat and in the order of compare, which Go code knows too.
 	// Go code builds any other map in whatever order its entries come, and the program sorts it on receipt.
 	Natural bool
 }
@@ -126,6 +126,28 @@ func NewExn() *Type {
 
 // Scalar reports whether a value of t is one word that points at nothing.
 func (t *Type) Scalar() bool { return t.Kind < StringKind }
+
+// maxFlatParts bounds the work of comparing two Flat values.
+const maxFlatParts = 16
+
+// Flat reports whether t is a scalar, a string, a variant whose cases have no fields, or a small tuple of such types.
+func (t *Type) Flat() bool {
+	parts := 0
+	var flat func(t *Type) bool
+	flat = func(t *Type) bool {
+		if parts++; parts > maxFlatParts {
+			return false
+		}
+		switch t.Kind {
+		case TupleKind:
+			return t.Role != DecimalRole && !slices.ContainsFunc(t.Fields, func(f Field) bool { return !flat(f.Type) })
+		case VariantKind:
+			return t.Role == NoRole && !slices.ContainsFunc(t.Cases, func(c Case) bool { return len(c.Fields) > 0 })
+		}
+		return t.Kind <= StringKind
+	}
+	return flat(t)
+}
 
 // IsCell reports whether t is a variable or a fiber: a value with an identity, whose content may change.
 func (t *Type) IsCell() bool { return t.Kind == VarKind || t.Kind == FiberKind }

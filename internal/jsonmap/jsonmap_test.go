@@ -20,7 +20,7 @@ module Names = Map.Make (String)
 module Numbers = Map.Make (Int)
 module Tags = Set.Make (String)
 module Backwards = Map.Make (struct type t = string let compare a b = compare b a end)
-module Grid = Map.Make (struct type t = int * int let compare = compare end)
+module Grid = Map.Make (struct type t = int * int let compare a b = compare b a end)
 type line = { part_no : int; label : string [@key "type"]; remark : string option; memo : int option }
 type address = { line_1 : string; raw_html_body : string }
 type basket = { lines : line list }

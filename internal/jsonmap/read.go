@@ -332,7 +332,7 @@ func (r *reader) mapping(t *core.Type) (state.Word, error) {
 	}
 	entries, key := r.pop(base), t.Args[0]
 	sorted, repeat := entries, -1
-	if key.Kind <= core.StringKind {
+	if key.Flat() {
 		sorted, repeat, err = state.SortEntries(r.ctx, r.heap, key, entries)
 	} else if t.Role != core.SetRole {
 		repeat = r.firstRepeat(key, entries)

@@ -24,6 +24,14 @@ func (s *specializer) primitive(op *core.Primitive, args []*value) *value {
 		return s.construct(op.Type, 0, nil)
 	case core.ArrayOfList, core.ArrayToList, core.MapOfSorted, core.MapBindings:
 		return s.regroup(last, op.Type)
+	case core.ArrayOfReversed:
+		array := s.regroup(last, op.Type)
+		if array == nil {
+			return nil
+		}
+		items := slices.Clone(array.fields)
+		slices.Reverse(items)
+		return s.construct(op.Type, 0, items)
 	case core.ArrayLength, core.ArrayGet:
 		return s.readArray(op.Op, args)
 	case core.MapSize, core.MapKeyAt, core.MapValueAt, core.MapInsertAt, core.MapReplaceAt, core.MapRemoveAt:
@@ -139,7 +147,7 @@ func (s *specializer) byKey(op *core.Primitive, args []*value, m *value) *value 
 	if !m.node || !key.known() {
 		return nil
 	}
-	i, found := sort.Find(len(m.fields)/2, func(i int) int { return compareKeys(key.atom, m.fields[2*i].atom) })
+	i, found := sort.Find(len(m.fields)/2, func(i int) int { return compareKeys(key, m.fields[2*i]) })
 	switch {
 	case op.Op == core.MapMem:
 		return s.literal(core.Bool(found))
@@ -157,12 +165,15 @@ func (s *specializer) byKey(op *core.Primitive, args []*value, m *value) *value 
 	return nil
 }
 
-func compareKeys(a, b core.Atom) int {
-	switch a := a.(type) {
-	case core.String:
-		return cmp.Compare(a, b.(core.String))
-	case core.Float:
-		return cmp.Compare(a, b.(core.Float))
+func compareKeys(a, b *value) int {
+	if a.node {
+		return cmp.Or(cmp.Compare(a.tag, b.tag), slices.CompareFunc(a.fields, b.fields, compareKeys))
 	}
-	return cmp.Compare(int64(prim.WordOf(a)), int64(prim.WordOf(b)))
+	switch x := a.atom.(type) {
+	case core.String:
+		return cmp.Compare(x, b.atom.(core.String))
+	case core.Float:
+		return cmp.Compare(x, b.atom.(core.Float))
+	}
+	return cmp.Compare(int64(prim.WordOf(a.atom)), int64(prim.WordOf(b.atom)))
 }

@@ -74,7 +74,7 @@ func (x *explorer) madeBy(op operation, result *value, t trail) trail {
 		return t
 	case core.MapAdd, core.MapInsertAt:
 		return t.lengthening(op.Type, 1)
-	case core.StringSplit, core.ArrayOfList, core.ArrayToList, core.ArrayMake, core.ArrayAppend,
+	case core.StringSplit, core.ArrayOfList, core.ArrayOfReversed, core.ArrayToList, core.ArrayMake, core.ArrayAppend,
 		core.MapBindings, core.MapOfSorted, core.MapOfList:
 		return t.lengthening(op.Type, unlimited)
 	case core.StringConcat:

@@ -205,7 +205,7 @@ func (x *explorer) apply(op operation, t trail) (trail, *value) {
 		return x.format(op, t)
 	case core.ArrayGet:
 		return x.element(op, t)
-	case core.ArrayOfList, core.ArrayToList, core.MapBindings, core.MapOfSorted:
+	case core.ArrayOfList, core.ArrayOfReversed, core.ArrayToList, core.MapBindings, core.MapOfSorted:
 		return t, x.converted(op.Type, args[0], true)
 	case core.MapOfList:
 		return t, x.converted(op.Type, args[0], false)

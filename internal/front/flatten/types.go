@@ -255,7 +255,7 @@ func (f *flattener) fillMap(t *core.Type, decl *typed.Decl, keyName string, valu
 	t.Kind = core.MapKind
 	key := f.named(decl.Members.Types[keyName], nil)
 	t.Args = []*core.Type{key, value}
-	t.Natural = key.Kind <= core.StringKind && isCompare(decl.Members.Values["compare_keys"])
+	t.Natural = key.Flat() && isCompare(decl.Members.Values["compare_keys"])
 }
 
 // isCompare reports whether v is the polymorphic compare under another name.

@@ -5,6 +5,7 @@ type 'a t = 'a array
 
 external unchecked_make : int -> 'a -> 'a array = "%array_make" [@@private]
 external unchecked_sub : 'a array -> int -> int -> 'a array = "%array_sub" [@@private]
+external of_reversed : 'a list -> 'a array = "%array_of_reversed" [@@private]
 
 (** The number of items. *)
 external length : 'a array -> int = "%array_length"
@@ -30,8 +31,11 @@ external copy : 'a array -> 'a array = "%identity"
 (** [make n x] is [n] copies of [x]. *)
 let make n x = if n < 0 then invalid_arg "Array.make" else unchecked_make n x
 
+let rec gather f i stop results = if i >= stop then of_reversed results else gather f (i + 1) stop (f i :: results)
+[@@private]
+
 (** [init n f] is [[| f 0; ...; f (n - 1) |]]. *)
-let init n f = if n < 0 then invalid_arg "Array.init" else of_list (tabulate f 0 n)
+let init n f = if n < 0 then invalid_arg "Array.init" else gather f 0 n []
 
 (** [make_matrix rows columns x] has [x] in every place. *)
 let make_matrix rows columns x = if columns < 0 then invalid_arg "Array.make_matrix" else make rows (make columns x)
@@ -66,19 +70,21 @@ let iter f a = for_up 0 (length a - 1) (fun i -> f (get a i))
 (** Calls a function on each index and its item. *)
 let iteri f a = for_up 0 (length a - 1) (fun i -> f i (get a i))
 
-(* The maps go by way of a list. Of an item reached by index, the cost checker knows only that it is no larger than
-   the whole array. *)
+(* The maps go by way of a list, since the cost checker cannot follow a recursion through items reached by index. *)
+
+let rec map_from i f results = function [] -> results | x :: rest -> map_from (i + 1) f (f i x :: results) rest
+[@@private]
 
 (** The results of a function on each item. *)
-let map f a = of_list (List.map f (to_list a))
+let map f a = of_reversed (List.rev_map f (to_list a))
 
 (** The results of a function on each index and its item. *)
-let mapi f a = of_list (List.mapi f (to_list a))
+let mapi f a = of_reversed (map_from 0 f [] (to_list a))
 
 (** A [map] that passes a value along from each item to the next, and returns that too. *)
 let fold_left_map f acc a =
-  let acc, results = List.fold_left_map f acc (to_list a) in
-  (acc, of_list results)
+  let acc, results = List.fold_map_onto f acc [] (to_list a) in
+  (acc, of_reversed results)
 
 (* Searching *)
 

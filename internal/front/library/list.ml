@@ -129,14 +129,16 @@ let rec filter_map f = function
 let rec concat_map f = function [] -> [] | x :: rest -> f x @ concat_map f rest
 
 let rec fold_map_onto f acc results = function
-  | [] -> (acc, rev results)
+  | [] -> (acc, results)
   | x :: rest ->
       let acc, y = f acc x in
       fold_map_onto f acc (y :: results) rest
 [@@private]
 
 (** A [map] that passes a value along from each item to the next, and returns that too. *)
-let fold_left_map f acc list = fold_map_onto f acc [] list
+let fold_left_map f acc list =
+  let acc, results = fold_map_onto f acc [] list in
+  (acc, rev results)
 
 (* Two lists at once. Each of these raises [Invalid_argument] on reaching the end of one list alone. *)
 

@@ -3,7 +3,7 @@
 (* What maps and sets of every key type share, so that it is typed once rather than for each application of a functor.
 
    To the machine a map is a sequence of entries. It can find a key by itself only if the order is the natural one on
-   scalars or strings; for any other order, the code here finds the key's position by binary search.
+   flat keys, such as strings or pairs of ints; otherwise the code here finds the key's position by binary search.
 
    No type here can say that ['m] is a map from ['k] to ['v]. The functors say so in their annotations, which is why
    each function's own type must mention the keys and the values that it touches. *)

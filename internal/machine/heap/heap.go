@@ -82,9 +82,9 @@ func (h *Heap) Reset() {
 // Freeze makes every value static. It follows a call of CollectAll.
 func (h *Heap) Freeze() { h.static = h.Top }
 
-// Footprint returns the bytes of Go's memory that the heap holds, beyond its static values.
-func (h *Heap) Footprint() int {
-	return 8 * (cap(h.Words) - h.static + cap(h.compactor.blocks)*3 + cap(h.compactor.pending))
+// Footprint returns the bytes of Go's memory that the heap holds beyond its static values, and those that it uses.
+func (h *Heap) Footprint() (held, used int) {
+	return 8 * (cap(h.Words) - h.static + 3*cap(h.compactor.blocks) + cap(h.compactor.pending)), 8 * (h.Top - h.static)
 }
 
 // Limit returns the most words that may be allocated and claimed.

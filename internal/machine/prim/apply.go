@@ -23,7 +23,7 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 	switch op.Op {
 	case core.Equal, core.Less, core.LessEqual, core.Compare:
 		if types[0].Kind == core.StringKind {
-			return comparison(op.Op, int64(bytes.Compare(h.Bytes(args[0]), h.Bytes(args[1]))), 0), nil
+			return Comparison(op.Op, int64(bytes.Compare(h.Bytes(args[0]), h.Bytes(args[1]))), 0), nil
 		}
 	case core.FloatMath1:
 		if f := math1(string(h.Bytes(args[0]))); f != nil {
@@ -86,8 +86,8 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 			return h.Element(types[0], args[0], int(args[1])), nil
 		}
 		return 0, OutOfBounds
-	case core.ArrayOfList:
-		return env.arrayOfList(op.Type, types[0], args[0])
+	case core.ArrayOfList, core.ArrayOfReversed:
+		return env.arrayOfList(op, types[0], args[0])
 	case core.ArrayToList:
 		return env.listOfArray(op.Type, types[0], args[0])
 	case core.ArrayMake:

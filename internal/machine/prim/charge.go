@@ -79,12 +79,17 @@ func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int6
 	return 0, nil
 }
 
-// size returns the bytes of a string, and zero for a scalar.
-func (e *Env) size(t *core.Type, v Word) int64 {
-	if t.Kind != core.StringKind {
-		return 0
+// size returns the bytes in the strings of a Flat value.
+func (e *Env) size(t *core.Type, v Word) (bytes int64) {
+	if t.Kind == core.StringKind {
+		return int64(len(e.Heap.Bytes(v)))
 	}
-	return int64(len(e.Heap.Bytes(v)))
+	for i := range t.Fields {
+		if field := t.Fields[i].Type; !field.Scalar() {
+			bytes += e.size(field, e.Heap.Field(t, v, i))
+		}
+	}
+	return bytes
 }
 
 func (e *Env) search(t *core.Type, key Word) int64 { return core.MapHeight * (1 + e.size(t, key)) }

@@ -1,11 +1,13 @@
 package prim
 
 import (
+	"slices"
+
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
-func (e *Env) arrayOfList(t, listType *core.Type, list Word) (Word, error) {
+func (e *Env) arrayOfList(op *core.Primitive, listType *core.Type, list Word) (Word, error) {
 	h, elements := e.Heap, e.buffer(int64(e.cells))
 	for i := range e.cells {
 		if err := e.poll(i); err != nil {
@@ -14,7 +16,10 @@ func (e *Env) arrayOfList(t, listType *core.Type, list Word) (Word, error) {
 		elements = append(elements, h.Field(listType, list, 0))
 		list = h.Field(listType, list, 1)
 	}
-	return h.Construct(t, 0, elements), nil
+	if op.Op == core.ArrayOfReversed {
+		slices.Reverse(elements)
+	}
+	return h.Construct(op.Type, 0, elements), nil
 }
 
 func (e *Env) listOfArray(t, arrayType *core.Type, array Word) (Word, error) {

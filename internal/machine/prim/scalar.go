@@ -112,9 +112,9 @@ func Scalar(op core.Op, operand core.Kind, args []Word) (Word, error) {
 
 	case core.Equal, core.Less, core.LessEqual, core.Compare:
 		if operand == core.FloatKind {
-			return comparison(op, x, y), nil
+			return Comparison(op, x, y), nil
 		}
-		return comparison(op, a, b), nil
+		return Comparison(op, a, b), nil
 	case core.CompareIntFloat:
 		return Word(compareIntFloat(a, y)), nil
 
@@ -154,7 +154,8 @@ func exact(n int64, fits bool) (Word, error) {
 	return Word(n), nil
 }
 
-func comparison[T int64 | float64](op core.Op, a, b T) Word {
+// Comparison applies Equal, Less, LessEqual or Compare to two numbers.
+func Comparison[T int64 | float64](op core.Op, a, b T) Word {
 	switch op {
 	case core.Equal:
 		return Bool(a == b)

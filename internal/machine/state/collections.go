@@ -118,7 +118,7 @@ func SortEntries(
 		order[i] = ranked{keyRank(h, key, keysAndValues[2*i]), i}
 	}
 	byKey := func(a, b ranked) int {
-		if a.rank != b.rank || key.Kind != core.StringKind {
+		if a.rank != b.rank || key.Scalar() {
 			return cmp.Compare(a.rank, b.rank)
 		}
 		return CompareKeys(h, key, keysAndValues[2*a.position], keysAndValues[2*b.position])
@@ -141,7 +141,7 @@ func SortEntries(
 	return sorted, repeat, nil
 }
 
-// keyRank orders keys without touching the heap again: exactly for scalars, and by the first eight bytes for strings.
+// keyRank orders keys without touching the heap again: exactly for scalars, and otherwise by how they begin.
 func keyRank(h Heap, t *core.Type, v Word) uint64 {
 	const sign = 1 << 63
 	switch t.Kind {
@@ -152,6 +152,10 @@ func keyRank(h Heap, t *core.Type, v Word) uint64 {
 			rank |= uint64(b) << (56 - 8*i)
 		}
 		return rank
+	case core.TupleKind:
+		return keyRank(h, t.Fields[0].Type, h.Field(t, v, 0))
+	case core.VariantKind:
+		return uint64(h.Tag(t, v))
 	case core.FloatKind:
 		switch f := math.Float64frombits(v); {
 		case math.IsNaN(f):
@@ -164,13 +168,22 @@ func keyRank(h Heap, t *core.Type, v Word) uint64 {
 	return v ^ sign
 }
 
-// CompareKeys orders two scalars or two strings of type t as the Compare primitive does.
+// CompareKeys orders two values of the Flat type t as compare does.
 func CompareKeys(h Heap, t *core.Type, a, b Word) int {
 	switch t.Kind {
 	case core.StringKind:
 		return bytes.Compare(h.Bytes(a), h.Bytes(b))
 	case core.FloatKind:
 		return cmp.Compare(math.Float64frombits(a), math.Float64frombits(b))
+	case core.VariantKind:
+		return cmp.Compare(h.Tag(t, a), h.Tag(t, b))
+	case core.TupleKind:
+		for i, field := range t.Fields {
+			if sign := CompareKeys(h, field.Type, h.Field(t, a, i), h.Field(t, b, i)); sign != 0 {
+				return sign
+			}
+		}
+		return 0
 	}
 	return cmp.Compare(int64(a), int64(b))
 }

@@ -53,6 +53,11 @@ func (m *Machine) collect(need int) error {
 	return m.collected(m.heap.Collect((*roots)(m), need))
 }
 
+func (m *Machine) collectAll() error {
+	m.trimStack()
+	return m.collected(m.heap.CollectAll((*roots)(m), 0))
+}
+
 // collected turns the error of a collection into the end of the run.
 func (m *Machine) collected(err error) error {
 	if err != nil {
@@ -78,9 +83,8 @@ func (m *Machine) build(work func() error) error {
 	if fitted {
 		return err
 	}
-	m.trimStack()
-	if err := m.heap.CollectAll((*roots)(m), 0); err != nil {
-		return m.collected(err)
+	if err := m.collectAll(); err != nil {
+		return err
 	}
 	if fitted, err = attempt(work); !fitted {
 		return m.collected(heap.ErrFull)
@@ -91,12 +95,16 @@ func (m *Machine) build(work func() error) error {
 func attempt(work func() error) (fitted bool, err error) {
 	defer func() {
 		if !fitted {
-			if cause := recover(); cause != nil && cause != (heap.Exhausted{}) {
-				panic(cause)
-			}
+			passUnlessExhausted(recover())
 		}
 	}()
 	return true, work()
+}
+
+func passUnlessExhausted(cause any) {
+	if cause != nil && cause != (heap.Exhausted{}) {
+		panic(cause)
+	}
 }
 
 // framesOf yields the instruction and the base of each frame on a stack, from the innermost, which is given.

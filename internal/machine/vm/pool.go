@@ -24,8 +24,12 @@ type image struct {
 	globals, statics []Word
 }
 
-// maxIdleBytes is the most that a machine may have grown, and still be kept.
-const maxIdleBytes = 1 << 20
+// A machine is kept if it holds at most maxIdleBytes, or at most maxSlack times what its last run ended with. So a
+// series of large runs pays for its memory once, and the first small run lets it go.
+const (
+	maxIdleBytes = 1 << 20
+	maxSlack     = 16
+)
 
 // NewPool returns a pool of machines with these limits.
 func NewPool(p *bytecode.Program, limits state.Limits) *Pool {
@@ -44,7 +48,8 @@ func (p *Pool) Get() *Machine {
 
 // Put takes back a machine that Get returned, in whatever state. Its values may not be used afterwards.
 func (p *Pool) Put(m *Machine) {
-	if m.heap.Footprint()+8*len(m.stack) <= maxIdleBytes && m.memo.open == 0 {
+	held, used := m.heap.Footprint()
+	if held+8*len(m.stack) <= max(maxIdleBytes, maxSlack*(used+8*m.granted)) && m.memo.open == 0 {
 		m.heap.Context, m.env.Context, m.input, m.pending = nil, nil, nil, nil
 		if m.many != nil {
 			m.dropThreads()

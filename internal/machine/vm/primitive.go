@@ -1,8 +1,6 @@
 package vm
 
 import (
-	"strconv"
-
 	"github.com/tarry/tarry/internal/core"
 	b "github.com/tarry/tarry/internal/machine/bytecode"
 	"github.com/tarry/tarry/internal/machine/heap"
@@ -34,31 +32,27 @@ func (m *Machine) primitive(o *b.Operation) error {
 		return err
 	}
 	args := m.operands(o)
-	result, done := m.shortcut(o, args)
-	if done {
+	if result, done := m.shortcut(o, args); done {
 		m.yield(result)
 		return nil
 	}
-	var failure error
-	var tried bool
-	err := m.build(func() error {
-		if tried { // and the collection since then has moved the operands
-			args = m.operands(o)
+	result, fitted, failure := m.attemptPrimitive(o, args)
+	if !fitted {
+		if err := m.collectAll(); err != nil {
+			return err
 		}
-		m.env.Context, m.env.Steps, tried = m.heap.Context, m.stepsLeft(), true
-		result, failure = m.apply(o, args)
-		return nil
-	})
-	if err == nil {
-		err = m.spend(m.stepsLeft() - m.env.Steps)
+		if result, fitted, failure = m.attemptPrimitive(o, m.operands(o)); !fitted { // the operands have moved
+			return m.collected(heap.ErrFull)
+		}
 	}
-	if err != nil {
+	if err := m.spend(m.stepsLeft() - m.env.Steps); err != nil {
 		return err
 	}
-	switch failure := failure.(type) { //nolint:errorlint // a primitive wraps nothing
-	case nil:
+	if failure == nil {
 		m.yield(result)
 		return nil
+	}
+	switch failure := failure.(type) { //nolint:errorlint // a primitive wraps nothing
 	case prim.Raise:
 		return m.raiseBuiltIn(failure)
 	case prim.Fault:
@@ -67,67 +61,54 @@ func (m *Machine) primitive(o *b.Operation) error {
 	return failure
 }
 
-// shortcut does the commonest operations on strings when nothing can go wrong: their operands are in range, and the
-// fuel and the nursery suffice. It spares them the general code's charges and its calls through an interface.
-func (m *Machine) shortcut(o *b.Operation, args []Word) (result Word, done bool) {
-	h := m.heap
-	affords := func(steps, bytes int) bool {
-		if int64(steps) > m.fuel || bytes/8 >= len(h.Words)-h.Top {
-			return false
+func (m *Machine) attemptPrimitive(o *b.Operation, args []Word) (result Word, fitted bool, err error) {
+	defer func() {
+		if !fitted {
+			passUnlessExhausted(recover())
 		}
-		m.fuel -= int64(steps)
-		return true
-	}
-	switch o.Primitive.Op {
-	case core.StringConcat:
-		length := 0
-		for _, part := range args {
-			length += heap.Length(part)
-		}
-		if affords(length, length) {
-			result, into := h.NewString(length)
-			for _, part := range args {
-				into = into[copy(into, h.Bytes(part)):]
-			}
-			return result, true
-		}
-	case core.StringSub:
-		text, start, length := h.Bytes(args[0]), args[1], args[2]
-		if start <= Word(len(text)) && length <= Word(len(text))-start && affords(int(length), int(length)) {
-			return m.newText(text[start:][:length]), true
-		}
-	case core.StringOfInt:
-		var digits [20]byte
-		if affords(0, len(digits)) {
-			return m.newText(strconv.AppendInt(digits[:0], int64(args[0]), 10)), true
-		}
-	case core.Compare:
-		if o.Types[0] == core.StringType && affords(min(heap.Length(args[0]), heap.Length(args[1])), 0) {
-			return Word(h.CompareStrings(args[0], args[1])), true
-		}
-	}
-	return 0, false
+	}()
+	m.env.Context, m.env.Steps = m.heap.Context, m.stepsLeft()
+	result, err = m.apply(o, args)
+	return result, true, err
 }
 
-func (m *Machine) newText(text []byte) Word {
-	result, into := m.heap.NewString(len(text))
-	copy(into, text)
-	return result
-}
-
-// apply does the operations that walk a map's tree, and leaves the rest to package prim.
+// apply does the operations that walk a map's tree or convert a long list, and leaves the rest to package prim.
 func (m *Machine) apply(o *b.Operation, args []Word) (Word, error) {
-	op := o.Primitive.Op
+	op, t := o.Primitive.Op, o.Primitive.Type
 	byPosition, byKey := core.MapKeyAt <= op && op <= core.MapRemoveAt, core.MapFind <= op && op <= core.MapRemove
-	if !byPosition && !byKey {
+	switch {
+	case op == core.ArrayOfList || op == core.ArrayOfReversed:
+		return m.arrayOfList(t, args[0], op == core.ArrayOfReversed)
+	case !byPosition && !byKey && op != core.MapBindings && op != core.ArrayToList:
 		return prim.Apply(&m.env, o.Primitive, o.Types, args)
 	}
-	if err := prim.Charge(&m.env, op, o.Types, args); err != nil {
+	switch err := prim.Charge(&m.env, op, o.Types, args); {
+	case err != nil:
+		return 0, err
+	case byKey:
+		return m.applyByKey(o, args)
+	case byPosition:
+		return m.applyByPosition(o, args)
+	case op == core.MapBindings:
+		return m.heap.Bindings(t, args[0])
+	}
+	return m.heap.ListOfArray(t, args[0])
+}
+
+func (m *Machine) arrayOfList(t *core.Type, list Word, reversed bool) (Word, error) {
+	length, err := m.heap.ListLength(list, m.env.Steps)
+	if err != nil {
 		return 0, err
 	}
-	if byKey {
-		return m.applyByKey(o, args)
+	if int64(length) > m.env.Steps {
+		return 0, prim.StepLimit
 	}
+	m.env.Steps -= int64(length)
+	return m.heap.ArrayOfList(t, list, length, reversed)
+}
+
+func (m *Machine) applyByPosition(o *b.Operation, args []Word) (Word, error) {
+	op := o.Primitive.Op
 	h, position, tree := m.heap, args[0], args[len(args)-1]
 	if size := Word(heap.Entries(tree)); position > size || position == size && op != core.MapInsertAt {
 		return 0, prim.Malformed
