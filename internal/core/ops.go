@@ -84,6 +84,7 @@ const (
 	MapValueAt
 	MapInsertAt  // position, key, value
 	MapReplaceAt // position, key, value
+	MapSub       // start, length
 	MapRemoveAt
 	MapBindings
 	MapOfSorted // keeps the order given
@@ -277,6 +278,7 @@ var ops = [opCount]OpInfo{
 	MapInsertAt:  {Name: "map_insert_at", Signature: "int, k, v, map(k, v) -> map(k, v)", Charges: []Charge{{Descent, 0}}},
 	MapReplaceAt: {Name: "map_replace_at", Signature: "int, k, v, map(k, v) -> map(k, v)", Charges: []Charge{{Descent, 0}}},
 	MapRemoveAt:  {Name: "map_remove_at", Signature: "int, map(k, v) -> map(k, v)", Charges: []Charge{{Descent, 0}}},
+	MapSub:       {Name: "map_sub", Signature: "int, int, map(k, v) -> map(k, v)", Charges: []Charge{{Descent, 0}}},
 	MapBindings:  {Name: "map_bindings", Signature: "map(k, v) -> list(pair(k, v))", Charges: []Charge{{Length, 0}}, Total: true},
 	MapOfSorted:  {Name: "map_of_sorted", Signature: "list(pair(k, v)) -> map(k, v)", Charges: []Charge{{Length, 0}}, Total: true},
 

@@ -57,6 +57,7 @@ var meanings = [opCount]string{
 	MapInsertAt:  "$O ($S $1 0 [ ($2, $3) ] ($B $4))",
 	MapReplaceAt: "$O ($S $1 1 [ ($2, $3) ] ($B $4))",
 	MapRemoveAt:  "$O ($S $1 1 [] ($B $2))",
+	MapSub:       "$O (List.take $2 (List.drop $1 ($B $3)))",
 	MapBindings:  "$B $1",
 	MapOfSorted:  "$O $1",
 	MapFind:      "$M.find $1 $2",

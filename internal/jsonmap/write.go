@@ -3,6 +3,7 @@ package jsonmap
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -75,6 +76,9 @@ func (w *writer) value(t *core.Type, v state.Word) (err error) {
 	}
 	if err := w.poll(); err != nil {
 		return err
+	}
+	if n := len(w.out); cap(w.out)-n < n/16 { // append alone would grow a long slice by too little at a time
+		w.out = slices.Grow(w.out, min(n, w.room()))
 	}
 	switch h := w.heap; {
 	case t.Kind == core.IntKind:

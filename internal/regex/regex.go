@@ -34,6 +34,7 @@ type Pattern struct {
 	first        *regexp.Regexp
 	later        func() (*regexp.Regexp, error) // any character and then the pattern, as group 1
 	instructions int
+	prefix       []byte // of every match
 }
 
 var cache struct {
@@ -101,7 +102,8 @@ func compile(source string) (p *Pattern, weight int, err error) {
 	for _, instruction := range program.Inst {
 		weight += perInstruction + len(instruction.Rune)
 	}
-	p = &Pattern{instructions: len(program.Inst)}
+	prefix, _ := program.Prefix()
+	p = &Pattern{instructions: len(program.Inst), prefix: []byte(prefix)}
 	p.later = sync.OnceValues(func() (*regexp.Regexp, error) {
 		if later, err := regexp.Compile(`(?s:.)(` + source + `)`); err == nil {
 			return later, nil
@@ -115,9 +117,17 @@ func compile(source string) (p *Pattern, weight int, err error) {
 // quick reports whether a search is too short to need watching, which lets regexp use its faster methods.
 func (p *Pattern) quick(text []byte) bool { return len(text) <= pollEvery/p.instructions }
 
+// skip drops the start of text, up to where a match might begin. Through a reader, regexp cannot do that itself.
+func (p *Pattern) skip(text []byte) []byte {
+	if at := bytes.Index(text, p.prefix); at >= 0 {
+		return text[at:]
+	}
+	return nil
+}
+
 // Matches reports whether the pattern matches anywhere in text. The error is the context's.
 func (p *Pattern) Matches(ctx context.Context, text []byte) (bool, error) {
-	if p.quick(text) {
+	if text = p.skip(text); p.quick(text) {
 		return p.first.Match(text), nil
 	}
 	r := p.reader(ctx, text)
@@ -127,7 +137,7 @@ func (p *Pattern) Matches(ctx context.Context, text []byte) (bool, error) {
 
 // Find returns the first match and then its groups, or nothing. The error is the context's.
 func (p *Pattern) Find(ctx context.Context, text []byte) (groups [][]byte, err error) {
-	if p.quick(text) {
+	if text = p.skip(text); p.quick(text) {
 		return p.first.FindSubmatch(text), nil
 	}
 	r := p.reader(ctx, text)
@@ -139,6 +149,20 @@ func (p *Pattern) Find(ctx context.Context, text []byte) (groups [][]byte, err e
 
 // Split hands over what lies before, between and after the matches. An empty match just after another does not count.
 func (p *Pattern) Split(ctx context.Context, text []byte, piece func([]byte)) error {
+	if n := int64(len(text)); n*n > min(freeReading, int64(pollEvery/p.instructions)) {
+		return p.splitWatching(ctx, text, piece)
+	}
+	taken := 0
+	for _, ends := range p.first.FindAllIndex(text, -1) {
+		piece(text[taken:ends[0]])
+		taken = ends[1]
+	}
+	piece(text[taken:])
+	return nil
+}
+
+// splitWatching is Split for a text so long that reading it once for each match would matter.
+func (p *Pattern) splitWatching(ctx context.Context, text []byte, piece func([]byte)) error {
 	r, taken, matched := p.reader(ctx, text), 0, false
 	for from := 0; from <= len(text); {
 		start, end, err := p.next(r, text, from)
@@ -165,9 +189,11 @@ func (p *Pattern) Split(ctx context.Context, text []byte, piece func([]byte)) er
 
 // next returns the first match that starts at from or later; start is negative if there is none.
 func (p *Pattern) next(r *reader, text []byte, from int) (start, end int, err error) {
-	if from == 0 {
+	if from == 0 || len(p.prefix) > 0 { // then what lies before does not matter
+		r.rest = p.skip(text[from:])
+		from = len(text) - len(r.rest)
 		if ends := p.first.FindReaderIndex(r); ends != nil {
-			return ends[0], ends[1], r.err
+			return from + ends[0], from + ends[1], r.err
 		}
 		return -1, -1, r.err
 	}

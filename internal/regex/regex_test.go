@@ -13,7 +13,7 @@ import (
 
 // FuzzSplit compares the searches that resume in the middle of a text with regexp's own.
 func FuzzSplit(f *testing.F) {
-	for _, pattern := range []string{"", "a*", "^a", `\b`, "(?m)^|$", "a|é|", `\Qa.`, `(?i)\BA`, "(?U)a+", `[^a]`} {
+	for _, pattern := range []string{"", "a*", "^a", `\b`, "(?m)^|$", "a|é|", `\Qa.`, `(?i)\BA`, "(?U)a+", `[^a]`, `aa\b`, "é$"} {
 		for _, text := range []string{"", "aa baa.\naé", "\xffé\xc3a\xa9"} {
 			f.Add(pattern, []byte(text))
 		}
@@ -24,7 +24,7 @@ func FuzzSplit(f *testing.F) {
 			return
 		}
 		var pieces [][]byte
-		err = p.Split(t.Context(), text, func(piece []byte) { pieces = append(pieces, piece) })
+		err = p.splitWatching(t.Context(), text, func(piece []byte) { pieces = append(pieces, piece) })
 		got, want := bytes.Join(pieces, []byte("|")), regexp.MustCompile(pattern).ReplaceAllLiteral(text, []byte("|"))
 		if err != nil || !bytes.Equal(got, want) {
 			t.Fatalf("%q in %q: %q, %v; want %q", pattern, text, got, err, want)

@@ -34,7 +34,7 @@ func (s *specializer) primitive(op *core.Primitive, args []*value) *value {
 		return s.construct(op.Type, 0, items)
 	case core.ArrayLength, core.ArrayGet:
 		return s.readArray(op.Op, args)
-	case core.MapSize, core.MapKeyAt, core.MapValueAt, core.MapInsertAt, core.MapReplaceAt, core.MapRemoveAt:
+	case core.MapSize, core.MapKeyAt, core.MapValueAt, core.MapInsertAt, core.MapReplaceAt, core.MapRemoveAt, core.MapSub:
 		return s.byPosition(op.Op, args, last)
 	case core.MapFind, core.MapFindOpt, core.MapMem, core.MapAdd, core.MapRemove:
 		return s.byKey(op, args, last)
@@ -116,10 +116,15 @@ func (s *specializer) byPosition(op core.Op, args []*value, m *value) *value {
 		return s.literal(size)
 	}
 	i, ok := args[0].atom.(core.Int)
-	if !ok || i < 0 || i > size || i == size && op != core.MapInsertAt {
+	if !ok || i < 0 || i > size || i == size && op != core.MapInsertAt && op != core.MapSub {
 		return nil
 	}
 	switch op {
+	case core.MapSub:
+		if n, ok := args[1].atom.(core.Int); ok && 0 <= n && n <= size-i {
+			return s.construct(m.t, 0, m.fields[2*i:2*(i+n)])
+		}
+		return nil
 	case core.MapKeyAt:
 		return m.fields[2*i]
 	case core.MapValueAt:

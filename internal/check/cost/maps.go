@@ -45,6 +45,8 @@ func (x *explorer) mapOperation(op operation, t trail) (trail, *value) {
 	name, keys, values := nameSlot(whole, op.args[0], op.Args[0], byPosition), field{whole.typ, 0, 0}, field{whole.typ, 0, 1}
 	asked := &question{whole, op.args[0]}
 	switch op.Op {
+	case core.MapSub:
+		return t, x.shaped(op.Type, false, func(k key) form { return x.upTo(whole.size(k)) })
 	case core.MapKeyAt:
 		found := x.within(whole, keys, op.matters)
 		return t.then(membership{question{whole, found}, true}, nil), found

@@ -159,7 +159,12 @@ func (b *builder) compareParts(j job, x, y core.Atom) core.Expr {
 		item := b.derivedValue(derivation{j, t.Args[0]})
 		return b.callLibrary(b.source.Library(walk), t.Args[0], item, value{atom: x}, value{atom: y})
 	case t.Kind == core.MapKind:
-		return b.compare(j, b.bindings(x), b.bindings(y), nil)
+		byEntries := func() core.Expr { return b.compare(j, b.bindings(x), b.bindings(y), nil) }
+		if j != equality {
+			return byEntries()
+		}
+		size := func(m core.Atom) core.Atom { return b.primitive(core.MapSize, core.IntType, nil, m) }
+		return &core.If{Test: b.test(core.Equal, size(x), size(y)), Then: b.block(byEntries), Else: only(core.Bool(false))}
 	}
 	return b.compareCases(j, x, y)
 }

@@ -35,10 +35,10 @@ let code = function Half_even -> 0 | Half_up -> 1 | Down -> 2 | Up -> 3 [@@priva
 
 (** The quotient, rounded once to so many places. Raises [Division_by_zero]. *)
 let div ~places rounding a b =
-  if compare b (of_int 0) = 0 then raise Division_by_zero else divide places (code rounding) a b
+  if b.high = 0 && b.low = 0 then raise Division_by_zero else divide places (code rounding) a b
 
 (** The number with exactly so many places. Negative places round to tens, hundreds and so on. *)
-let round ~places rounding d = divide places (code rounding) d (of_int 1)
+let round ~places rounding d = divide places (code rounding) d { high = 0; low = 1; places = 0 }
 
 (** The number rounded to an integer. One that is too large for [int] is an overflow fault. *)
 let to_int rounding d = truncate (round ~places:0 rounding d)

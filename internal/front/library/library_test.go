@@ -26,7 +26,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected output of the programs that OCaml cannot run")
 
-// ownOutput names the programs that use Tarry's additions. Every other .out file is what OCaml 5.3 prints.
+// ownOutput names the programs that use Tarry's additions. Every other .out file is what OCaml prints.
 var ownOutput = map[string]bool{
 	"additions": true, "json": true, "flow": true, "decimal": true, "time": true, "regex": true,
 }

@@ -18,6 +18,7 @@ module Ordered = struct
   external insert_at : int -> 'k -> 'v -> 'm -> 'm = "%map_insert_at"
   external replace_at : int -> 'k -> 'v -> 'm -> 'm = "%map_replace_at"
   external remove_at : int -> 'm -> 'm = "%map_remove_at"
+  external sub : int -> int -> 'm -> 'm = "%map_sub"
   external natural_find : 'k -> 'm -> 'v = "%map_find"
   external natural_find_opt : 'k -> 'm -> 'v option = "%map_find_opt"
   external natural_mem : 'k -> 'm -> bool = "%map_mem"
@@ -117,9 +118,10 @@ module Ordered = struct
     (of_sorted passed, of_sorted failed)
 
   (* The entries before a key and those after it, given its position as [search] has it. *)
-  let split i (entries : ('k * 'v) list) : 'm * 'm =
+  let split i (m : 'm) : 'm * 'm =
     let before = if i >= 0 then i else -1 - i in
-    (of_sorted (List.first before entries), of_sorted (List.skip (if i >= 0 then i + 1 else before) entries))
+    let after = if i >= 0 then i + 1 else before in
+    (sub 0 before m, sub after (size m - after) m)
 end
 [@@private]
 
@@ -247,7 +249,7 @@ struct
   (** The entries before a key, its value, and the entries after it. *)
   let split key (m : 'a t) : 'a t * 'a option * 'a t =
     let i = Ordered.position compare_keys key m in
-    let before, after = Ordered.split i (bindings m) in
+    let before, after = Ordered.split i m in
     (before, Ordered.at_opt Ordered.value_at i m, after)
 
   (** Whether every entry passes the test. *)

@@ -97,7 +97,7 @@ struct
   (** The elements before this one, whether it is there, and the elements after it. *)
   let split x s : t * bool * t =
     let i = Ordered.position compare_keys x s in
-    let before, after = Ordered.split i (bindings s) in
+    let before, after = Ordered.split i s in
     (before, i >= 0, after)
 
   (** The least element. Raises [Not_found] if there is none. *)

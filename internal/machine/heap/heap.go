@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -191,17 +190,21 @@ func (h *Heap) Bytes(v Word) []byte {
 	return bytesOf(h.Words[Index(v):])[:n:n]
 }
 
-// CompareStrings returns -1, 0 or 1, as bytes.Compare does. Most strings are told apart by their first words.
+// CompareStrings returns -1, 0 or 1, as bytes.Compare does.
 func (h *Heap) CompareStrings(a, b Word) int {
-	if Length(a) > 0 && Length(b) > 0 {
-		x := binary.BigEndian.Uint64(bytesOf(h.Words[Index(a):][:1]))
-		y := binary.BigEndian.Uint64(bytesOf(h.Words[Index(b):][:1]))
-		if x != y {
-			return cmp.Compare(x, y)
+	for i := range wordsFor(min(Length(a), Length(b), shortString)) {
+		if x, y := prefix(h.Words, a+Word(i)), prefix(h.Words, b+Word(i)); x != y {
+			return 1 - 2*oneIf(x < y)
 		}
+	}
+	if min(Length(a), Length(b)) <= shortString {
+		return cmp.Compare(Length(a), Length(b))
 	}
 	return bytes.Compare(h.Bytes(a), h.Bytes(b))
 }
+
+// shortString is the most bytes that are quicker to compare a word at a time.
+const shortString = 32
 
 // Len implements state.Heap.
 func (h *Heap) Len(t *core.Type, v Word) int {

@@ -2,6 +2,7 @@ package heap
 
 import (
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/state"
 )
 
 // A map is a persistent B-tree. Each node is a header, and then keys and items by turns. The items are values in a
@@ -173,3 +174,25 @@ func (h *Heap) Remove(t *core.Type) Word {
 
 // Copy returns a new node with the entries of m.
 func (h *Heap) Copy(m Word) Word { return h.nodeOf(h.node(Index(m))) }
+
+// Part returns a new map of type t, with the entries of m from one position up to another.
+func (h *Heap) Part(t *core.Type, m Word, from, to int) Word {
+	d, body := h.node(Index(m))
+	switch {
+	case from == to:
+		return h.NewMapNode(t, 0, nil)
+	case d.height() == 0:
+		return h.nodeOf(d, body[2*from:2*to])
+	}
+	children := make([]Word, 0, state.MapWidth+1)
+	for i := 1; i < len(body); i += 2 {
+		size := Entries(body[i])
+		if from <= 0 && size <= to {
+			children = append(children, body[i])
+		} else if from < size && to > 0 {
+			children = append(children, h.Part(t, body[i], max(from, 0), min(to, size)))
+		}
+		from, to = from-size, to-size
+	}
+	return h.branch(d, children)
+}

@@ -13,9 +13,12 @@ import (
 func Charge(env *Env, op core.Op, types []*core.Type, args []Word) error {
 	var total int64
 	for _, charge := range op.Info().Charges {
-		n, err := env.measure(charge, types, args)
-		if err != nil {
-			return err
+		n := int64(core.FlatSteps)
+		if charge.Measure != core.Flat {
+			var err error
+			if n, err = env.measure(charge, types, args); err != nil {
+				return err
+			}
 		}
 		if n > env.Steps-total {
 			return StepLimit
@@ -55,8 +58,6 @@ func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int6
 		return min(e.size(t, args[0]), e.size(t, args[1])), nil
 	case core.Joined:
 		return e.joined(args[0], t, v)
-	case core.Flat:
-		return core.FlatSteps, nil
 	case core.Crossed:
 		pattern, text := int64(regex.Size(e.Heap.Bytes(args[0]))), e.size(t, args[1])
 		if n, fits := Mul(pattern+1, text+1); fits {

@@ -3,7 +3,7 @@ package prim
 import "math"
 
 // Package math is often a unit or more out in the last place, and programs notice: its Log10(1000) is less than 3,
-// and its Pow gains an error with each squaring. The functions here work to about 70 bits and then round, so they
+// and its Pow gains an error with each squaring. The functions here work to about 68 bits and then round, so they
 // all but always give the nearest float, as a good C library does. Special cases are left to package math.
 
 var (
@@ -15,34 +15,33 @@ var (
 // positive reports whether x is above zero and finite.
 func positive(x float64) bool { return x > 0 && x <= math.MaxFloat64 }
 
-// wideLog takes a positive x as 2^k * m with m near 1, and sums log m = 2 atanh((m-1) / (m+1)).
+// wideLog takes a positive x as 2^k * c * (1 + z), where the table has the logarithm of c and z is near 0.
 func wideLog(x float64) wide {
 	m, k := math.Frexp(x)
 	if m < math.Sqrt2/2 {
 		m, k = 2*m, k-1
 	}
-	s := widen(m - 1).div(widen(m).add(widen(1)))
-	square := s.mul(s)
-	const terms, wideTerms = 14, 4
-	tail := 0.0
-	for n := terms; n >= wideTerms; n-- {
-		tail = math.FMA(tail, square.high, 2/float64(2*n+1))
-	}
-	sum := widen(tail)
-	for n := wideTerms - 1; n >= 0; n-- {
-		sum = sum.mul(square).add(widen(2).div(widen(float64(2*n + 1))))
-	}
-	return ln2.mul(widen(float64(k))).add(s.mul(sum))
+	j := int(m*logSteps + 0.5)
+	c := float64(j) / logSteps
+	z := widen(m - c).div(widen(c))
+	square := z.mul(z)
+	tail := polynomial(z.high, 1./3, -1./4, 1./5, -1./6, 1./7, -1./8, 1./9, -1./10)
+	rest := z.add(wide{-square.high / 2, math.FMA(square.high*z.high, tail, -square.low/2)})
+	return ln2.mul(widen(float64(k))).add(tables().logs[j-logSteps/2]).add(rest)
 }
 
 // expLimit is past the powers of e that a float can hold.
 const expLimit = 750
 
-// roundedExp takes x as k log 2 + r with r near 0, and sums the series for exp r.
+// roundedExp takes x as k steps of log 2 / expSteps, and a rest r that is near 0.
 func roundedExp(x wide) float64 {
-	k := math.Round(x.high / math.Ln2)
-	r := x.add(ln2.mul(widen(-k)))
-	return math.Ldexp(series(r, 17, func(n float64) float64 { return n }).high, int(k))
+	k := math.RoundToEven(x.high * (expSteps / math.Ln2))
+	r := x.add(ln2.mul(widen(-k / expSteps)))
+	tail := polynomial(r.high, 1./2, 1./6, 1./24, 1./120, 1./720, 1./5040)
+	lessOne := normalise(r.high, math.FMA(r.high*r.high, tail, math.FMA(r.high, r.low, r.low)))
+	j := int(k) & (expSteps - 1)
+	power := tables().powers[j]
+	return math.Ldexp(power.add(power.mul(lessOne)).high, (int(k)-j)/expSteps)
 }
 
 func exp(x float64) float64 {
@@ -85,19 +84,24 @@ func log10(x float64) float64 { return logarithm(x, ln10) }
 // moderate reports whether x is an angle that is neither tiny nor beyond the digits of halfPi.
 func moderate(x float64) bool { return 0x1p-30 < math.Abs(x) && math.Abs(x) < 0x1p30 }
 
-// wideSine returns the sine of x plus so many quarter turns.
+// wideSine returns the sine of x plus so many quarter turns. It takes x as more of those, an angle whose sine and
+// cosine are in the table, and a rest t that is near 0.
 func wideSine(x float64, quarters int64) wide {
-	k := math.Round(x / halfPi[0])
+	k := math.RoundToEven(x * (2 / math.Pi))
 	r := widen(x)
-	for _, part := range halfPi {
-		r = r.add(widen(-k).mul(widen(part)))
+	for i := 0; i < len(halfPi) && k != 0; i++ {
+		r = r.add(widen(-k).mul(widen(halfPi[i])))
 	}
-	quarters += int64(k)
-	odd := float64(quarters & 1) // then it is a cosine of r
-	result := series(r.mul(r).neg(), 11, func(n float64) float64 { return 2 * n * (2*n + 1 - 2*odd) })
-	if odd == 0 {
-		result = result.mul(r)
+	j := math.RoundToEven(r.high * sineSteps)
+	t, entry := r.add(widen(-j/sineSteps)), &tables().turns[int(j)+sineSteps]
+	level, slope := entry.sine, entry.cosine
+	if quarters += int64(k); quarters&1 != 0 {
+		level, slope = slope, level.neg()
 	}
+	square := t.high * t.high
+	cosineRest := math.FMA(square, polynomial(square, -1./2, 1./24, -1./720, 1./40320), -t.high*t.low)
+	sineRest := square * t.high * polynomial(square, -1./6, 1./120, -1./5040, 1./362880)
+	result := level.add(slope.mul(t)).add(widen(math.FMA(level.high, cosineRest, slope.high*sineRest)))
 	if quarters&2 != 0 {
 		return result.neg()
 	}

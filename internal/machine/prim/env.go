@@ -98,7 +98,10 @@ func (e *Env) spend(n int64) error {
 
 // construct builds a value of up to three fields without allocating a slice for them.
 func (e *Env) construct(t *core.Type, tag int, fields ...Word) Word {
-	return e.Heap.Construct(t, tag, e.fields[:copy(e.fields[:], fields)])
+	for i, field := range fields { //nolint:staticcheck // copy's wide loads would stall on the caller's narrow stores
+		e.fields[i] = field
+	}
+	return e.Heap.Construct(t, tag, e.fields[:len(fields)])
 }
 
 // kept is the length of the longest buffer that an Env keeps between primitives.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tarry/tarry/internal/core"
 )
@@ -145,7 +146,7 @@ func appendInt(dst, format []byte, width, precision, n int64) ([]byte, bool) {
 // processors disagree on which ones have it.
 func appendFloat(dst, format []byte, width, precision int64, x float64) ([]byte, bool) {
 	l, ok := newLayout(format, width, precision)
-	if !ok || !bytes.ContainsRune([]byte("feEgGFhH"), rune(l.verb)) {
+	if !ok || strings.IndexByte("feEgGFhH", l.verb) < 0 {
 		return dst, false
 	}
 	start, finite := len(dst), x-x == 0
@@ -202,7 +203,8 @@ func appendDecimal(dst []byte, x float64) []byte {
 // appendLiteral appends a finite x as %g does, and then a point if it would otherwise read as an int.
 func appendLiteral(dst []byte, x float64, precision int) []byte {
 	start := len(dst)
-	if dst = strconv.AppendFloat(dst, x, 'g', precision, 64); !bytes.ContainsAny(dst[start:], ".e") {
+	if dst = strconv.AppendFloat(dst, x, 'g', precision, 64); bytes.IndexByte(dst[start:], '.') < 0 &&
+		bytes.IndexByte(dst[start:], 'e') < 0 {
 		return append(dst, '.')
 	}
 	return dst

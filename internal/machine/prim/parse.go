@@ -57,6 +57,11 @@ func lower(c byte) byte { return c | ('a' - 'A') }
 // parseFloat reads text as float_of_string does: underscores are dropped, and the rest is as for C's strtod.
 // A number too large to hold is infinite.
 func parseFloat(text []byte) (float64, bool) {
+	if len(text) > 0 && text[0]-'0' < 10 { // Go reads the usual forms as C does
+		if x, err := strconv.ParseFloat(string(text), 64); err == nil {
+			return x, true
+		}
+	}
 	number := strings.TrimLeft(strings.ReplaceAll(string(text), "_", ""), " \t\n\v\f\r")
 	unsigned := number
 	if number != "" && (number[0] == '-' || number[0] == '+') {

@@ -41,17 +41,11 @@ func (a wide) sqrt() wide {
 	return normalise(root, (math.FMA(-root, root, a.high)+a.low)/(2*root))
 }
 
-// series returns 1 + x/d(1) * (1 + x/d(2) * (...)), to so many terms after the first. The later ones are so small
-// that a float does for them.
-func series(x wide, terms int, d func(n float64) float64) wide {
-	const wideTerms = 5
-	tail := 1.0
-	for n := terms; n > wideTerms; n-- {
-		tail = math.FMA(x.high/d(float64(n)), tail, 1)
-	}
-	sum := widen(tail)
-	for n := wideTerms; n > 0; n-- {
-		sum = x.div(widen(d(float64(n)))).mul(sum).add(widen(1))
+// polynomial returns c[0] + c[1] * x + c[2] * x^2 and so on.
+func polynomial(x float64, c ...float64) float64 {
+	sum := c[len(c)-1]
+	for i := len(c) - 2; i >= 0; i-- {
+		sum = math.FMA(sum, x, c[i])
 	}
 	return sum
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
-// A map is a persistent B-tree, in which each node knows how many entries lie below it. There are just two things to
-// do with one, both by position: read an entry, and splice entries in or out. A key is found by bisecting positions.
+// A map is a persistent B-tree, in which each node knows how many entries lie below it. There are just three things
+// to do with one, all by position: read an entry, take a part, and splice entries in or out.
+// A key is found by bisecting positions.
 
 func walksMap(op core.Op) bool {
 	return core.MapKeyAt <= op && op <= core.MapRemoveAt || core.MapFind <= op && op <= core.MapRemove
@@ -22,6 +23,12 @@ func (h *heap) applyToMap(term *core.Primitive, first *core.Type, args []value) 
 	m := args[len(args)-1].node
 	if term.Op >= core.MapFind {
 		return h.applyByKey(term, first, args, m)
+	}
+	if start, length, size := args[0].bits, args[1].bits, uint64(m.entries); term.Op == core.MapSub {
+		if start > size || length > size-start {
+			return value{}, prim.Malformed
+		}
+		return h.part(m, int(start), int(start+length)), nil
 	}
 	if at, size := args[0].bits, uint64(m.entries); at > size || at == size && term.Op != core.MapInsertAt {
 		return value{}, prim.Malformed
@@ -89,6 +96,26 @@ func (m *node) entry(at int) []value {
 	}
 	index, within := m.child(at)
 	return m.items[index].node.entry(within)
+}
+
+// part returns a new map of the entries from one position up to another.
+func (h *heap) part(m *node, from, to int) value {
+	switch {
+	case from == to:
+		return h.newMap(0, nil)
+	case m.tag == 0:
+		return h.newMap(0, m.items[2*from:2*to])
+	}
+	var children []value
+	for _, child := range m.items {
+		if size := child.node.entries; from <= 0 && size <= to {
+			children = append(children, child)
+		} else if from < size && to > 0 {
+			children = append(children, h.part(child.node, max(from, 0), min(to, size)))
+		}
+		from, to = from-child.node.entries, to-child.node.entries
+	}
+	return h.newMap(m.tag, children)
 }
 
 // splice returns a new map, in which so many entries at a position, one at most, give way to another or to none.

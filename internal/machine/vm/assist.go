@@ -14,9 +14,6 @@ import (
 func (m *Machine) assist(in *b.Instruction) error {
 	frame := m.stack[m.fp:]
 	switch in.Op.Alone() {
-	case b.Primitive:
-		return m.primitive(&m.program.Operations[in.K])
-
 	case b.Enter:
 		if err := m.spendAgain(in); err != nil {
 			return err

@@ -207,6 +207,8 @@ func (m *Machine) run(stop *state.Stop) error {
 	for err == nil {
 		m.dispatch()
 		switch in := &m.program.Code[m.pc]; {
+		case in.Op == bytecode.Primitive:
+			err = m.primitive(&m.program.Operations[in.K])
 		case in.Op == bytecode.Request:
 			return m.request(&m.program.Operations[in.K], stop)
 		case bytecode.Control <= in.Op && in.Op <= bytecode.RollBack:

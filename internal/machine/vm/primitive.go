@@ -110,7 +110,11 @@ func (m *Machine) arrayOfList(t *core.Type, list Word, reversed bool) (Word, err
 func (m *Machine) applyByPosition(o *b.Operation, args []Word) (Word, error) {
 	op := o.Primitive.Op
 	h, position, tree := m.heap, args[0], args[len(args)-1]
-	if size := Word(heap.Entries(tree)); position > size || position == size && op != core.MapInsertAt {
+	size := Word(heap.Entries(tree))
+	if op == core.MapSub && position <= size && args[1] <= size-position {
+		return h.Part(o.Primitive.Type, tree, int(position), int(position+args[1])), nil
+	}
+	if op == core.MapSub || position > size || position == size && op != core.MapInsertAt {
 		return 0, prim.Malformed
 	}
 	h.SeekAt(tree, int(position))
