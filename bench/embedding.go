@@ -108,6 +108,7 @@ func compileTable(s settings) error {
 		}
 		var compilations []decision
 		o := sampleOrder()
+		o.Items = o.Items[:1] // so that the call itself takes next to nothing
 		for _, e := range engines {
 			compilations = append(compilations, func() bool {
 				decide, err := e.setUps[0](r, o)

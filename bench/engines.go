@@ -65,7 +65,7 @@ func exprOnMap(r rule, o *order) (decision, error) { return inExpr(r, fieldsOf(o
 
 // fieldsOf spares a peer the struct: the map is made once, outside the timing.
 func fieldsOf(o *order) map[string]any {
-	return map[string]any{"amount": o.Amount, "country": o.Country, "vip": o.VIP, "age": o.Age, "items": o.Items}
+	return map[string]any{"amount": o.Amount, "country": o.Country, "vip": o.VIP, "age": o.Age, "items": o.Items, "stock": o.Stock}
 }
 
 // inExpr declares the types, keeps one machine, and calls the host without reflection.
@@ -93,6 +93,7 @@ var celEnv = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("vip", cel.BoolType),
 		cel.Variable("age", cel.IntType),
 		cel.Variable("items", cel.ListType(cel.ObjectType(path.Base(itemType.PkgPath())+".item"))),
+		cel.Variable("stock", cel.MapType(cel.StringType, cel.IntType)),
 		cel.Function("vat_rate", cel.Overload("vat_rate", []*cel.Type{cel.StringType}, cel.IntType, cel.UnaryBinding(host))),
 	)
 })
@@ -110,6 +111,8 @@ func (a orderActivation) ResolveName(name string) (any, bool) {
 		return types.String(a.Country), true
 	case "vip":
 		return types.Bool(a.VIP), true
+	case "stock":
+		return a.Stock, true
 	case "age":
 		return types.Int(a.Age), true
 	}

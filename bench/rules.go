@@ -1,12 +1,15 @@
 package main
 
+import "fmt"
+
 // An order is what every rule is given.
 type order struct {
-	Amount  int    `expr:"amount" cel:"amount"`
-	Country string `expr:"country" cel:"country"`
-	VIP     bool   `expr:"vip" cel:"vip"`
-	Age     int    `expr:"age" cel:"age"`
-	Items   []item `expr:"items" cel:"items"`
+	Amount  int            `expr:"amount" cel:"amount"`
+	Country string         `expr:"country" cel:"country"`
+	VIP     bool           `expr:"vip" cel:"vip"`
+	Age     int            `expr:"age" cel:"age"`
+	Items   []item         `expr:"items" cel:"items"`
+	Stock   map[string]int `expr:"stock" cel:"stock"`
 }
 
 type item struct {
@@ -21,9 +24,10 @@ type price struct {
 }
 
 func sampleOrder() *order {
-	o := &order{Amount: 12_500, Country: "DE", Age: 34, Items: make([]item, 1000)}
+	o := &order{Amount: 12_500, Country: "DE", Age: 34, Items: make([]item, 1000), Stock: map[string]int{}}
 	for i := range o.Items {
 		o.Items[i] = item{SKU: "part-0042", Cents: 100 + i, Quantity: 1 + i%3}
+		o.Stock[fmt.Sprint("part-", i)] = i
 	}
 	return o
 }
@@ -45,7 +49,7 @@ type rule struct {
 
 var wantPrice = price{Total: 11_875, Discount: 625}
 
-// Every rule declares the whole order, whether or not it reads the items.
+// Every rule declares the items, whether or not it reads them.
 const ruleTypes = `type item = { sku : string; cents : int; quantity : int }
 type order = { amount : int; country : string; vip : bool; age : int; items : item list }
 `
@@ -117,6 +121,14 @@ let rates = Table.of_list ["AT", 20; "BE", 21; "DE", 19; "FR", 20; "IT", 22; "NL
 let main o = o.amount * Table.find o.country rates > 200_000`,
 		expr: `amount * {AT: 20, BE: 21, DE: 19, FR: 20, IT: 22, NL: 21}[country] > 200000`,
 		cel:  `amount * {"AT": 20, "BE": 21, "DE": 19, "FR": 20, "IT": 22, "NL": 21}[country] > 200000`,
+	},
+	{
+		name: "one of 1,000 entries of a Go map",
+		tarry: `module Table = Map.Make (String)
+type stocked = { stock : int Table.t }
+let main o = Table.find "part-42" o.stock > 0`,
+		expr: `stock["part-42"] > 0`,
+		cel:  `stock["part-42"] > 0`,
 	},
 	{
 		name:  "ignoring case",

@@ -139,6 +139,9 @@ const (
 	follow     // the base of to = the Go pointer a, unless it is nil
 	element    // the base of to = the address of the node's element b in the slice a, if it has one
 	cell       // the base of to = the address of element b in the column that begins at a, if it has one
+	inGoMap    // the base of to = the address of a copy of what the node's Go map a has for the key b; c = whether it has one
+	wordByText // the same for a map from strings to words, whose item goes in the word to
+	textByText // or to strings
 	lookUp     // to = the row for the key a, or zero
 
 	storeScalar // the node's Go scalar to = a

@@ -88,20 +88,8 @@ func (t *translator) lookUp(op core.Op, key, table *value) *value {
 	}
 	items[0] = items[1] // the row of a missing key is fetched, and not used
 	row := t.compute(in)
-	if op == core.MapFind {
-		t.emit(instruction{opcode: ifWord, a: row.at})
-		return t.row(table.ml.Args[1], items, row.at)
-	}
 	found := t.compare(lessInts, t.number(0).at, row.at)
-	if op == core.MapMem {
-		return found
-	}
-	item := t.row(table.ml.Args[1], items, row.at)
-	if item == nil {
-		return nil
-	}
-	none, some := &value{form: builtForm, tag: core.NoneTag}, &value{form: builtForm, tag: core.SomeTag, fields: []*value{item}}
-	return &value{form: choiceForm, at: found.at, fields: []*value{none, some}, size: 1}
+	return t.searched(op, found, func() *value { return t.row(table.ml.Args[1], items, row.at) })
 }
 
 // row returns the item at an index, which gives up if it is out of range. It returns nil unless the items are flat.

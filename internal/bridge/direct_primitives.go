@@ -18,6 +18,8 @@ func (t *translator) primitive(e *core.Primitive, operand *core.Type, args []*va
 		return t.arithmetic(e.Op, operand.Kind, t.word(x), t.word(y))
 	case !slices.ContainsFunc(args, func(v *value) bool { return !v.scalar() && !v.text() }):
 		return t.onTexts(e, args)
+	case y.form == placeForm && y.node.kind == mapKind:
+		return t.inGoMap(e.Op, x, y)
 	case x.form != placeForm || !x.node.slice():
 	case e.Op == core.ArrayLength:
 		return t.compute(instruction{opcode: length, a: x.at})
@@ -27,6 +29,46 @@ func (t *translator) primitive(e *core.Primitive, operand *core.Type, args []*va
 		return t.place(x.node.elem, item)
 	}
 	return nil
+}
+
+// inGoMap translates a search of a Go map whose keys are strings or int64s. It returns nil for any other operation.
+func (t *translator) inGoMap(op core.Op, key, goMap *value) *value {
+	n := goMap.node
+	in := instruction{opcode: inGoMap, a: goMap.at, b: key.at, node: n}
+	switch {
+	case op != core.MapMem && op != core.MapFind && op != core.MapFindOpt:
+		return nil
+	case n.key.kind == wordKind && n.key.ml == core.IntType:
+		in.b = t.word(key)
+	case n.key.kind != stringKind || !key.text():
+		return nil
+	}
+	switch in.c = wordAt(t.words.borrow()); { // the commonest maps are spared reflection
+	case key.text() && n.elem.kind == wordKind:
+		in.opcode, in.to = wordByText, wordAt(t.words.borrow())
+	case key.text() && n.elem.kind == stringKind:
+		in.opcode, in.to = textByText, textAt(t.frameTexts.borrow())
+	default:
+		in.to = t.newBase()
+	}
+	t.emit(in)
+	return t.searched(op, &value{at: in.c}, func() *value { return t.place(n.elem, in.to) })
+}
+
+// searched returns the result of MapMem, MapFind or MapFindOpt, or nil if item does.
+func (t *translator) searched(op core.Op, found *value, item func() *value) *value {
+	switch op {
+	case core.MapMem:
+		return found
+	case core.MapFind:
+		t.test(found)
+		return item()
+	}
+	some := &value{form: builtForm, tag: core.SomeTag, fields: []*value{item()}}
+	if some.fields[0] == nil {
+		return nil
+	}
+	return &value{form: choiceForm, at: found.at, fields: []*value{{form: builtForm, tag: core.NoneTag}, some}, size: 1}
 }
 
 // onTexts translates an operation on Go strings and scalars. It returns nil if it cannot.

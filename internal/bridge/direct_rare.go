@@ -50,6 +50,19 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		} else if key := text(in.a); meter.spend(core.MapHeight * len(key)) {
 			result = in.textRows[key]
 		}
+	case inGoMap:
+		return in.findInGoMap(meter, bases)
+	case wordByText, textByText:
+		key, found := text(in.b), false
+		if !meter.spend(core.MapHeight * (1 + len(key))) {
+			return false
+		} else if in.opcode == wordByText {
+			*at[state.Word](bases, in.to), found = (*at[map[string]state.Word](bases, in.a))[key]
+		} else {
+			*at[string](bases, in.to), found = (*at[map[string]string](bases, in.a))[key]
+		}
+		*at[state.Word](bases, in.c) = prim.Bool(found)
+		return true
 	case loadScalar:
 		result, holds = in.node.load(bases.at(in.a))
 	case whichCase:
@@ -98,6 +111,31 @@ func (in *instruction) newText(meter *stepMeter, bases *pointers) string {
 		prim.ChangeCase(in.op, made)
 	}
 	return textOf(made)
+}
+
+// findInGoMap gives a missing key the zero value. It copies the map's pointer, so that the argument need not escape.
+func (in *instruction) findInGoMap(meter *stepMeter, bases *pointers) (holds bool) {
+	n := in.node
+	copied := &struct {
+		goMap unsafe.Pointer
+		word  state.Word
+		text  string
+	}{goMap: *at[unsafe.Pointer](bases, in.a)}
+	key := unsafe.Pointer(&copied.word)
+	if n.key.kind == stringKind {
+		copied.text, key = *at[string](bases, in.b), unsafe.Pointer(&copied.text)
+	} else {
+		copied.word = *at[state.Word](bases, in.b)
+	}
+	if !meter.spend(core.MapHeight * (1 + len(copied.text))) {
+		return false
+	}
+	found, item := n.at(unsafe.Pointer(&copied.goMap)).MapIndex(n.key.at(key)), reflect.New(n.elem.goType)
+	if found.IsValid() {
+		item.Elem().Set(found)
+	}
+	bases[in.to.base], *at[state.Word](bases, in.c) = item.UnsafePointer(), prim.Bool(found.IsValid())
+	return true
 }
 
 func (c *directCall) call(meter *stepMeter, bases *pointers) (result state.Word, ok bool) {

@@ -27,7 +27,10 @@ type tier = Basic | Silver | Gold
 type payment = Cash | Card of string | Split of int * int
 type item = { sku : string; cents : int; gift : bool }
 type chain = { n : int; next : chain option }
+module Names = Map.Make (String)
+module Numbers = Set.Make (Int)
 type order = {
+  stock : item Names.t; counts : int Names.t; labels : string Names.t; lucky : Numbers.t;
   a : int; b : int; small : int; ratio : float; name : string; other : string; flag : bool; tier : tier;
   payment : payment; coupon : int option; first : item; items : item list; numbers : int array; chain : chain;
 }
@@ -35,8 +38,6 @@ type verdict = Allow | Deny of string | Review of { score : int; tier : tier }
 external rate : string -> int -> int = "rate" [@@pure]
 let banned = ["ab"; "c"]
 let rates = [(Gold, 3); (Silver, 2)]
-module Names = Map.Make (String)
-module Numbers = Set.Make (Int)
 let catalog = Names.of_list (List.map (fun sku -> (sku, { sku = sku ^ "!"; cents = String.length sku; gift = sku = "c" })) banned)
 let tiers = Names.of_list [("", Silver); ("abc", Gold)]
 let nested = Names.singleton "ab" [1; 2]
@@ -72,6 +73,10 @@ type (
 		Items       []item
 		Numbers     []int
 		Chain       chain
+		Stock       map[string]item
+		Counts      map[string]int
+		Labels      map[string]string
+		Lucky       map[int]struct{}
 	}
 	verdict struct {
 		Allow  bool
@@ -96,6 +101,8 @@ func randomOrder(r *rand.Rand) order {
 		Name: text(), Other: text(), Flag: r.IntN(2) == 0, Tier: pick(r, "Basic", "Silver", "Gold"),
 		Payment: pick(r, payment{Cash: true}, payment{Card: new(text())}, payment{Split: &[2]int{number(), number()}}),
 		Coupon:  pick(r, nil, new(number())), First: new(newItem()),
+		Counts: map[string]int{text(): number()}, Labels: map[string]string{text(): text(), "": "none"},
+		Stock: map[string]item{text(): newItem(), text(): newItem()}, Lucky: pick(r, nil, map[int]struct{}{number(): {}, 1: {}}),
 	}
 	for range r.IntN(5) {
 		o.Items, o.Numbers = append(o.Items, newItem()), append(o.Numbers, number())
@@ -212,6 +219,7 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`o.coupon = Some o.a`,
 		`List.exists (fun i -> String.starts_with ~prefix:o.name i.sku || String.ends_with ~suffix:"bc" i.sku) o.items`,
 		`String.contains o.name 'c' || Regex.matches "^(a|ab)$" o.other`,
+		`Numbers.mem o.a o.lucky || Numbers.mem o.small o.lucky || (Names.find o.name o.stock).gift`,
 		`Numbers.mem o.a primes || Names.mem o.name catalog`,
 	)
 	alwaysInPlace[int](t,
@@ -221,6 +229,7 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`Array.fold_left max min_int o.numbers`,
 		`match o.payment, o.coupon with Cash, None -> 1 | Card "ab", _ -> 2 | Split (a, b), Some c -> a - b + c | _ -> 0`,
 		`List.assoc o.tier rates`,
+		`Names.find o.name o.counts + String.length (Option.value (Names.find_opt o.other o.labels) ~default:"?????")`,
 		`Option.value (List.assoc_opt o.tier rates) ~default:0 + fst squares.(o.small) + Array.length squares`,
 		`(match List.find_opt (fun i -> i.gift) o.items with Some i -> i.cents | None -> 0) + 1`,
 		`(Names.find o.name catalog).cents + Option.value (String.index_from_opt o.other o.small 'b') ~default:9`,
@@ -242,7 +251,7 @@ func TestRulesThatRunInPlace(t *testing.T) {
 	)
 	alwaysInPlace[verdict](t, `if o.flag then Allow else if o.a = 1 then Deny o.name else Review { score = o.b; tier = o.tier }`)
 	alwaysInPlace[*item](t, `List.find_opt (fun i -> i.cents > 2) o.items`, `{ o.first with cents = o.a }`,
-		`Names.find_opt o.name catalog`)
+		`Names.find_opt o.name catalog`, `Names.find_opt o.name o.stock`)
 }
 
 func TestRulesThatSometimesNeedAMachine(t *testing.T) {
@@ -303,7 +312,10 @@ var forms = map[string][]string{
 	"string": {
 		"o.name", "o.other", `"ab"`, "<item>.sku", "<string> ^ <string>", "string_of_int <int>", "String.capitalize_ascii <string>",
 	},
-	"found":  {"None", "Some <item>", "Names.find_opt <string> catalog", "<items> |> List.find_opt (fun <+item> -> <bool>)"},
+	"found": {
+		"None", "Some <item>", "Names.find_opt <string> catalog", "Names.find_opt <string> o.stock",
+		"<items> |> List.find_opt (fun <+item> -> <bool>)",
+	},
 	"tier":   {"o.tier", "Gold", "Basic"},
 	"pair":   {"(o.a, 1)", "(<int>, <int>)"},
 	"option": {"o.coupon", "None", "Some <int>", "List.assoc_opt <tier> rates", "String.index_opt <string> 'b'"},
