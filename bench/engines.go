@@ -52,9 +52,9 @@ func bindTarry[Out comparable](r rule, o *order, want Out) (decision, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := tarry.Bind[order, Out](program, "main")
+	f, err := tarry.Bind[*order, Out](program, "main")
 	return func() bool {
-		got, err := f.Call(ctx, *o)
+		got, err := f.Call(ctx, o)
 		return got == want && err == nil
 	}, err
 }
