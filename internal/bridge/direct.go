@@ -98,14 +98,16 @@ type opcode uint8
 const (
 	giveUp opcode = iota
 	finish
-	finishBool // with a as the result
-	jump       // during translation alone
-	loop       // a jump backwards, which is charged for
+	finishTrue
+	jump // during translation alone
+	loop // a jump backwards, which is charged for
 
-	ifWord // a is not zero
-	ifBool // the Go bool a
+	ifWord   // a is not zero
+	ifBool   // the Go bool a
+	ifWithin // the int a is from low to low + span
 
 	// These tests also set to, as a bool.
+	within
 	equalInts
 	lessInts
 	lessEqualInts
@@ -158,6 +160,7 @@ type instruction struct {
 	next, otherwise *instruction
 	target          int // the index of otherwise, during translation
 	to, a, b, c     address
+	low, span       uint64
 	node            *node
 	size            uintptr // of an element, or of a pattern
 	rows            uint64  // of a column
@@ -227,8 +230,8 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			return false
 		case finish:
 			return meter.left >= 0
-		case finishBool:
-			*at[bool](&bases, in.to) = *at[int64](&bases, in.a) != 0
+		case finishTrue:
+			*(*bool)(bases[outBase]) = true
 			return meter.left >= 0
 		case loop:
 			if meter.left -= d.weight; meter.left < meter.nextPoll && !meter.poll() {
@@ -239,6 +242,11 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			holds = *at[int64](&bases, in.a) != 0
 		case ifBool:
 			holds = *at[bool](&bases, in.a)
+		case ifWithin:
+			holds = *at[uint64](&bases, in.a)-in.low <= in.span
+		case within:
+			holds = *at[uint64](&bases, in.a)-in.low <= in.span
+			*at[state.Word](&bases, in.to) = prim.Bool(holds)
 		case equalInts:
 			holds = *at[int64](&bases, in.a) == *at[int64](&bases, in.b)
 			*at[state.Word](&bases, in.to) = prim.Bool(holds)

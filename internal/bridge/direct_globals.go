@@ -79,7 +79,9 @@ func (t *translator) lookUp(op core.Op, key, table *value) *value {
 	}
 	items := make([]state.Word, 1)
 	for k, item := range state.Entries(h, table.ml, table.word) {
-		if row := state.Word(len(items)); !key.text() {
+		if row := state.Word(len(items)); enumeration(table.ml.Args[0]) {
+			in.wordRows[state.Word(h.Tag(table.ml.Args[0], k))] = row
+		} else if !key.text() {
 			in.wordRows[k] = row
 		} else if t.effort += len(h.Bytes(k)) / (8 * wordsPerEffort); t.effort <= maxEffort {
 			in.textRows[string(h.Bytes(k))] = row

@@ -1,9 +1,11 @@
 package bridge
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/prim"
 	"github.com/tarry/tarry/internal/regex"
 )
 
@@ -127,6 +129,8 @@ func (t *translator) arithmetic(op core.Op, operands core.Kind, a, b address) *v
 	case op == core.LessEqual && floats:
 		return t.compare(lessEqualFloats, a, b)
 	case floats:
+	case (op == core.Equal || op == core.Less || op == core.LessEqual) && (a.base == numbersBase) != (b.base == numbersBase):
+		return t.inRange(op, a, b)
 	case op == core.Equal:
 		return t.compare(equalInts, a, b)
 	case op == core.Less:
@@ -141,6 +145,26 @@ func (t *translator) arithmetic(op core.Op, operands core.Kind, a, b address) *v
 		in.opcode = multiplyInts
 	}
 	return t.compute(in)
+}
+
+// inRange compares two ints of which one is a constant.
+func (t *translator) inRange(op core.Op, a, b address) *value {
+	low, high, strict := int64(math.MinInt64), int64(math.MaxInt64), int64(prim.Bool(op == core.Less))
+	fits := true
+	if b.base == numbersBase {
+		if high, fits = prim.Sub(int64(t.numbers[b.offset/wordSize]), strict); op == core.Equal {
+			low = high
+		}
+	} else {
+		if low, fits = prim.Add(int64(t.numbers[a.offset/wordSize]), strict); op == core.Equal {
+			high = low
+		}
+		a = b
+	}
+	if !fits {
+		return t.number(prim.Bool(false))
+	}
+	return &value{form: rangeForm, at: a, low: uint64(low), span: uint64(high - low)}
 }
 
 // compare emits a test that goes on to the next instruction either way.

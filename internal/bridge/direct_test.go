@@ -40,6 +40,8 @@ let banned = ["ab"; "c"]
 let rates = [(Gold, 3); (Silver, 2)]
 let catalog = Names.of_list (List.map (fun sku -> (sku, { sku = sku ^ "!"; cents = String.length sku; gift = sku = "c" })) banned)
 let tiers = Names.of_list [("", Silver); ("abc", Gold)]
+module Tiers = Map.Make (struct type t = tier let compare = compare end)
+let fees = Tiers.of_list [(Basic, 5); (Gold, 1)]
 let nested = Names.singleton "ab" [1; 2]
 let primes = Numbers.of_list [2; 3; 7]
 let squares = Array.init 4 (fun i -> (i * i, string_of_int i))
@@ -217,6 +219,7 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`List.exists (fun i -> List.exists (fun j -> j.cents < i.cents && i.sku = j.sku) o.items) o.items`,
 		`o.name.[o.small] = 'b'`,
 		`o.coupon = Some o.a`,
+		`o.a < min_int || o.b > max_int || o.a <= max_int && -1 < o.small && 3 >= o.small && 2 <> o.b`,
 		`List.exists (fun i -> String.starts_with ~prefix:o.name i.sku || String.ends_with ~suffix:"bc" i.sku) o.items`,
 		`String.contains o.name 'c' || Regex.matches "^(a|ab)$" o.other`,
 		`Numbers.mem o.a o.lucky || Numbers.mem o.small o.lucky || (Names.find o.name o.stock).gift`,
@@ -229,6 +232,7 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`Array.fold_left max min_int o.numbers`,
 		`match o.payment, o.coupon with Cash, None -> 1 | Card "ab", _ -> 2 | Split (a, b), Some c -> a - b + c | _ -> 0`,
 		`List.assoc o.tier rates`,
+		`Tiers.find o.tier fees`,
 		`Names.find o.name o.counts + String.length (Option.value (Names.find_opt o.other o.labels) ~default:"?????")`,
 		`Option.value (List.assoc_opt o.tier rates) ~default:0 + fst squares.(o.small) + Array.length squares`,
 		`(match List.find_opt (fun i -> i.gift) o.items with Some i -> i.cents | None -> 0) + 1`,
@@ -305,7 +309,7 @@ var forms = map[string][]string{
 		"fst squares.(<int> land 3)", "match <found> with None -> <int> | Some <+item> -> <int>",
 	},
 	"bool": {
-		"o.flag", "true", "<int> < <int>", "<int> = <int>", "<string> = <string>", "<string> <= <string>", "<item>.gift",
+		"o.flag", "true", "<int> < <int>", "<int> >= 2", "<int> = <int>", "<string> = <string>", "<string> <= <string>", "<item>.gift",
 		"<bool> && <bool>", "<bool> || <bool>", "not <bool>", "<tier> = <tier>", "List.mem <string> banned",
 		"<items> |> List.exists (fun <+item> -> <bool>)", "Numbers.mem <int> primes", "String.starts_with ~prefix:<string> <string>",
 	},

@@ -47,7 +47,7 @@ func NewDirect[In, Out any](
 	if t.partial && has(callHost) {
 		return never
 	}
-	if !has(finish) && !has(finishBool) || t.tired() || t.words.overflowed || t.frameTexts.overflowed || t.bases.overflowed {
+	if !has(finish) || t.tired() || t.words.overflowed || t.frameTexts.overflowed || t.bases.overflowed {
 		return never
 	}
 	t.start, t.frameWords = link(t.code), len(t.words.used)
@@ -283,7 +283,10 @@ func (a *activation) bind(vars []core.Var, values []*value) {
 func (t *translator) leave(to *exit, values ...*value) {
 	if to.result != nil {
 		if to.result.kind == boolKind && values[0].scalar() {
-			t.emit(instruction{opcode: finishBool, to: address{base: outBase}, a: t.word(values[0])})
+			test := t.test(values[0])
+			t.emit(instruction{opcode: finishTrue})
+			t.label(test)
+			t.emit(instruction{opcode: finish}) // the result is false to begin with
 		} else if t.store(values[0], to.result, address{base: outBase}) {
 			t.emit(instruction{opcode: finish})
 		} else {
@@ -310,8 +313,11 @@ func (t *translator) test(v *value) int {
 		t.abandon()
 		return len(t.code) - 1
 	}
-	if v.form == placeForm {
+	switch v.form {
+	case placeForm:
 		return t.emit(instruction{opcode: ifBool, a: v.at})
+	case rangeForm:
+		return t.emit(instruction{opcode: ifWithin, a: v.at, low: v.low, span: v.span})
 	}
 	last := len(t.code) - 1
 	if in := &t.code[last]; t.labelled <= last && equalInts <= in.opcode && in.opcode <= equalTexts &&
@@ -340,7 +346,7 @@ func (t *translator) match(a *activation, e *core.Match, to *exit) {
 	// choose tries the arms in turn against a tag that is known only at run time.
 	choose := func(tag address, fields func(tag int) []*value) {
 		for _, arm := range e.Arms {
-			test := t.emit(instruction{opcode: equalInts, to: t.scratchWord(), a: tag, b: t.number(state.Word(arm.Tag)).at})
+			test := t.emit(instruction{opcode: ifWithin, a: tag, low: uint64(arm.Tag)})
 			take(arm.Tag, func() []*value { return fields(arm.Tag) })
 			t.label(test)
 		}
@@ -388,7 +394,7 @@ func (t *translator) match(a *activation, e *core.Match, to *exit) {
 // split emits the code for each case that a choice may be. None of it may run on into the next.
 func (t *translator) split(choice *value, each func(built *value)) {
 	for _, built := range choice.fields {
-		test := t.emit(instruction{opcode: equalInts, to: t.scratchWord(), a: choice.at, b: t.number(state.Word(built.tag)).at})
+		test := t.emit(instruction{opcode: ifWithin, a: choice.at, low: uint64(built.tag)})
 		each(built)
 		t.label(test)
 	}

@@ -22,6 +22,8 @@ type value struct {
 	fields []*value // or the built cases of a choice
 	size   int      // the built cases within it
 
+	low, span uint64 // of a range
+
 	ml   *core.Type // of a table
 	word state.Word
 }
@@ -33,6 +35,7 @@ type form uint8
 const (
 	wordForm   form = iota // a scalar or an enumeration's tag, in the word at an address
 	placeForm              // the Go value at an address, not yet read
+	rangeForm              // whether the int at an address is within a range, not yet tested
 	builtForm              // a tuple or a case that exists only as its fields
 	choiceForm             // one of several built cases, whose tag is in the word at an address
 	openForm               // a slot that will be a choice, once every path has arrived and added its case
@@ -46,7 +49,9 @@ func (n *node) slice() bool { return n.kind == sequenceKind && n.goKind == refle
 
 func (v *value) text() bool { return v.form == placeForm && v.node.kind == stringKind }
 
-func (v *value) scalar() bool { return v.form == wordForm || v.form == placeForm && v.node.scalar() }
+func (v *value) scalar() bool {
+	return v.form == wordForm || v.form == rangeForm || v.form == placeForm && v.node.scalar()
+}
 
 // An allocator hands out the words of the frame, its strings or its pointers.
 type allocator struct {
@@ -93,12 +98,6 @@ func baseAt(i int) address { return address{base: uint8(fixedBases + i)} }
 
 func (t *translator) newBase() address { return baseAt(t.bases.borrow()) }
 
-// scratchWord returns a word that nothing will read.
-func (t *translator) scratchWord() address {
-	defer t.words.release(len(t.words.temporary))
-	return wordAt(t.words.borrow())
-}
-
 // compute emits an instruction that sets a new word, and gives up if it fails.
 func (t *translator) compute(in instruction) *value {
 	in.to = wordAt(t.words.borrow())
@@ -142,8 +141,11 @@ func (t *translator) parts(parts []part, at address) []*value {
 
 // word returns where a scalar is as a word.
 func (t *translator) word(v *value) address {
-	if v.form == placeForm {
+	switch v.form {
+	case placeForm:
 		v = t.compute(instruction{opcode: loadScalar, a: v.at, node: v.node})
+	case rangeForm:
+		v = t.compute(instruction{opcode: within, a: v.at, low: v.low, span: v.span, target: len(t.code) + 1})
 	}
 	return v.at
 }
