@@ -150,7 +150,7 @@ func (t *translator) arithmetic(op core.Op, operands core.Kind, a, b address) *v
 // inRange compares two ints of which one is a constant.
 func (t *translator) inRange(op core.Op, a, b address) *value {
 	low, high, strict := int64(math.MinInt64), int64(math.MaxInt64), int64(prim.Bool(op == core.Less))
-	fits := true
+	var fits bool
 	if b.base == numbersBase {
 		if high, fits = prim.Sub(int64(t.numbers[b.offset/wordSize]), strict); op == core.Equal {
 			low = high
