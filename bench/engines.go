@@ -39,6 +39,9 @@ func inTarry(r rule, o *order) (decision, error) {
 	if r.priced {
 		return bindTarry(r, o, wantPrice)
 	}
+	if r.untyped {
+		return bindTarry(r, map[string]any{"amount": o.Amount, "country": o.Country, "vip": o.VIP, "age": o.Age}, true)
+	}
 	return bindTarry(r, o, true)
 }
 
@@ -46,13 +49,13 @@ var tarryOptions = tarry.Options{Tasks: tarry.Tasks{
 	"vat_rate": tarry.Task(func(_ context.Context, country string) (int, error) { return vatRate(country), nil }),
 }}
 
-func bindTarry[Out comparable](r rule, o *order, want Out) (decision, error) {
+func bindTarry[In any, Out comparable](r rule, o In, want Out) (decision, error) {
 	ctx := context.Background()
 	program, err := tarry.Compile(ctx, "rule.ml", []byte(ruleTypes+r.tarry), tarryOptions)
 	if err != nil {
 		return nil, err
 	}
-	f, err := tarry.Bind[*order, Out](program, "main")
+	f, err := tarry.Bind[In, Out](program, "main")
 	return func() bool {
 		got, err := f.Call(ctx, o)
 		return got == want && err == nil

@@ -45,6 +45,7 @@ type rule struct {
 	name             string
 	tarry, expr, cel string
 	priced           bool
+	untyped          bool // Tarry is given a map[string]any
 }
 
 var wantPrice = price{Total: 11_875, Discount: 625}
@@ -159,6 +160,11 @@ let main o = Table.find "part-42" o.stock > 0`,
 		tarry: `let main o = List.hd (List.map (fun i -> i.cents * 2) o.items) = 200`,
 		expr:  `let doubled = map(items, .cents * 2); doubled[0] == 200`,
 		cel:   `items.map(i, i.cents * 2)[0] == 200`,
+	},
+	{
+		name:  "four fields of a `map[string]any`",
+		tarry: "type fields = { amount : int; country : string; vip : bool; age : int }\n" + fourFields.tarry,
+		expr:  fourFields.expr, cel: fourFields.cel, untyped: true,
 	},
 }
 
