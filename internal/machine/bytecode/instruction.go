@@ -22,14 +22,17 @@ func (in *Instruction) Target(pc int) int { return pc + int(in.J)/Size }
 // half is how many words the caller's frame lies below. The result takes the link's place.
 type Link Word
 
-// Traced marks a link that a collection has passed: the frames below it have not run since.
-const Traced Link = 1
+// The marks of a link that a collection or a save has passed: the frames below it have not run since.
+const (
+	Traced Link = 1 << iota
+	Saved
+)
 
 // NewLink returns the link left by the call at pc, whose callee's frame begins so many words up.
 func NewLink(pc, words int) Link { return Link(words)<<32 | Link(pc*Size) }
 
 // Offset returns the place of the call, in bytes.
-func (l Link) Offset() uint32 { return uint32(l &^ Traced) }
+func (l Link) Offset() uint32 { return uint32(l &^ (Traced | Saved)) }
 
 // Call returns the index of the call that left l.
 func (l Link) Call() int { return int(l.Offset() / Size) }

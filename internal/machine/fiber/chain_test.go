@@ -7,6 +7,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -34,6 +35,20 @@ let main () = down 8000`,
   Stm.atomic (fun () -> Stm.set vars.(n * 31 mod 4000) (Stm.make (string_of_int x)));
   loop vars (n - 1) end
 let main () = loop (Array.of_list (List.map (fun i -> Stm.make (Stm.make (string_of_int i))) (List.init 4000 Fun.id))) 300`,
+	"a stack that grows and shrinks": `let rec walk = function [] -> 0 | s :: rest ->
+  let n = if String.length s > 30 then step 1 else 0 in
+  if n > 0 && String.length s = 31 then ignore (List.map step [1; 2]);
+  n + walk rest + (if n > 0 then step 2 + List.length (List.map (fun i -> if i = 99 then step i else i) (List.init 100 Fun.id)) else 0)
+let main () = walk (List.init 4000 (fun i -> String.make (if i mod 50 = 0 then 31 + i mod 3 else 20) 'x'))`,
+	"undo entries": `let note i = let s = String.make 20 'x' in Flow.on_undo (fun () -> if i mod 40 = 0 then ignore (step (String.length s)))
+let main () : int =
+  for i = 1 to 4000 do note i done;
+  for i = 1 to 100 do ignore (step i); Flow.scope (fun () -> for j = 1 to i do note j; if j = 70 then ignore (step j) done) done;
+  raise Exit`,
+	"closed fibers": `let main () =
+  let fork i = Flow.on_undo ignore; Flow.fork (fun () -> Flow.on_undo ignore; if i mod 100 = 0 then step i else i) in
+  let fibers = Array.of_list (List.map fork (List.init 3000 Fun.id)) in
+  for i = 1 to 200 do Flow.cancel fibers.(step i * i mod 3000); ignore (fork i); if i = 195 then Flow.commit ignore done`,
 	"fibers": `let main () = List.length (Flow.map ~limit:300 (fun s -> step (String.length s) + String.length s)
   (List.init 300 (fun i -> String.make 200 'x' ^ string_of_int i)))`,
 }
@@ -174,4 +189,23 @@ func FuzzSegment(f *testing.F) {
 			run.Save(nil, codec)
 		}
 	})
+}
+
+func TestASaveLooksOnlyAtWhatChanged(t *testing.T) {
+	for _, each := range []string{"List.map", "Flow.map ~limit:1"} {
+		c := startChained(t, `let main () = List.length (`+each+`
+  (fun i -> Flow.on_undo ignore; if i >= 20000 then step i else i) (List.init 20200 Fun.id))`, 1<<16)
+		random := rand.New(rand.NewPCG(1, 2))
+		for range 20 {
+			c.save()
+			c.answer(random)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		c.run.Save(nil, c.codec)
+		runtime.ReadMemStats(&after)
+		if each := (after.TotalAlloc - before.TotalAlloc) / 20000; each > 16 {
+			t.Errorf("%d bytes were allocated for each item that is done", each)
+		}
+	}
 }

@@ -27,7 +27,9 @@ import (
 // Save appends the stored form of a run that has neither ended nor broken: its tree, its fibers' frames, its undo
 // entries, its private variables and its waits. It may be called between steps, and from Variables.
 func (r *Run) Save(dst []byte, codec *state.Codec) []byte {
-	return codec.AppendSnapshot(dst, r.cells, r.snapshot(codec, Order|Names|everything))
+	return codec.AppendRun(dst, r.cells, func(base *state.Base) state.Snapshot {
+		return r.snapshot(codec, Order|Names|everything, base)
+	})
 }
 
 // Detail is how much a Fingerprint tells apart.
@@ -47,7 +49,7 @@ const (
 // Fingerprint appends a canonical form of the run, for a set of the states that have been visited. It holds live data
 // alone, whatever is shared in memory: no steps or stacks. It cannot be restored.
 func (r *Run) Fingerprint(dst []byte, codec *state.Codec, detail Detail) []byte {
-	return codec.AppendFingerprint(dst, r.cells, r.snapshot(codec, detail), detail&Names != 0)
+	return codec.AppendFingerprint(dst, r.cells, r.snapshot(codec, detail, nil), detail&Names != 0)
 }
 
 // The marks of a node.
@@ -69,24 +71,26 @@ type writer struct {
 	tree    []byte
 	threads []state.Thread
 	roots   []state.Value
+	fibers  []*Fiber // that have not ended
+
+	base                                          *state.Base
+	threadStretches, rootStretches, treeStretches []state.Stretch
 }
 
-func (r *Run) snapshot(codec *state.Codec, detail Detail) state.Snapshot {
-	w := writer{Run: r, codec: codec, detail: detail}
-	var fibers []*Fiber
+func (r *Run) snapshot(codec *state.Codec, detail Detail, base *state.Base) state.Snapshot {
+	w := writer{Run: r, codec: codec, detail: detail, base: base}
 	if r.options.Launches {
 		w.number(len(r.launched))
 	}
-	for n := range r.nodes() {
-		if w.node(n); n.heads() && !n.closed {
-			fibers = append(fibers, n.fiber)
-		}
+	w.subtree(r.root)
+	for _, root := range r.launched {
+		w.subtree(root)
 	}
 	if r.options.Launches {
 		w.launches()
 	}
 	if detail&Order != 0 {
-		w.order(fibers)
+		w.order(w.fibers)
 	}
 	w.number(len(r.own))
 	for _, name := range slices.SortedFunc(maps.Keys(r.own), Name.compare) {
@@ -94,9 +98,39 @@ func (r *Run) snapshot(codec *state.Codec, detail Detail) state.Snapshot {
 		w.text(name.Key)
 		w.text(string(r.own[name]))
 	}
-	s := r.machine.Save(w.threads...)
+	var s state.Snapshot
+	if m, ok := r.machine.(state.Incremental); ok {
+		s = m.SaveSince(base, w.threads...)
+	} else {
+		s = r.machine.Save(w.threads...)
+	}
 	s.Roots, s.Tree = w.roots, w.tree
+	s.ThreadStretches, s.RootStretches, s.TreeStretches = w.threadStretches, w.rootStretches, w.treeStretches
 	return s
+}
+
+func (w *writer) subtree(root *node) {
+	type visit struct {
+		*node
+		written int // of its children
+	}
+	w.node(root)
+	for pending := append(make([]visit, 0, 8), visit{root, 0}); len(pending) > 0; {
+		switch top := &pending[len(pending)-1]; {
+		case w.closedChildren(top.node, top.written):
+			top.written += state.StretchLength
+		case top.written < len(top.children):
+			child := top.children[top.written]
+			top.written++
+			w.node(child)
+			pending = append(pending, visit{child, 0})
+		case top.inner != nil:
+			w.node(top.inner)
+			*top = visit{top.inner, 0}
+		default:
+			pending = pending[:len(pending)-1]
+		}
+	}
 }
 
 // order lists the ready fibers, and then the parked ones in the order in which they parked.
@@ -129,6 +163,9 @@ func mark(bit int, set bool) int {
 }
 
 func (w *writer) node(n *node) {
+	if n.heads() && !n.closed {
+		w.fibers = append(w.fibers, n.fiber)
+	}
 	w.number(int(n.kind))
 	w.number(mark(cancelledMark, n.cancelled) | mark(chosenMark, n.chosen) | mark(restartingMark, n.restarting) |
 		mark(closedMark, n.closed) | mark(bodyMark, n.thread != noThread) | mark(innerMark, n.inner != nil))
@@ -152,14 +189,6 @@ func (w *writer) node(n *node) {
 	if n.inner == nil && !n.closed {
 		w.fiber(n.fiber)
 	}
-}
-
-func (w *writer) entries(list entries) {
-	before := len(w.threads)
-	for e := list.last; e != nil; e = e.previous {
-		w.threads = append(w.threads, e.thread)
-	}
-	w.number(len(w.threads) - before)
 }
 
 func (w *writer) result(kept result) {

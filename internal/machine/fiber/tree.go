@@ -48,6 +48,7 @@ type node struct {
 	children []*node    // those forked, in order, until it gathers them
 	open     int        // of those, how many have not closed
 	cell     state.Root // of a forked one
+	stretch  *stretch   // that it was last saved in, once it had closed
 
 	before  entries // its parent's, from between its previous child and this one
 	entries entries // from after its last child
@@ -102,6 +103,7 @@ func (r *Run) endBody(n *node) {
 }
 
 func (r *Run) cancel(n *node) {
+	n.stretch.forget()
 	if n.chosen = true; !n.cancelled {
 		r.label(Event{Kind: Flagged, Fiber: n.fiber})
 		r.flag([]*node{n})
@@ -117,6 +119,7 @@ func (r *Run) flag(pending []*node) {
 		}
 		n.cancelled = true
 		if n.closed {
+			n.stretch.forget()
 			r.publish(n)
 		} else if n.fiber.top == n {
 			r.interrupt(n.fiber)
@@ -253,6 +256,7 @@ func (r *Run) leave(n *node) {
 func (r *Run) dropGathered(n *node) {
 	r.drop(&n.entries)
 	for _, child := range n.children {
+		child.stretch.forget()
 		if r.drop(&child.before); child.closed && !child.chosen {
 			r.drop(&child.entries)
 		}
@@ -319,6 +323,7 @@ type entry struct {
 	thread   state.Thread
 	gives    *core.Type
 	previous *entry
+	stretch  *stretch // that it was last saved at the head of
 }
 
 // entries is a list that can be joined to another in constant time, however many scopes hand it up.

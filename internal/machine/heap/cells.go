@@ -56,6 +56,9 @@ func (h *Heap) Assign(t *core.Type, v Word, content state.Content) {
 		words[cellStatus] |= remembered
 		h.assigned = append(h.assigned, Index(v))
 	}
+	if h.tracker != nil {
+		h.tracker.Assigned(h.CellNumber(v))
+	}
 }
 
 // traceAssigned takes the remembered cells as roots, unless they are being collected themselves.

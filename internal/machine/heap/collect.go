@@ -1,6 +1,10 @@
 package heap
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/tarry/tarry/internal/machine/state"
+)
 
 // Roots are the pointers that a machine holds.
 type Roots interface {
@@ -67,4 +71,4 @@ func (h *Heap) adaptNursery(allocated, survived int) {
 }
 
 // Track implements state.Tracked.
-func (h *Heap) Track(moved func(all bool, where func(Word) (Word, bool))) { h.tracker = moved }
+func (h *Heap) Track(t state.Tracker) { h.tracker = t }

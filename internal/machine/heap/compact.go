@@ -48,7 +48,7 @@ func (h *Heap) compact(roots Roots, all bool) error {
 	c.moving = true
 	h.trace(roots, Pass{All: all, Last: true})
 	if h.tracker != nil {
-		h.tracker(all, c.where)
+		h.tracker.Moved(all, c.where)
 	}
 	h.slide()
 	h.Top, h.old, h.sought = top, top, sought{}

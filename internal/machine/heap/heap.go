@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/machine/state"
 )
 
 // A Heap is one machine's values. It is a state.Heap, whose methods unwind by panicking with Exhausted.
@@ -30,7 +31,7 @@ type Heap struct {
 
 	assigned []int // the old cells that may point into the nursery
 
-	tracker func(all bool, where func(Word) (Word, bool))
+	tracker state.Tracker
 
 	compactor compactor
 	path      []step // to the entry of a map that was last sought

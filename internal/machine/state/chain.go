@@ -34,11 +34,19 @@ const (
 	segmentOverhead, tailShare = 128, 256
 )
 
-// A Tracked heap says how its collector moves values.
+// A Tracked heap can hold a chain.
 type Tracked interface {
-	// Track has moved called in each collection, until the heap is emptied. Where returns what a value has become, or
-	// false if it is gone. Unless all is set, a value that has been through a collection before stays where it is.
-	Track(moved func(all bool, where func(Word) (Word, bool)))
+	// Track keeps t told, until the heap is emptied.
+	Track(t Tracker)
+}
+
+// A Tracker is told of the two ways in which a heap changes what it has built.
+type Tracker interface {
+	// Moved is called in each collection. Where returns what a value has become, or false if it is gone. Unless all is
+	// set, a value that has been through a collection before stays where it is.
+	Moved(all bool, where func(Word) (Word, bool))
+	// Assigned is given the number of a cell that has a new content.
+	Assigned(number int64)
 }
 
 // A chain is what has been stored of one run.
@@ -48,10 +56,12 @@ type chain struct {
 	encoder  *encoder  // nil while the run is written whole; its table has the objects written since the last collection
 	older    numbering // the other objects
 	cells    int64     // that the run had made at the last save
-	base     int       // the bytes in the base
+	base     *Base
+	size     int // of the base
 	stored   chainEnd
 	proposed chainEnd // as it will be if the last save is stored
 	unsure   []byte   // the objects of saves that were not
+	spare    []byte   // for the next tail
 }
 
 type chainEnd struct {
@@ -61,7 +71,7 @@ type chainEnd struct {
 }
 
 // Chained returns a codec for one run on one machine, under a memory limit, that saves only what is new. Its
-// AppendSnapshot may return a segment, which goes after all that was returned before, or that ReadSnapshot was given.
+// AppendRun may return a segment, which goes after all that was returned before, or that ReadSnapshot was given.
 // It must be told of each that is Stored, and is for one goroutine at a time.
 func (c *Codec) Chained(limit int64) *Codec {
 	chained := *c
@@ -72,34 +82,49 @@ func (c *Codec) Chained(limit int64) *Codec {
 // IsSegment reports whether a stored form adds to the one before it, as against replacing it.
 func IsSegment(stored []byte) bool { return bytes.HasPrefix(stored, []byte(segmentMagic)) }
 
-// Stored says that what AppendSnapshot last returned has been kept. Otherwise the next makes up for it.
-func (c *Codec) Stored() { c.chain.stored, c.chain.unsure = c.chain.proposed, c.chain.unsure[:0] }
-
-func (c *Codec) appendLink(dst []byte, h Heap, s Snapshot) []byte {
+// Stored says that what AppendRun last returned has been kept. Otherwise the next makes up for it.
+func (c *Codec) Stored() {
 	k := c.chain
-	if k.encoder == nil {
-		if whole := c.appendWhole(dst, h, s); len(whole)-len(dst) <= smallState {
+	if !bytes.Equal(k.stored.checksum, k.proposed.checksum) {
+		k.spare = k.stored.tail
+	}
+	k.stored, k.unsure = k.proposed, k.unsure[:0]
+}
+
+func (c *Codec) chains(h Heap) bool {
+	_, tracked := h.(Tracked)
+	return tracked && c.chain != nil
+}
+
+// AppendRun is AppendSnapshot of what take returns, which it may call more than once. If the codec is Chained, take may
+// be given a base, and may then use stretches.
+func (c *Codec) AppendRun(dst []byte, h Heap, take func(*Base) Snapshot) []byte {
+	k := c.chain
+	if !c.chains(h) {
+		return c.AppendSnapshot(dst, h, take(nil))
+	} else if k.encoder == nil {
+		if whole := c.AppendSnapshot(dst, h, take(nil)); len(whole)-len(dst) <= smallState {
 			return whole
 		}
 	} else if k.stored.checksum != nil {
-		if link, worthwhile := c.extend(dst, s); worthwhile {
+		if link, worthwhile := c.extend(dst, take(k.base)); worthwhile {
 			return link
 		}
 	}
 	k.begin(h)
-	link, _ := c.extend(dst, s)
-	if k.base = len(link) - len(dst); k.base <= smallState {
+	link, _ := c.extend(dst, take(k.base))
+	if k.size = len(link) - len(dst); k.size <= smallState {
 		k.encoder = nil
 	}
 	return link
 }
 
 func (k *chain) begin(h Heap) {
-	*k = chain{limit: k.limit}
-	k.encoder = &encoder{heap: h, older: &k.older}
+	*k = chain{limit: k.limit, base: new(Base)}
+	k.encoder = &encoder{heap: h, older: &k.older, contents: cellMemos{stretchOf: map[int64]int{}}}
 	k.encoder.written.reset()
 	k.older.reset()
-	h.(Tracked).Track(k.moved)
+	h.(Tracked).Track(k)
 }
 
 // extend makes the next link, and reports whether that is better than starting again.
@@ -108,7 +133,8 @@ func (c *Codec) extend(dst []byte, s Snapshot) (link []byte, worthwhile bool) {
 	known := len(e.cells)
 	e.out, e.items, e.inTail = append(e.out[:0], k.unsure...), e.items[:0], false
 	c.write(e, s)
-	objects, tail := e.out[:e.tailAt], slices.Clone(e.out[e.tailAt:])
+	objects, tail := e.out[:e.tailAt], append(k.spare[:0], e.out[e.tailAt:]...)
+	k.spare = nil
 
 	magic, previous := segmentMagic, k.stored.checksum
 	if previous == nil {
@@ -132,13 +158,20 @@ func (c *Codec) extend(dst []byte, s Snapshot) (link []byte, worthwhile bool) {
 	k.cells = s.Cells
 	// Reading a chain builds all its objects, dead ones too, and they must fit beside the stacks.
 	fits := e.heapBytes+16*int64(len(tail)) < k.limit/2
-	return link, k.proposed.weight < k.base && fits && !reused
+	return link, k.proposed.weight < k.size && fits && !reused
 }
 
 func weightOf(segment int, tail []byte) int { return segment + segmentOverhead + len(tail)/tailShare }
 
-// moved follows a collection.
-func (k *chain) moved(all bool, where func(Word) (Word, bool)) {
+// Assigned implements Tracker.
+func (k *chain) Assigned(number int64) {
+	if k.encoder != nil {
+		k.encoder.contents.forget(number)
+	}
+}
+
+// Moved implements Tracker.
+func (k *chain) Moved(all bool, where func(Word) (Word, bool)) {
 	e := k.encoder
 	if e == nil {
 		return
@@ -204,7 +237,7 @@ func (c *Codec) readChain(d *decoder, data []byte) (end chainEnd, base int, err 
 func (k *chain) resume(d *decoder, s Snapshot, end chainEnd, base int) {
 	k.begin(d.heap)
 	end.checksum = slices.Clone(end.checksum)
-	k.stored, k.proposed, k.base, k.cells = end, end, base, s.Cells
+	k.stored, k.proposed, k.size, k.cells = end, end, base, s.Cells
 	e := k.encoder
 	e.count, e.heapBytes = uint32(len(d.objects)), d.heapBytes
 	for i, object := range d.objects {

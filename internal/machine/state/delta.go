@@ -12,11 +12,39 @@ import (
 // deltaBlock is the shortest match that is worth a copy, and the size of the blocks by which one is looked up.
 const deltaBlock = 16
 
-// appendDelta takes time in proportion to the lengths. Most changes leave what follows them where it was, relative to
-// the start or to the end, so the old blocks are indexed only once neither has matched for a while.
+// A blockIndex finds blocks of the old text. It looks only at the pages that it has been asked to cover.
+type blockIndex struct {
+	old     []byte
+	seed    maphash.Seed
+	blocks  map[uint64]int // one more than where each begins
+	covered []bool
+}
+
+const indexPage = 64 * deltaBlock
+
+func (x *blockIndex) cover(from, to int) {
+	if x.blocks == nil {
+		x.seed, x.blocks, x.covered = maphash.MakeSeed(), map[uint64]int{}, make([]bool, len(x.old)/indexPage+1)
+	}
+	for page := max(from, 0) / indexPage; page <= min(to, len(x.old))/indexPage; page++ {
+		if x.covered[page] {
+			continue
+		}
+		x.covered[page] = true
+		for i := min((page+1)*indexPage, len(x.old)/deltaBlock*deltaBlock) - deltaBlock; i >= page*indexPage; i -= deltaBlock {
+			x.blocks[maphash.Bytes(x.seed, x.old[i:i+deltaBlock])] = i + 1
+		}
+	}
+}
+
+// find returns where a block may be, or -1.
+func (x *blockIndex) find(block []byte) int { return x.blocks[maphash.Bytes(x.seed, block)] - 1 }
+
+// appendDelta compares all that is the same, but indexes only in proportion to what is not. Most changes leave what
+// follows them where it was, relative to the start or to the end. While neither matches, the search widens around the
+// last match; one that is found late is traced back to its start.
 func appendDelta(dst, old, text []byte) []byte {
-	var blocks map[uint64]int
-	seed := maphash.MakeSeed()
+	index := blockIndex{old: old}
 	literal, shift := 0, 0 // where the new bytes not yet written begin; how far on in old the last match was
 	emit := func(at, count, offset int) {
 		dst = append(binary.AppendUvarint(dst, uint64(at-literal)), text[literal:at]...)
@@ -24,14 +52,11 @@ func appendDelta(dst, old, text []byte) []byte {
 	}
 	for at := 0; at+deltaBlock <= len(text) && len(old) >= deltaBlock; {
 		guesses := [...]int{at + shift, at + len(old) - len(text), -1}
-		if at-literal >= 4*deltaBlock {
-			if blocks == nil {
-				blocks = make(map[uint64]int, len(old)/deltaBlock)
-				for i := len(old) - deltaBlock; i >= 0; i -= deltaBlock {
-					blocks[maphash.Bytes(seed, old[i:i+deltaBlock])] = i + 1
-				}
+		if missed := at - literal; missed >= 4*deltaBlock {
+			if missed&(missed-1) == 0 {
+				index.cover(literal+shift-16*missed, literal+shift+16*missed)
 			}
-			guesses[2] = blocks[maphash.Bytes(seed, text[at:at+deltaBlock])] - 1
+			guesses[2] = index.find(text[at : at+deltaBlock])
 		}
 		count, offset := 0, 0
 		for _, guess := range guesses {
@@ -60,10 +85,11 @@ func appendDelta(dst, old, text []byte) []byte {
 }
 
 func commonPrefix(a, b []byte) (n int) {
-	const stride = 64
 	limit := min(len(a), len(b))
-	for n+stride <= limit && [stride]byte(a[n:]) == [stride]byte(b[n:]) {
-		n += stride
+	for _, stride := range [...]int{1024, 32} {
+		for n+stride <= limit && string(a[n:n+stride]) == string(b[n:n+stride]) {
+			n += stride
+		}
 	}
 	for n < limit && a[n] == b[n] {
 		n++

@@ -27,6 +27,7 @@ type encoder struct {
 	heapBytes int64      // about what they all take on a heap
 	tailAt    int        // where in out the objects end
 	inTail    bool
+	contents  cellMemos
 
 	// items holds the roots, and then the items of each open object. An item begins as a Word. Once resolved it is
 	// still that if it is a scalar, and otherwise twice an object's number, or twice a constant case's tag plus one.
@@ -224,15 +225,29 @@ func (e *encoder) endWithContents() {
 	e.readCells()
 	e.endObjects()
 	e.tailAt, e.inTail = len(e.out), e.older != nil
-	for _, cell := range e.cells {
-		if e.writeNumber(int(cell.status)); cell.status == Full {
-			e.writeItem(cell.shape.cases[0][0], cell.content)
+	for first := 0; first < len(e.cells); first += StretchLength {
+		if stored := e.contents.of(first); stored != nil {
+			e.out = append(e.out, stored...)
+			continue
+		}
+		cells, start := e.cells[first:min(first+StretchLength, len(e.cells))], len(e.out)
+		for _, cell := range cells {
+			if e.writeNumber(int(cell.status)); cell.status == Full {
+				e.writeItem(cell.shape.cases[0][0], cell.content)
+			}
+		}
+		if e.inTail && len(cells) == StretchLength {
+			e.contents.note(first, cells, e.out[start:])
 		}
 	}
 }
 
 func (e *encoder) readCells() {
 	for i := 0; i < len(e.cells); i++ {
+		if e.contents.of(i) != nil {
+			i += StretchLength - 1
+			continue
+		}
 		cell := e.cells[i]
 		if !cell.alive {
 			continue

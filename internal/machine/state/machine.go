@@ -85,6 +85,8 @@ type Snapshot struct {
 	// These are the scheduler's.
 	Roots []Value
 	Tree  []byte
+
+	ThreadStretches, RootStretches, TreeStretches []Stretch // only for a chain
 }
 
 // A SavedThread is a call that is in progress, or else has not begun.
@@ -92,6 +94,8 @@ type SavedThread struct {
 	Called *core.Func // a tail call may have replaced its frame
 	Args   []Word     // if it has no Frames
 	Frames []Frame    // outermost first; the last is at a request or a control form
+
+	Stretches []Stretch // of Frames, and never the last
 }
 
 // A Frame is a function in progress, and the values of the variables that are live after one of its sites.

@@ -96,18 +96,6 @@ func (c *Codec) StoppedAt(t SavedThread) core.Expr {
 
 // AppendSnapshot appends the stored form of s, whose values are on h. It names the program by its hash.
 func (c *Codec) AppendSnapshot(dst []byte, h Heap, s Snapshot) []byte {
-	if c.chains(h) {
-		return c.appendLink(dst, h, s)
-	}
-	return c.appendWhole(dst, h, s)
-}
-
-func (c *Codec) chains(h Heap) bool {
-	_, tracked := h.(Tracked)
-	return tracked && c.chain != nil
-}
-
-func (c *Codec) appendWhole(dst []byte, h Heap, s Snapshot) []byte {
 	e := newEncoder(snapshotMagic, h)
 	e.out = append(e.out, c.hash[:]...)
 	c.write(e, s)
@@ -151,39 +139,45 @@ func (c *Codec) write(e *encoder, s Snapshot) {
 	for _, count := range [...]int64{s.Steps, s.Recent, s.Cells} {
 		e.out = binary.AppendUvarint(e.out, uint64(count))
 	}
-	e.writeNumber(len(s.Threads))
-	for _, t := range s.Threads {
-		if t.Called == nil {
-			e.writeNumber(0)
-			continue
+	e.writeList(len(s.Threads), s.ThreadStretches, func(from, to int) {
+		for i := from; i < to; i++ {
+			c.writeThread(e, &s.Threads[i], writeNext)
 		}
-		e.writeNumber(t.Called.ID + 1)
-		e.writeNumber(len(t.Frames))
-		for i := range t.Args {
-			writeNext(c.shapeOf(t.Called, core.Var(i)))
+	})
+	e.writeList(len(s.Roots), s.RootStretches, func(from, to int) {
+		for _, v := range s.Roots[from:to] {
+			e.writeNumber(v.Type.ID)
+			writeNext(c.shapes[v.Type.ID])
 		}
-		for _, frame := range t.Frames {
+	})
+	e.writeList(len(s.Tree), s.TreeStretches, func(from, to int) { e.out = append(e.out, s.Tree[from:to]...) })
+}
+
+func (c *Codec) writeThread(e *encoder, t *SavedThread, writeNext func(*shape)) {
+	if t.Called == nil {
+		e.writeNumber(0)
+		return
+	}
+	e.writeNumber(t.Called.ID + 1)
+	e.writeList(len(t.Frames), t.Stretches, func(from, to int) {
+		for _, frame := range t.Frames[from:to] {
 			e.writeNumber(frame.Func.ID)
 			e.writeNumber(frame.Site)
 			for _, v := range c.sitesOf(frame.Func)[frame.Site].Live {
 				writeNext(c.shapeOf(frame.Func, v))
 			}
 		}
+	})
+	for i := range t.Args {
+		writeNext(c.shapeOf(t.Called, core.Var(i)))
 	}
-	e.writeNumber(len(s.Roots))
-	for _, v := range s.Roots {
-		e.writeNumber(v.Type.ID)
-		writeNext(c.shapes[v.Type.ID])
-	}
-	e.writeNumber(len(s.Tree))
-	e.out = append(e.out, s.Tree...)
 }
 
 func (c *Codec) shapeOf(f *core.Func, v core.Var) *shape { return c.shapes[f.Vars[v].Type.ID] }
 
-// ReadSnapshot builds on h the run that AppendSnapshot stored. Whatever the bytes, a snapshot that it returns is
-// well typed: its values fit their variables, each frame returns what the one before expects, and the last of each
-// thread has stopped. Its Tree is part of data, and is the scheduler's to check.
+// ReadSnapshot builds on h the run that AppendSnapshot or AppendRun stored. Whatever the bytes, a snapshot that it
+// returns is well typed: its values fit their variables, each frame returns what the one before expects, and the last
+// of each thread has stopped. Its Tree is part of data, and is the scheduler's to check.
 func (c *Codec) ReadSnapshot(h Heap, data []byte) (Snapshot, error) {
 	if bytes.HasPrefix(data, []byte(baseMagic)) {
 		d := newDecoder(h, data)

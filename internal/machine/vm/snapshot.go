@@ -10,17 +10,28 @@ import (
 )
 
 // Save implements state.Machine.
-func (m *Machine) Save(others ...state.Thread) state.Snapshot {
+func (m *Machine) Save(others ...state.Thread) state.Snapshot { return m.SaveSince(nil, others...) }
+
+// SaveSince implements state.Incremental.
+func (m *Machine) SaveSince(base *state.Base, others ...state.Thread) state.Snapshot {
 	c := m.concurrent()
 	saved := state.Snapshot{Entry: m.entry, Steps: m.Steps(), Recent: m.limits.Steps - m.stepsLeft(), Cells: c.cells}
-	saved.Threads = append(make([]state.SavedThread, 0, 1+len(others)), m.saveThread(state.Main))
+	saved.Threads = append(make([]state.SavedThread, 0, 1+len(others)), m.saveThread(state.Main, base))
 	for _, t := range others {
-		saved.Threads = append(saved.Threads, m.saveThread(t))
+		saved.Threads = append(saved.Threads, m.saveThread(t, base))
 	}
 	return saved
 }
 
-func (m *Machine) saveThread(of state.Thread) state.SavedThread {
+// savedFrames are a stretch of a thread's frames, which ends just below the one at fp. They are as they were for as long
+// as that frame's link is marked.
+type savedFrames struct {
+	base *state.Base
+	fp   int
+	memo *state.Memo
+}
+
+func (m *Machine) saveThread(of state.Thread, base *state.Base) state.SavedThread {
 	t := &m.many.threads.items[of]
 	saved := state.SavedThread{Called: t.called}
 	if t.called != nil && !t.begun {
@@ -28,6 +39,7 @@ func (m *Machine) saveThread(of state.Thread) state.SavedThread {
 		return saved
 	}
 	stack, pc, fp := m.locate(of)
+	var bases []int
 	for pc, fp := range framesOf(stack, pc, fp) {
 		f := m.program.Points[pc].Func
 		number := f.SiteAt(pc)
@@ -37,9 +49,43 @@ func (m *Machine) saveThread(of state.Thread) state.SavedThread {
 			values[i] = stack[fp+int(f.Homes[v].Register)]
 		}
 		saved.Frames = append(saved.Frames, state.Frame{Func: f.Source, Site: number, Values: values})
+		if base != nil {
+			if bases = append(bases, fp); t.savedBelow(stack, fp, base) {
+				break
+			}
+		}
 	}
-	slices.Reverse(saved.Frames)
+	if slices.Reverse(saved.Frames); base != nil {
+		slices.Reverse(bases)
+		saved.Stretches = t.divide(stack, bases, base)
+	}
 	return saved
+}
+
+// savedBelow forgets the stretches that have run, and reports whether the rest hold all the frames below fp.
+func (t *thread) savedBelow(stack []Word, fp int, base *state.Base) bool {
+	for last := len(t.saved) - 1; last >= 0 && t.saved[last].fp >= fp; last-- {
+		if s := t.saved[last]; s.fp == fp && s.base == base && stack[fp-1]&Word(bytecode.Saved) != 0 {
+			return true
+		}
+		t.saved = t.saved[:last]
+	}
+	return false
+}
+
+// divide returns the stretches that are known, and makes more of the frames that follow them, which are at these places.
+func (t *thread) divide(stack []Word, frames []int, base *state.Base) []state.Stretch {
+	stretches := make([]state.Stretch, len(t.saved))
+	for i, s := range t.saved {
+		stretches[i].Memo = s.memo
+	}
+	for to := state.StretchLength; to < len(frames); to += state.StretchLength {
+		s := savedFrames{base, frames[to], new(state.Memo)}
+		stack[s.fp-1] |= Word(bytecode.Saved)
+		t.saved = append(t.saved, s)
+		stretches = append(stretches, state.Stretch{From: to - state.StretchLength, To: to, Memo: s.memo})
+	}
+	return stretches
 }
 
 // Restore implements state.Machine.

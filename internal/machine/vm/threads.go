@@ -30,6 +30,7 @@ const noThread state.Thread = -1
 type thread struct {
 	called *core.Func // nil once dropped
 	begun  bool
+	saved  []savedFrames // outermost first
 
 	// These hold while it is parked.
 	stack   []Word
