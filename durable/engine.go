@@ -1,4 +1,4 @@
-// Package durable keeps Tarry runs in a SQLite database, so that they outlive the process that started them.
+// Package durable keeps Tarry runs in SQLite or PostgreSQL, so that they outlive the process that started them.
 //
 // A run is saved at every wait. If the process dies, the next [Engine] to open the database carries on from there:
 // no task that had finished is called again, and the one that was under way is called with the same idempotency key.
@@ -6,7 +6,8 @@
 // deploy never changes what it does.
 //
 // Tasks learn their key and attempt number from [tarry.AttemptOf], and record progress with [tarry.Heartbeat].
-// Several engines, in one process or in many on one computer, may share a database, and so may the tarry command.
+// Several engines may share a database, and so may the tarry command: on one computer with SQLite, and on any number
+// with PostgreSQL.
 package durable
 
 import (
@@ -70,15 +71,15 @@ type Engine struct {
 	calls    sync.WaitGroup // that are using the store
 }
 
-// Open opens the database file at path, creating it if need be, and starts on its unfinished runs.
-// The context is for the opening alone.
-func Open(ctx context.Context, path string, options Options) (*Engine, error) {
-	return open(options, func() (*store.Store, error) { return store.Open(ctx, path) })
+// Open opens the database at a postgres:// URL, or else in the SQLite file of that name, which it creates if need be.
+// It starts on the unfinished runs. The context is for the opening alone.
+func Open(ctx context.Context, name string, options Options) (*Engine, error) {
+	return open(options, func() (*store.Store, error) { return store.Open(ctx, name) })
 }
 
-// OpenDB is like [Open] for a SQLite file that the caller has opened, and must close after the engine.
-// It adds tables whose names begin with tarry_, puts the file in WAL mode, and sets synchronous=FULL and a busy
-// time-out on each connection that it borrows.
+// OpenDB is like [Open] for a database that the caller has opened, and must close after the engine: SQLite, or
+// PostgreSQL through pgx's stdlib. It adds tables whose names begin with tarry_. It puts a SQLite file in WAL mode, and
+// sets synchronous=FULL and a busy time-out on each connection that it borrows.
 func OpenDB(ctx context.Context, db *sql.DB, options Options) (*Engine, error) {
 	return open(options, func() (*store.Store, error) { return store.Attach(ctx, db) })
 }
@@ -127,6 +128,9 @@ func (e *Engine) StartEntry(ctx context.Context, program *tarry.Program, entry, 
 
 // StartTx is like [Engine.Start], within the caller's transaction on the same database: the run exists if and when
 // that commits. So a row of the caller's own and the run that looks after it are stored together, or not at all.
+//
+// SQLite refuses a write, with no waiting, in a transaction that began by reading if another writer has come between.
+// So begin such a transaction as immediate, as the driver's _txlock=immediate does.
 func (e *Engine) StartTx(ctx context.Context, tx *sql.Tx, program *tarry.Program, id string, input any) (*Run, error) {
 	return e.StartEntryTx(ctx, tx, program, "main", id, input)
 }

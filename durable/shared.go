@@ -66,7 +66,8 @@ func (t *Table[T]) Set(ctx context.Context, key string, value T) error {
 }
 
 // Update is like Set for the value that change makes of the present one, with no other write in between. The variable
-// is locked meanwhile, so change must be quick, and may not use the engine. If it returns an error nothing is written.
+// is locked meanwhile, so change must be quick, and may not use the engine. It is called again if the database asks for
+// another try. If it returns an error nothing is written.
 func (t *Table[T]) Update(ctx context.Context, key string, change func(T) (T, error)) error {
 	return t.update(ctx, key, func(stored []byte) (old T, err error) {
 		if err := t.plans.DecodeStored(ctx, t.types, stored, &old); err != nil {

@@ -86,7 +86,14 @@ func (d *driver) drive(ctx context.Context) error {
 	}, machine, d.record.ID, d)
 	d.run.SetNonce(d.record.Nonce)
 
-	err = d.run.Drive(ctx, func() error { return d.begin(ctx) })
+	if err = d.finish(ctx, d.run.Drive(ctx, func() error { return d.begin(ctx) })); errors.Is(err, store.ErrTooLarge) {
+		return d.stick(store.ErrTooLarge)
+	}
+	return err
+}
+
+// finish writes down why the run has stopped being driven.
+func (d *driver) finish(ctx context.Context, err error) error {
 	halt, halted := errors.AsType[haltError](err)
 	fault, _ := errors.AsType[*state.Fault](err)
 	switch {

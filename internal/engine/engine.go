@@ -35,7 +35,7 @@ import (
 	"github.com/tarry/tarry/internal/store"
 )
 
-// MaxID is the most bytes in a run's ID or a namespace.
+// MaxID is the most bytes in a run's ID, a namespace, or the name of a shared variable.
 const MaxID = 255
 
 // Options say what an engine's runs may reach.

@@ -4,11 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 )
 
 // ErrFenced says that the run has changed hands, and that nothing was written.
 var ErrFenced = errors.New("another process has taken the run over")
+
+// ErrTooLarge says that a checkpoint was not written, and never could be.
+var ErrTooLarge = fmt.Errorf("the run's state and events come to more than %d MiB, the most that one commit holds", maxStep>>20)
+
+// maxStep is under both SQLite's limit on a row and PostgreSQL's on a message, with room for the rest of a group.
+const maxStep = 900 << 20
 
 // A Checkpoint is all that one commit changes.
 type Checkpoint struct {
@@ -42,8 +49,8 @@ type Checkpoint struct {
 	Parks  []Var   // among Reads; the run gets a letter of KindWake when one next changes
 }
 
-// Commit writes a checkpoint of a claimed run, and brings r up to date. After ErrConflict nothing has been written, and
-// r is as good as before. After any other error r is no longer to be used: the run must be claimed and read again.
+// Commit writes a checkpoint of a claimed run, and brings r up to date. After ErrConflict or ErrTooLarge nothing has
+// been written, and r is as good as before. After any other error the run must be claimed and read again.
 // A run that ends loses its state, its tasks and its letters.
 //
 // If the connection fails, Commit waits for the database to come back, and then learns from the run's row whether the
@@ -56,6 +63,9 @@ func (s *Store) Commit(r *Run, c *Checkpoint) error {
 }
 
 func (s *Store) settle(r *Run, t *step) error {
+	if t.size() > maxStep {
+		return ErrTooLarge
+	}
 	err := repeat(r.holder.context(), func() error { return s.enqueue(&write{step: t}) }, func(err error) bool {
 		t.doubt = t.doubt || s.fate(err) == interrupted
 		return s.Transient(err)
@@ -132,6 +142,9 @@ func (s *Store) Swap(r Run, u Upgrade, c *Checkpoint) error {
 }
 
 func writeStep(q *session, t *step) error {
+	if t.size() > maxStep {
+		return ErrTooLarge
+	}
 	err := writeSteps(q, []*step{t}, true)
 	return cmp.Or(err, t.refusal)
 }

@@ -103,7 +103,7 @@ func (l *queue) commit() (more bool) {
 func (w *write) size() int {
 	switch {
 	case w.step != nil:
-		return len(w.step.segment) + len(w.step.journal.bytes) + len(w.step.Outcome)
+		return w.step.size()
 	case w.birth != nil:
 		return len(w.birth.Start.Data)
 	}

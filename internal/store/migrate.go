@@ -39,10 +39,10 @@ func (s *Store) migrate(ctx context.Context, create bool) error {
 	case version == 0 && !create:
 		return ErrNoDatabase
 	}
-	lock, dialect, err := s.migrating(ctx)
-	if err != nil {
+	if err := s.tune(ctx); err != nil {
 		return err
 	}
+	lock, dialect := s.migrating()
 	return s.write(func(q *session) (err error) {
 		q.exec(lock)
 		for version, err = s.schemaVersion(q); err == nil && version < len(names); version++ {

@@ -82,10 +82,10 @@ type brokenError struct{ error }
 
 func (e brokenError) Unwrap() []error { return []error{e.error, driver.ErrBadConn} }
 
-func (*postgres) joined(tx *sql.Tx) *sqlLink {
+func (*postgres) joined(tx *sql.Tx) (*sqlLink, error) {
 	return &sqlLink{tx, func(query string, args []any) string {
 		return phrasing{query: query}.translate(args)
-	}, map[string]*sql.Stmt{}}
+	}, map[string]*sql.Stmt{}}, nil
 }
 
 // settings hold for one transaction, so a connection of the caller's goes back as it came. A worker that is paused
@@ -98,17 +98,17 @@ const settings = `SELECT set_config('lock_timeout', '1s', true),
 	set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
 	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true)`
 
-func (*postgres) begin(q *session, kind txKind) bool {
+func (*postgres) begin(q *session, kind txKind) (bool, error) {
 	switch kind {
 	case loneStep:
-		return false // what is sent together is a transaction, and the settings would cost as much as the rest of it
+		return false, nil // what is sent together is a transaction, and the settings would cost as much as the rest of it
 	case writing:
 		q.exec(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	case viewing:
 		q.exec(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
 	}
 	q.exec(settings)
-	return true
+	return true, nil
 }
 
 // The codes of errors that are told apart.
@@ -119,6 +119,7 @@ const (
 	codeLockTimeout = "55P03"
 	codeTooMany     = "53300" // connections
 	classShutdown   = "57P"
+	classConnection = "08" // as a pooler reports the loss of its own
 )
 
 func (*postgres) fate(err error) fate {
@@ -128,7 +129,8 @@ func (*postgres) fate(err error) fate {
 		code = refusal.Code
 	}
 	switch {
-	case errors.Is(err, driver.ErrBadConn), code == codeTooMany, strings.HasPrefix(code, classShutdown):
+	case errors.Is(err, driver.ErrBadConn), code == codeTooMany,
+		strings.HasPrefix(code, classShutdown), strings.HasPrefix(code, classConnection):
 		return interrupted
 	case code == codeReordered, code == codeDeadlock, code == codeLockTimeout:
 		return contended
@@ -143,10 +145,12 @@ func (*postgres) hasSchema(q *session) (bool, error) {
 		WHERE tablename = 'tarry_migration' AND schemaname = current_schema())`)
 }
 
-func (*postgres) migrating(context.Context) (string, *strings.Replacer, error) {
+func (*postgres) tune(context.Context) error { return nil }
+
+func (*postgres) migrating() (string, *strings.Replacer) {
 	return `SELECT pg_advisory_xact_lock(x'7461727279'::bigint)`, strings.NewReplacer("/*pg", "", "*/", "",
 		" TEXT", ` TEXT COLLATE "C"`, " WITHOUT ROWID", "",
-		"INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"), nil
+		"INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY")
 }
 
 // A pgxLink sends statements in one round trip, each with all its rows.

@@ -156,7 +156,9 @@ func (s *Store) view(ctx context.Context, do func(*session) error) error {
 		return s.join(do)
 	}
 	return s.read(ctx, func(q *session) error {
-		s.begin(q, viewing)
+		if _, err := s.begin(q, viewing); err != nil {
+			return err
+		}
 		return q.finish(do(q))
 	})
 }
@@ -179,7 +181,10 @@ func (q *session) finish(err error) error {
 func (s *Store) transact(kind txKind, do func(*session) error) error {
 	var q session
 	err := s.use(context.Background(), func(l link) error {
-		if q.link = l; s.begin(&q, kind) {
+		q.link = l
+		if explicit, err := s.begin(&q, kind); err != nil {
+			return err
+		} else if explicit {
 			return q.finish(do(&q))
 		}
 		if err := do(&q); err != nil {
@@ -215,7 +220,10 @@ func (q *session) isolate(do func(*session) error) (own, whole error) {
 
 // join calls do within the caller's transaction.
 func (s *Store) join(do func(*session) error) error {
-	l := s.joined(s.tx)
+	l, err := s.joined(s.tx)
+	if err != nil {
+		return err
+	}
 	own, whole := (&session{link: l}).isolate(do)
 	if own != nil {
 		whole = own

@@ -11,12 +11,22 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	_ "modernc.org/sqlite" // the driver
 )
 
-// sqliteConnections is one writer, and readers.
-const sqliteConnections = 5
+const (
+	sqliteConnections = 5 // one writer, and readers
+
+	// lockPatience is how long one try waits for the lock on writing. The callers' connections wait as long.
+	lockPatience = 5 * time.Second
+	lockPause    = 500 * time.Microsecond
+	waitForLocks = `PRAGMA busy_timeout = 5000`
+
+	// maxPath is SQLite's limit, less room for the suffix of a journal.
+	maxPath = 512 - len("-journal")
+)
 
 type sqlite struct {
 	db       *sql.DB
@@ -45,9 +55,14 @@ func openSQLite(path string, create bool) (*sql.DB, error) {
 	return sql.Open("sqlite", name)
 }
 
-// ensureFile makes the file before SQLite can, which gives its journal files the same mode. It must not open one that
-// exists: closing any descriptor of a file drops all the locks that SQLite holds on it in this process.
+// Closing any descriptor of a file drops all the locks that SQLite holds on it in this process. So a file is opened only
+// to create it, and SQLite is not given it until that is over.
+var creating sync.Mutex
+
+// ensureFile makes the file before SQLite can, which gives its journal files the same mode.
 func ensureFile(path string, create bool) error {
+	creating.Lock()
+	defer creating.Unlock()
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && !info.Mode().IsRegular():
@@ -70,6 +85,9 @@ func fileURI(path string) (string, error) {
 	path, err := filepath.EvalSymlinks(path)
 	if err == nil {
 		path, err = filepath.Abs(path)
+	}
+	if err == nil && len(path) > maxPath {
+		err = fmt.Errorf("its full path is longer than SQLite's limit of %d bytes", maxPath)
 	}
 	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw"}).String(), err
@@ -123,10 +141,10 @@ func (b *sqlite) connect(ctx context.Context) (c sqliteConn, err error) {
 	}
 	c.sqlLink = &sqlLink{c.conn, toSQLite, map[string]*sql.Stmt{}}
 	// macOS flushes to the drive only when fullfsync asks it to.
-	pragmas := `PRAGMA busy_timeout = 5000; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`
+	pragmas := waitForLocks + `; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`
 	if !b.borrowed {
-		// A flush costs less once the log has stopped growing and is being overwritten.
-		pragmas += `; PRAGMA wal_autocheckpoint = 300`
+		// A flush costs less once the log has stopped growing and is being overwritten. For the time-out, see begin.
+		pragmas += `; PRAGMA wal_autocheckpoint = 300; PRAGMA journal_size_limit = 16777216; PRAGMA busy_timeout = 0`
 	}
 	if err = c.script(pragmas); err != nil {
 		return c, errors.Join(err, c.conn.Close())
@@ -137,21 +155,32 @@ func (b *sqlite) connect(ctx context.Context) (c sqliteConn, err error) {
 // toSQLite numbers the parameters as SQLite does. To it, $1 is a name.
 func toSQLite(query string, _ []any) string { return strings.ReplaceAll(query, "$", "?") }
 
-func (*sqlite) joined(tx *sql.Tx) *sqlLink { return &sqlLink{tx, toSQLite, map[string]*sql.Stmt{}} }
+// joined takes the lock on writing before it reads, since SQLite does not wait for it in a transaction that has read.
+func (*sqlite) joined(tx *sql.Tx) (*sqlLink, error) {
+	l := &sqlLink{tx, toSQLite, map[string]*sql.Stmt{}}
+	return l, errors.Join(l.script(waitForLocks), l.script(`DELETE FROM tarry_migration WHERE FALSE`))
+}
 
-func (*sqlite) begin(q *session, kind txKind) bool {
+// begin asks for the lock at short intervals. SQLite's own waiting soon asks only ten times a second, and so may never
+// find the gap between the commits of a busy process.
+func (b *sqlite) begin(q *session, kind txKind) (_ bool, err error) {
 	if kind == viewing {
 		q.exec(`BEGIN`)
-	} else {
-		q.exec(`BEGIN IMMEDIATE`)
+		return true, nil
 	}
-	return true
+	for began := time.Now(); ; {
+		q.exec(`BEGIN IMMEDIATE`)
+		if err = q.flush(); err == nil || b.fate(err) != contended || time.Since(began) >= lockPatience {
+			return true, err
+		}
+		time.Sleep(lockPause)
+	}
 }
 
 // fate goes by SQLite's message, because the driver may be the caller's. SQLite's own waiting for a lock is not enough:
 // it is skipped wherever it might deadlock.
 func (*sqlite) fate(err error) fate {
-	if strings.Contains(err.Error(), "database is locked") {
+	if text := err.Error(); strings.Contains(text, "database is locked") || strings.Contains(text, "locking protocol") {
 		return contended
 	}
 	return refused
@@ -161,12 +190,15 @@ func (*sqlite) hasSchema(q *session) (bool, error) {
 	return one(q, scanOne[bool], `SELECT count(*) > 0 FROM sqlite_master WHERE name = 'tarry_migration'`)
 }
 
-func (b *sqlite) migrating(ctx context.Context) (string, *strings.Replacer, error) {
-	// The mode stays with the file. Changing it can report a busy database without first waiting.
-	err := repeat(ctx, func() error {
+// tune repeats, since changing the mode can report a busy database without first waiting.
+func (b *sqlite) tune(ctx context.Context) error {
+	return repeat(ctx, func() error {
 		return b.use(ctx, func(l link) error { return l.script(`PRAGMA journal_mode = WAL`) })
 	}, func(err error) bool { return b.fate(err) == contended })
-	return `SELECT 'BEGIN IMMEDIATE has the lock'`, strings.NewReplacer(), err
+}
+
+func (*sqlite) migrating() (string, *strings.Replacer) {
+	return `SELECT 'BEGIN IMMEDIATE has the lock'`, strings.NewReplacer()
 }
 
 func (b *sqlite) close() (err error) {

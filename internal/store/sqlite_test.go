@@ -1,14 +1,19 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/tarry/tarry/internal/store/storetest"
 )
 
 func TestOnlyOldUnheldLockFilesAreTidiedAway(t *testing.T) {
@@ -86,4 +91,43 @@ func TestEveryCommitIsFlushed(t *testing.T) {
 			return nil
 		}))
 	})
+}
+
+func TestAWorkerPutsARestoredBackupInWALMode(t *testing.T) {
+	backup := storetest.SQLite(t)
+	must(openStore(t, storetest.SQLite(t)).db.Exec(`VACUUM INTO ?`, backup))
+	s := openStore(t, backup)
+	worker(t, s)
+	want(t, "its mode", must(query(t.Context(), s, scanOne[string], `PRAGMA journal_mode`))[0], "wal")
+}
+
+func TestAPathThatSQLiteCannotOpenIsNamed(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), strings.Repeat("a", 250), strings.Repeat("b", 250))
+	check(t, os.MkdirAll(folder, 0o700))
+	if _, err := Open(t.Context(), filepath.Join(folder, "runs.db")); err == nil || !strings.Contains(err.Error(), "limit of 504") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOtherWritersGetInBetweenTheCommitsOfABusyOne(t *testing.T) {
+	t.Parallel()
+	name := storetest.SQLite(t)
+	busy, other, db := openStore(t, name), openStore(t, name), openDB(t, name)
+	ctx, stop := context.WithCancel(t.Context())
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	defer stop()
+	r := claimNew(worker(t, busy), "busy")
+	writing.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(50 * time.Microsecond) {
+			must(0, busy.Commit(r, running()))
+		}
+	})
+	for i := range 20 {
+		begin(other, fmt.Sprint("own ", i))
+		tx := must(db.BeginTx(ctx, nil)) // which takes no lock
+		begin(other.Within(tx), fmt.Sprint("joined ", i))
+		check(t, tx.Commit())
+	}
+	want(t, "runs", count(other, "tarry_run"), 41)
 }

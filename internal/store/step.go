@@ -71,6 +71,9 @@ func (t *step) carriesOn() bool {
 		!from.Ready.IsZero() && !from.Ready.After(t.Ready)
 }
 
+// size counts the parts that may be large. What goes to other rows goes in other statements, and is among these too.
+func (t *step) size() int { return len(t.segment) + len(t.journal.bytes) + len(t.Outcome) }
+
 func (t *step) shares() bool { return len(t.Reads)+len(t.Writes)+len(t.Parks) > 0 }
 
 func (t *step) footprint(places []place) []place {

@@ -44,16 +44,18 @@ type backend interface {
 	// use lends a connection to do.
 	use(ctx context.Context, do func(link) error) error
 	// joined is a link into a transaction of the caller's.
-	joined(tx *sql.Tx) *sqlLink
+	joined(tx *sql.Tx) (*sqlLink, error)
 	// begin starts a transaction, and reports whether it will have to be ended.
-	begin(q *session, kind txKind) (explicit bool)
+	begin(q *session, kind txKind) (explicit bool, err error)
 	// fate tells what an error of a transaction means.
 	fate(err error) fate
 
 	hasSchema(q *session) (bool, error)
-	// migrating readies the database, and returns a statement that keeps out others who migrate and the replacements
-	// that turn a migration into its dialect.
-	migrating(ctx context.Context) (lock string, dialect *strings.Replacer, err error)
+	// tune makes the settings that stay with the database, and that a copy of it may have lost.
+	tune(ctx context.Context) error
+	// migrating returns a statement that keeps out others who migrate, and the replacements that turn a migration into
+	// its dialect.
+	migrating() (lock string, dialect *strings.Replacer)
 
 	presence
 	herald

@@ -267,6 +267,14 @@ func TestSegmentsFollowTheirSnapshot(t *testing.T) {
 	})
 }
 
+func TestACheckpointThatNoDatabaseCouldHoldIsRefusedAtOnce(t *testing.T) {
+	s := openStore(t, storetest.SQLite(t))
+	r, c := claimNew(worker(t, s), "a"), running()
+	c.Snapshot = make([]byte, maxStep+1) // which is never touched, and so takes no memory
+	wantError(t, "the commit", s.Commit(r, c), ErrTooLarge)
+	check(t, s.Commit(r, running()))
+}
+
 func TestLetters(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		ctx, w := t.Context(), worker(t, s)

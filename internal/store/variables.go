@@ -82,9 +82,21 @@ func fetch(q *session, namespace string, v Var, log []Read) (Value, error) {
 }
 
 // Update is how the host changes a variable. It calls change while the variable is locked, stores what that returns
-// unless it is nil, and wakes the runs that are parked on it. Change must be quick, and may not use the store.
+// unless it is nil, and wakes the runs that are parked on it. Change must be quick, and may not use the store. It may be
+// called again, and on another writer's goroutine; if it panics, that is passed on to the caller.
 func (s *Store) Update(namespace string, v Var, change func(Value) ([]byte, error)) error {
-	return s.write(func(q *session) error {
+	var thrown any
+	defer func() {
+		if thrown != nil {
+			panic(thrown)
+		}
+	}()
+	return s.write(func(q *session) (err error) {
+		defer func() {
+			if thrown = recover(); thrown != nil {
+				err = errors.New("the change panicked")
+			}
+		}()
 		p := place{namespace, v}
 		locked, err := lockVars(q, []place{p})
 		if err != nil {

@@ -147,3 +147,14 @@ func TestAContendedCounterIsExactAndTakesTwoAttempts(t *testing.T) {
 		want(t, "wakes and waits", count(s, "tarry_inbox")+count(s, "tarry_wait"), processes*runs*additions)
 	})
 }
+
+func TestAPanicInAChangeReachesItsCallerAlone(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		x := Var{"x", ""}
+		defer func() {
+			want(t, "the panic", recover(), any("no"))
+			set(t, s, x, "1")
+		}()
+		_ = s.Update(space, x, func(Value) ([]byte, error) { panic("no") })
+	})
+}

@@ -22,6 +22,9 @@ type Worker struct {
 // Once ctx has ended, its commits no longer wait for a database that is out of reach.
 func (s *Store) NewWorker(ctx context.Context, namespace string, term time.Duration) (_ *Worker, err error) {
 	w := &Worker{store: s, id: rand.Text(), namespace: namespace, term: term, ctx: ctx}
+	if err := s.tune(ctx); err != nil {
+		return nil, err
+	}
 	if w.leave, err = s.appear(w.id); err != nil {
 		return nil, err
 	}
