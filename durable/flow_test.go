@@ -184,6 +184,23 @@ let main n = try deeper (n + 1) with Task_failed _ -> n`, "p", 0), "64")
 	})
 }
 
+func TestATreeOfRunsGrowsOnlySoLarge(t *testing.T) {
+	t.Parallel()
+	w := &world{t: t, database: newPath(t)}
+	w.reopen()
+	w.park(`external deeper : int -> string = "main" [@@run]
+let main n = if n = 1 then ignore (go ()); try deeper (n + 1) with Task_failed (_, why) -> why`, "p", 0)
+	child := must(w.Runs(t.Context(), durable.Filter{Parent: "p"}))[0].ID
+	check(w.Close())
+	execute(w.database, `WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 50000)
+		INSERT INTO tarry_run (namespace, id, nonce, program, code, file, entry, input, grants, parent, parent_task, root,
+			state, seq, epoch, takeovers, steps, segments, created, updated)
+		SELECT 'test', n, '', '', '', '', '', '', '', '', '', 'p', 'waiting', 0, 0, 0, 0, 0, 0, 0 FROM copies`)
+	w.reopen()
+	w.send(child, 0)
+	wantJSON(t, w.find("p"), `"one run's descendants are past the limit of 50000 at once"`)
+}
+
 func TestRestartKeepsTheIDAndUnreadSignalsAndNothingElse(t *testing.T) {
 	inWorlds(t, func(t *testing.T, w *world) {
 		var keys tally

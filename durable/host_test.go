@@ -17,11 +17,7 @@ import (
 
 func TestStartingAndSignallingJoinTheCallersTransaction(t *testing.T) {
 	inWorlds(t, func(t *testing.T, w *world) {
-		ctx, driver := t.Context(), "sqlite"
-		if strings.HasPrefix(w.database, "postgres") {
-			driver = "pgx"
-		}
-		db := must(sql.Open(driver, w.database))
+		ctx, db := t.Context(), openDB(w.database)
 		defer func() { check(db.Close()) }()
 		check(w.Close())
 		engine := must(durable.OpenDB(ctx, db, durable.Options{Namespace: "test", Logger: slog.New(slog.DiscardHandler)}))
@@ -138,29 +134,28 @@ let main n = step n`)
 func TestNamespacesSeeNothingOfEachOther(t *testing.T) {
 	inWorlds(t, func(t *testing.T, w *world) {
 		ctx, longest := t.Context(), strings.Repeat("é", 127)
-		source := func(name, initial string) string {
-			return `let v = Stm.shared "` + name + `" ` + initial + `
+		source := func(initial string) string {
+			return `let v = Stm.shared "v" ` + initial + `
 let main () = let n = go () in Stm.atomic (fun () -> Stm.set (Stm.at v "k") ` + initial + `); n`
 		}
-		mine := w.park(source(longest, "7"), longest, nil)
+		mine := w.park(source("7"), longest, nil)
 		other := open(t, w.database, durable.Options{Namespace: longest})
 		_, err := other.Run(ctx, longest)
 		wantIs(t, err, durable.ErrNotFound)
 		wantIs(t, other.Cancel(ctx, longest), durable.ErrNotFound)
-		_, err = durable.Shared[int](ctx, other, longest)
+		_, err = durable.Shared[int](ctx, other, "v")
 		wantIs(t, err, tarry.ErrNoVariable)
 
-		theirs := must(other.Start(ctx, compile(saga+source(longest, "true")), longest, nil))
+		theirs := must(other.Start(ctx, compile(saga+source("true")), longest, nil))
 		check(other.Signal(ctx, longest, durable.Signal{Name: "go", Value: 1, Once: "x"}))
 		wantResult(t, theirs, 1)
 		if pruned, left := must(other.Prune(ctx, durable.Filter{})), must(other.Runs(ctx, durable.Filter{})); pruned != 1 || len(left) > 0 {
 			t.Errorf("pruned %d, and left %v", pruned, left)
 		}
-		if all := must(must(durable.Shared[int](ctx, w.Engine, longest)).All(ctx)); len(all) > 0 {
+		if all := must(must(durable.Shared[int](ctx, w.Engine, "v")).All(ctx)); len(all) > 0 {
 			t.Errorf("the variables are %v", all)
 		}
 		check(w.Signal(ctx, longest, durable.Signal{Name: "go", Value: 2, Once: "x"}))
 		wantResult(t, mine, 2)
-		wantError(t, other.Declare(ctx, compile(saga+source(longest+"ab", "0"))), "limit of 255 bytes")
 	})
 }

@@ -2,6 +2,7 @@ package durable_test
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -146,4 +147,19 @@ func wantIs(t *testing.T, err, want error) {
 	if !errors.Is(err, want) {
 		t.Errorf("got %v, want %v", err, want)
 	}
+}
+
+func isPostgres(database string) bool { return strings.HasPrefix(database, "postgres") }
+
+func openDB(database string) *sql.DB {
+	if isPostgres(database) {
+		return must(sql.Open("pgx", database))
+	}
+	return must(sql.Open("sqlite", database))
+}
+
+func execute(database, script string) {
+	db := openDB(database)
+	must(db.Exec(script))
+	check(db.Close())
 }

@@ -6,14 +6,43 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
 )
 
-// MaxDepth is the most ancestors that a run may have. A child run past that fails.
-const MaxDepth = 64
+// A child run that would pass one of these limits fails.
+const (
+	maxDepth = 64     // ancestors
+	maxTree  = 50_000 // descendants of one run that have not ended
+)
+
+// A census keeps the sizes of the trees that are growing, so that a tree is not counted for each child. It learns a
+// little late of the runs that have ended, and of those that other processes have started.
+type census struct {
+	mu    sync.Mutex
+	taken time.Time
+	sizes map[store.Key]int
+}
+
+const censusInterval = 250 * time.Millisecond
+
+// admit reports whether a tree has room for another run, and if so counts it.
+func (c *census) admit(s *store.Store, root store.Key) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.taken) > censusInterval {
+		c.taken, c.sizes = time.Now(), map[store.Key]int{}
+	}
+	size, known := c.sizes[root]
+	if !known {
+		size, _ = s.TreeSize(context.Background(), root) // a database that fails will refuse the child too
+	}
+	c.sizes[root] = size + 1
+	return size < maxTree
+}
 
 // childID names the child of a wait. It begins with the parent's ID, as far as there is room.
 func childID(parent store.Run, wait string) string {
@@ -25,11 +54,16 @@ func childID(parent store.Run, wait string) string {
 // tellChild adds to a checkpoint the start of a child run, or the request that it stop.
 func (d *driver) tellChild(c *store.Checkpoint, w run.Change) {
 	id, now := childID(d.record.Run, w.ID), time.Now()
-	switch {
-	case w.Starts && d.grants.Depth >= MaxDepth:
+	refuse := func(format string, limit int) {
 		c.Sent = append(c.Sent, store.Post{To: d.record.ID, Event: store.Event{
-			At: now, Kind: run.Failed, Task: w.ID, Message: fmt.Sprintf("child runs nest past the limit of %d", MaxDepth),
+			At: now, Kind: run.Failed, Task: w.ID, Message: fmt.Sprintf(format, limit),
 		}})
+	}
+	switch root := d.record.Root; {
+	case w.Starts && d.grants.Depth >= maxDepth:
+		refuse("child runs nest past the limit of %d", maxDepth)
+	case w.Starts && root != "" && !d.engine.census.admit(d.engine.store, d.engine.key(root)):
+		refuse("one run's descendants are past the limit of %d at once", maxTree)
 	case w.Starts:
 		grants, input := d.grants, d.run.Arguments(w.Wait)
 		grants.Depth++

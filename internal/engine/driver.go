@@ -251,11 +251,13 @@ func (d *driver) advance(c *store.Checkpoint, unwritten ...store.Event) error {
 
 // commit tells the observer of a checkpoint's events, after any others that the journal does not keep.
 func (d *driver) commit(c *store.Checkpoint, unwritten ...store.Event) error {
+	d.turn.leaving.Store(c.Release || !c.State.Active())
 	done, err := d.unlock(c)
 	if !done && err == nil {
 		err = d.engine.store.Commit(&d.record.Run, c)
 	}
 	if err != nil {
+		d.turn.leaving.Store(false)
 		return fmt.Errorf("saving the run: %w", err)
 	}
 	if c.Snapshot != nil || c.Segment != nil {

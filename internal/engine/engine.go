@@ -35,7 +35,7 @@ import (
 	"github.com/tarry/tarry/internal/store"
 )
 
-// MaxID is the most bytes in a run's ID, a namespace, or the name of a shared variable.
+// MaxID is the most bytes in a run's ID or a namespace.
 const MaxID = 255
 
 // Options say what an engine's runs may reach.
@@ -61,13 +61,14 @@ type Engine struct {
 	Options
 
 	programs *programCache
+	census   *census
 	printing *sync.Mutex
 	joined   bool // its store is within a transaction that may yet be rolled back
 }
 
 // New returns an engine, which does nothing until it is asked.
 func New(s *store.Store, options Options) *Engine {
-	return &Engine{store: s, Options: options, programs: new(programCache), printing: new(sync.Mutex)}
+	return &Engine{store: s, Options: options, programs: new(programCache), census: new(census), printing: new(sync.Mutex)}
 }
 
 // Within returns a view of the engine whose reads and writes are part of the caller's transaction. It drives nothing.

@@ -22,7 +22,7 @@ func (d *driver) Save(ctx context.Context, changes *run.Checkpoint) error {
 	if err := d.advance(c); err != nil {
 		return halt(err)
 	}
-	return halt(d.cancelStuck(ctx, c.Sent))
+	return halt(d.cancelStuck(context.WithoutCancel(ctx), c.Sent))
 }
 
 // halt turns an error of the store's into what a Keeper returns.

@@ -137,16 +137,20 @@ func (e *Engine) Report(ctx context.Context, id string, events int) (_ *Report, 
 	if r.State == store.Done {
 		r.Result = run.Readable(r.Heap, []*core.Type{r.Type}, []state.Word{r.Value})
 	}
-	journal, _, err := e.store.Journal(ctx, record.Key, 0)
+	journal, earlier, err := e.store.Journal(ctx, record.Key, events)
 	if err != nil {
 		return nil, err
 	}
+	failed, err := e.store.FailedUndos(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	for _, event := range failed {
+		r.FailedUndos = append(r.FailedUndos, event.Message)
+	}
 	grants, badGrants := GrantsOf(record.Run)
 	p, entry, badProgram := e.entry(ctx, record.Program, record.Entry)
-	r.Limits, r.Unreadable = grants.Limits(), errors.Join(badGrants, badProgram)
-	if events > 0 {
-		r.Earlier = max(len(journal)-events, 0)
-	}
+	r.Limits, r.Earlier, r.Unreadable = grants.Limits(), earlier, errors.Join(badGrants, badProgram)
 	r.describe(p.meaning(entry), journal, record)
 	if p != nil && record.Snapshot != nil {
 		r.Pending, err = pending(ctx, p, record)
@@ -161,13 +165,8 @@ func hasWork(r *store.Record) bool {
 }
 
 func (r *Report) describe(code run.Code, journal []store.Event, record *store.Record) {
-	for i, event := range journal {
-		if event.Kind == run.UndoFailed {
-			r.FailedUndos = append(r.FailedUndos, event.Message)
-		}
-		if i >= r.Earlier {
-			r.Journal = append(r.Journal, code.Describe(run.Event(event)))
-		}
+	for _, event := range journal {
+		r.Journal = append(r.Journal, code.Describe(run.Event(event)))
 	}
 	tasks := tasksOf(record)
 	for _, letter := range record.Inbox {

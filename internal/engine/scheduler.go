@@ -233,7 +233,7 @@ func (s *Scheduler) keepLeases() error {
 		}
 	}
 	for _, t := range s.turns {
-		if !held[t.lease] {
+		if !held[t.lease] && !t.leaving.Load() {
 			t.end(store.ErrFenced)
 		}
 	}

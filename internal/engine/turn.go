@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/tarry/tarry/internal/store"
@@ -27,6 +28,7 @@ type turn struct {
 	scheduler *Scheduler
 	lease     store.Lease
 	end       context.CancelCauseFunc
+	leaving   atomic.Bool   // its last commit gives up the lease, which is therefore not missed
 	stopped   *store.Record // once the run is no longer active; under the scheduler's lock
 	since     time.Time     // of the first checkpoint, so that every turn makes progress
 }

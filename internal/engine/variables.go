@@ -52,11 +52,6 @@ func (e *Engine) compareFamilies(
 	if len(p.Families) == 0 {
 		return nil, false, nil
 	}
-	for _, f := range p.Families {
-		if len(f.Name) > MaxID {
-			return nil, false, fmt.Errorf("the name of the shared variable %.40q... is longer than the limit of %d bytes", f.Name, MaxID)
-		}
-	}
 	host, err := e.pureHost(p)
 	if err != nil {
 		return nil, false, err

@@ -8,7 +8,7 @@ import (
 )
 
 // An Event is a line of a run's journal, or the contents of a letter. The store gives its fields no meaning, except in
-// the two kinds that it writes itself.
+// the kinds below.
 type Event struct {
 	At        time.Time
 	Kind      string
@@ -25,6 +25,9 @@ const (
 	KindWake  = "wake"  // the shared variable of this Name and Key has changed
 	KindTaken = "taken" // the child for this Task was not started, since another run has its ID, which is Name
 )
+
+// KindUndoFailed is the kind of event that can be found without reading a whole journal.
+const KindUndoFailed = "undo-failed"
 
 // ErrDamaged says that stored events cannot be read.
 var ErrDamaged = errors.New("the run's stored events are damaged, or a newer Tarry wrote them")

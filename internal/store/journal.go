@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"slices"
 )
@@ -32,8 +33,9 @@ func (t *step) sortEvents() {
 
 func (t *step) record(q *session) {
 	if t.journal.count > 0 {
-		q.exec(`INSERT INTO tarry_journal (namespace, run, seq, count, events) SELECT $1, $2, $3, $4, $5 /*FROM*/`,
-			t.to.Namespace, t.to.ID, t.to.Seq, t.journal.count, t.journal.bytes)
+		q.exec(`INSERT INTO tarry_journal (namespace, run, seq, count, notable, events) SELECT $1, $2, $3, $4, $5, $6 /*FROM*/`,
+			t.to.Namespace, t.to.ID, t.to.Seq, t.journal.count, bytes.Contains(t.journal.bytes, []byte(KindUndoFailed)),
+			t.journal.bytes)
 	}
 }
 
@@ -55,11 +57,30 @@ func (s *Store) Journal(ctx context.Context, key Key, limit int) (events []Event
 		q.ask(visit, `SELECT 0, events`+ofRun+` ORDER BY seq DESC LIMIT $3`, key.Namespace, key.ID, orAll(limit))
 		return nil
 	})
-	for _, bytes := range slices.Backward(stretches) {
-		for u := (unpacker{rest: bytes}); err == nil && len(u.rest) > 0; {
-			events, err = unpackEvents(events, u.sized())
-		}
+	if slices.Reverse(stretches); err == nil {
+		events, err = unpackStretches(stretches)
 	}
 	events = events[max(int64(len(events))-orAll(limit), 0):]
 	return events, total - len(events), err
+}
+
+// FailedUndos returns the events of KindUndoFailed in the journal of a run, as far as its record goes.
+func (s *Store) FailedUndos(ctx context.Context, r *Record) ([]Event, error) {
+	stretches, err := query(ctx, s, scanOne[[]byte],
+		`SELECT events FROM tarry_journal WHERE namespace = $1 AND run = $2 AND seq <= $3 AND notable ORDER BY seq`,
+		r.Namespace, r.ID, r.Seq)
+	if err != nil {
+		return nil, err
+	}
+	events, err := unpackStretches(append(stretches, r.recent.bytes))
+	return slices.DeleteFunc(events, func(e Event) bool { return e.Kind != KindUndoFailed }), err
+}
+
+func unpackStretches(stretches [][]byte) (events []Event, err error) {
+	for _, packed := range stretches {
+		for u := (unpacker{rest: packed}); err == nil && len(u.rest) > 0; {
+			events, err = unpackEvents(events, u.sized())
+		}
+	}
+	return events, err
 }

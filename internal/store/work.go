@@ -49,12 +49,21 @@ func (w *Worker) Lettered(ctx context.Context, after Candidate, limit int) ([]Ca
 const newLetter = `(SELECT id FROM tarry_inbox i
 	WHERE i.namespace = r.namespace AND i.run = r.id AND held IN (FALSE) LIMIT 1)`
 
+const inTree = `root = $2 AND root <> '' AND state IN ('running', 'waiting', 'stuck')`
+
+// TreeSize counts the descendants, that have not ended, of a run that is no child.
+func (s *Store) TreeSize(ctx context.Context, root Key) (size int, err error) {
+	err = s.read(ctx, func(q *session) (err error) {
+		size, err = one(q, scanOne[int], `SELECT count(*) FROM tarry_run WHERE namespace = $1 AND `+inTree, root.Namespace, root.ID)
+		return err
+	})
+	return size, err
+}
+
 // Tree returns a run that is no child, in whatever state, and its descendants that have not ended.
 func (w *Worker) Tree(ctx context.Context, root string) ([]Candidate, error) {
 	const runs = `SELECT id, coalesce(` + newLetter + `, 0), ` + candidateColumns + ` FROM tarry_run r WHERE namespace = $1`
-	return query(ctx, w.store, scanCandidate,
-		runs+` AND id = $2 UNION ALL `+runs+` AND root = $2 AND root <> '' AND state IN ('running', 'waiting', 'stuck')`,
-		w.namespace, root)
+	return query(ctx, w.store, scanCandidate, runs+` AND id = $2 UNION ALL `+runs+` AND `+inTree, w.namespace, root)
 }
 
 // Mailed returns the IDs of the worker's runs that have letters which are not held.

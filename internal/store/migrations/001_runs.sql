@@ -78,9 +78,10 @@ CREATE TABLE tarry_journal (
     run       TEXT   NOT NULL,
     seq       BIGINT NOT NULL, -- the last commit in it
     count     BIGINT NOT NULL,
+    notable   BOOLEAN NOT NULL, -- it may tell of an undo entry that failed
     events    BYTEA  NOT NULL,
     PRIMARY KEY (namespace, run, seq)
-) WITHOUT ROWID;
+);
 
 -- Events that a run has yet to apply.
 CREATE TABLE tarry_inbox (
