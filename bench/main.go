@@ -33,6 +33,7 @@ var suites = []suite{
 	{"large", largeStateSuite},
 	{"waiting", waitingSuite},
 	{"concurrency", concurrencySuite},
+	{"server", serverSuite},
 }
 
 type settings struct {

@@ -69,6 +69,11 @@ func fill(database string) error {
 	if err := errors.Join(err, engine.Close()); err != nil {
 		return err
 	}
+	return copyRun(database, "0", waitingRuns, map[string]string{"id": `CAST(n AS TEXT)`})
+}
+
+// copyRun makes one run's row into so many. The changes give columns in terms of n, the number of the copy.
+func copyRun(database, id string, total int, changes map[string]string) error {
 	db, err := openFlushing(database)
 	if err != nil {
 		return err
@@ -79,10 +84,12 @@ func fill(database string) error {
 	}
 	columns, err := rows.Columns()
 	if err = errors.Join(err, rows.Close()); err == nil {
-		columns[slices.Index(columns, "id")] = `CAST(n AS TEXT)`
+		for name, value := range changes {
+			columns[slices.Index(columns, name)] = value
+		}
 		_, err = db.Exec(fmt.Sprintf(`WITH RECURSIVE copies (n) AS
 				(SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n + 1 < %d)
-			INSERT INTO tarry_run SELECT %s FROM copies, tarry_run`, waitingRuns, strings.Join(columns, ", ")))
+			INSERT INTO tarry_run SELECT %s FROM copies, tarry_run WHERE id = '%s'`, total, strings.Join(columns, ", "), id))
 	}
 	return errors.Join(err, db.Close())
 }

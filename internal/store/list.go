@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // A Filter chooses among the runs of a namespace. A field that is zero chooses all.
@@ -46,29 +47,39 @@ func (c *condition) mark(arg any) string {
 	return fmt.Sprint("$", len(c.args))
 }
 
-// query selects the chosen runs, newest first.
-func (f Filter) query(namespace string) (string, []any) {
+// query selects the chosen runs, newest first. If there are few to choose among, it sorts them. Otherwise it merges the
+// newest in each state, which is the order of the index.
+func (f Filter) query(namespace string, few bool) (string, []any) {
 	c := condition{args: []any{namespace}}
-	states := make([]any, len(f.States))
-	for i, state := range f.States {
-		states[i] = string(state)
-	}
-	c.and(len(states) > 0, `state IN (`+strings.TrimSuffix(strings.Repeat("%s,", len(states)), ",")+`)`, states...)
 	c.and(f.Entry != "", `entry = %s`, f.Entry)
-	c.and(f.Parent != "", `parent = %s`, f.Parent)
-	c.and(f.File != "", `(file = %[1]s OR substr(file, length(file) - length(%[1]s)) IN ('/' || %[1]s, '\' || %[1]s))`,
-		cleanText(f.File))
-	c.and(f.Prefix != "", `substr(id, 1, length(%[1]s)) = %[1]s`, f.Prefix)
+	c.and(f.Parent != "", `parent <> '' AND parent = %s`, f.Parent)
+	c.and(f.File != "", `(file = %[1]s OR substr(file, length(file) - length(%[1]s)) IN ('/' || %[1]s, '\' || %[1]s))`, f.File)
+	c.and(f.Prefix != "", `id BETWEEN %s AND %s`, f.Prefix, lastWith(f.Prefix))
 	c.and(!f.Since.IsZero(), `created >= %s`, instant(f.Since))
 	c.and(!f.Before.IsZero(), `created < %s`, instant(f.Before))
 	c.and(!f.Idle.IsZero(), `updated <= %s`, instant(f.Idle))
 	if f.After != nil {
 		c.and(true, `(created, id) < (%s, %s)`, instant(f.After.Created), f.After.ID)
 	}
-	limit := c.mark(orAll(f.Limit))
-	return `SELECT ` + runColumns + ` FROM tarry_run WHERE namespace = $1 AND created > 0` + c.text.String() +
-		` ORDER BY created DESC, id DESC LIMIT ` + limit, c.args
+	var states []string
+	for _, state := range States() {
+		if len(f.States) == 0 || slices.Contains(f.States, state) {
+			states = append(states, "'"+string(state)+"'")
+		}
+	}
+	chosen := `SELECT ` + runColumns + ` FROM tarry_run WHERE namespace = $1` + c.text.String()
+	newest := ` ORDER BY created DESC, id DESC LIMIT ` + c.mark(orAll(f.Limit))
+	if few {
+		return chosen + ` AND state || '' IN (` + strings.Join(states, ", ") + `)` + newest, c.args // not by that index
+	}
+	for i, state := range states {
+		states[i] = `SELECT * FROM (` + chosen + ` AND created > 0 AND state = ` + state + newest + `) AS part`
+	}
+	return `SELECT * FROM (` + strings.Join(states, ` UNION ALL `) + `) AS parts` + newest, c.args
 }
+
+// lastWith returns text that no ID with this prefix comes after.
+func lastWith(prefix string) string { return prefix + strings.Repeat(string(unicode.MaxRune), 64) }
 
 func orAll(limit int) int64 {
 	if limit == 0 {
@@ -77,21 +88,43 @@ func orAll(limit int) int64 {
 	return int64(limit)
 }
 
-// List returns the runs of a namespace that a filter chooses, newest first.
+// fewRuns is how many are quickly sorted.
+const fewRuns = 1000
+
+// List returns the runs of a namespace that a filter chooses, newest first. It reads little more than it returns,
+// unless it has to pass over runs for their File, their Entry or how Idle they are.
 func (s *Store) List(ctx context.Context, namespace string, f Filter) ([]Run, error) {
-	text, args := f.query(namespace)
+	if f.File = cleanText(f.File); slices.ContainsFunc([]string{f.Entry, f.Parent, f.Prefix}, isUnclean) {
+		return nil, nil
+	}
+	few := f.Parent != ""
+	if f.Prefix != "" && !few {
+		beyond, err := query(ctx, s, scanOne[string], `SELECT id FROM tarry_run WHERE namespace = $1 AND id BETWEEN $2 AND $3
+			LIMIT 1 OFFSET $4`, namespace, f.Prefix, lastWith(f.Prefix), int64(fewRuns))
+		if err != nil {
+			return nil, err
+		}
+		few = len(beyond) == 0
+	}
+	text, args := f.query(namespace, few)
 	return query(ctx, s, scanRun, text, args...)
 }
 
-// Count returns how many runs of a namespace are in each state. It reads them all.
+func isUnclean(text string) bool { return cleanText(text) != text }
+
+// Count returns how many runs of a namespace are in each state. It goes through an index of them all.
 func (s *Store) Count(ctx context.Context, namespace string) (map[State]int64, error) {
 	counts := map[State]int64{}
-	_, err := query(ctx, s, func(row scanner) (n int64, err error) {
-		var state string
-		err = row.Scan(&state, &n)
-		counts[State(state)] = n
-		return n, err
-	}, `SELECT state, count(*) FROM tarry_run WHERE namespace = $1 GROUP BY state`, namespace)
+	err := s.view(ctx, func(q *session) (err error) {
+		for _, state := range States() {
+			if counts[state], err = one(q, scanOne[int64],
+				`SELECT count(*) FROM tarry_run WHERE namespace = $1 AND state = $2 AND created > 0`, namespace, string(state),
+			); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	return counts, err
 }
 

@@ -415,6 +415,8 @@ func TestListAndPrune(t *testing.T) {
 		} {
 			want(t, fmt.Sprintf("%+v", f), list(f), expected)
 		}
+		want(t, "a prefix in a state", list(Filter{Prefix: "a", States: []State{Failed, Waiting}}), "ab3 ")
+		want(t, "what no ID can be", list(Filter{Prefix: "a\x00"})+list(Filter{Parent: "\xff"}), "")
 		want(t, "pruned elsewhere", must(s.Prune(ctx, "other", Filter{})), 0)
 		want(t, "pruned that have not ended", must(s.Prune(ctx, space, Filter{States: []State{Stuck, Waiting}})), 0)
 		want(t, "pruned", must(s.Prune(ctx, space, Filter{})), 2)

@@ -61,7 +61,8 @@ CREATE TABLE tarry_run (
 -- Each index is partial, so that a planner with no statistics cannot prefer it to the primary key.
 CREATE INDEX tarry_run_ready ON tarry_run (namespace, ready, id) WHERE lease IS NULL AND ready IS NOT NULL;
 CREATE INDEX tarry_run_lease ON tarry_run (lease) WHERE lease IS NOT NULL;
-CREATE INDEX tarry_run_created ON tarry_run (namespace, created, id) WHERE created > 0;
+CREATE INDEX tarry_run_state ON tarry_run (namespace, state, created, id) WHERE created > 0;
+CREATE INDEX tarry_run_parent ON tarry_run (namespace, parent, created, id) WHERE parent <> '';
 CREATE INDEX tarry_run_root ON tarry_run (namespace, root) WHERE root <> '' AND state IN ('running', 'waiting', 'stuck');
 
 -- Changes since the snapshot.
