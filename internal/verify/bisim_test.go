@@ -3,6 +3,7 @@ package verify_test
 import (
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -123,6 +124,8 @@ func TestTheAtomicLanguageIsBisimilar(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compares thousands of programs")
 	}
+	usual := debug.SetGCPercent(1000) // so little is live that collecting would take a third of the time
+	t.Cleanup(func() { debug.SetGCPercent(usual) })
 	programs := atomicPrograms(*atomicSize)
 	if want := map[int]int{7: 8346, 9: 196074}[*atomicSize]; want != 0 && len(programs) != want {
 		t.Fatalf("there are %d programs, want %d", len(programs), want)

@@ -244,10 +244,17 @@ func (r *Run) Deadlock() error {
 // Fibers yields the fibers that have not ended, each before those that it forked.
 func (r *Run) Fibers() iter.Seq[*Fiber] {
 	return func(yield func(*Fiber) bool) {
-		for n := range r.nodes() {
-			if n.heads() && !n.closed && !yield(n.fiber) {
+		pending := append(make([]*node, 0, 16), r.launched...)
+		slices.Reverse(pending)
+		for pending = append(pending, r.root); len(pending) > 0; {
+			n := pending[len(pending)-1]
+			if pending = pending[:len(pending)-1]; n.closed {
+				continue
+			}
+			if n.heads() && !yield(n.fiber) {
 				return
 			}
+			pending = n.pushOpen(pending)
 		}
 	}
 }

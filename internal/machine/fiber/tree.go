@@ -90,6 +90,19 @@ func (n *node) pushBelow(stack []*node) []*node {
 	return stack
 }
 
+// pushOpen is pushBelow without the children that have closed, most of which it need not even look at.
+func (n *node) pushOpen(stack []*node) []*node {
+	if n.inner != nil {
+		stack = append(stack, n.inner)
+	}
+	for at, left := len(n.children)-1, n.open; left > 0; at-- {
+		if child := n.children[at]; !child.closed {
+			stack, left = append(stack, child), left-1
+		}
+	}
+	return stack
+}
+
 // enter opens a node within n, which its fiber will begin.
 func (n *node) enter(kind nodeKind, body state.Thread, gives *core.Type) {
 	n.inner = &node{kind: kind, parent: n, fiber: n.fiber, thread: body, gives: gives}

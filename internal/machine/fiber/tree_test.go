@@ -19,13 +19,16 @@ func TestSagas(t *testing.T) {
 		`a (); Flow.commit b; c ()`:                                       "() abc" + failure + failure + " ab",
 		`Flow.race (fun () -> a (); Flow.commit b) (fun () -> nap 1); ()`: "() | () ab" + failure,
 	} {
-		p := compile(t, `let a () = step "a" and b () = step "b" and c () = step "c"
-			let main () = `+body)
-		for _, m := range p.machines() {
-			if got := strings.Join(p.explore(t, m, fiber.Options{}), " | "); got != want {
-				t.Errorf("%s, on %T:\n got %s\nwant %s", body, m, got, want)
+		t.Run(body, func(t *testing.T) {
+			t.Parallel()
+			p := compile(t, `let a () = step "a" and b () = step "b" and c () = step "c"
+				let main () = `+body)
+			for _, m := range p.machines() {
+				if got := strings.Join(p.explore(t, m, fiber.Options{}), " | "); got != want {
+					t.Errorf("on %T:\n got %s\nwant %s", m, got, want)
+				}
 			}
-		}
+		})
 	}
 }
 
