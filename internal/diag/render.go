@@ -52,13 +52,9 @@ func Render(w io.Writer, d *Diagnostic, colour bool) {
 	var out strings.Builder
 	section := func(span Span, label string, s style, text string) {
 		if span.File != nil {
-			out.WriteString(colours.place.paint(visible(span.Position().String())+":") + " ")
+			out.WriteString(colours.place.paint(Visible(span.Position().String())+":") + " ")
 		}
-		lines := strings.Split(text, "\n")
-		for i, line := range lines {
-			lines[i] = visible(line)
-		}
-		out.WriteString(s.paint(label+":") + " " + strings.Join(lines, "\n  ") + "\n")
+		out.WriteString(s.paint(label+":") + " " + Indented(text) + "\n")
 		out.WriteString(excerpt(span, colours.gutter, s))
 	}
 	section(d.Span, d.Severity.String(), severity, d.Message)
@@ -96,7 +92,7 @@ func excerpt(s Span, gutter, mark style) string {
 		}
 		to := max(from, min(int(s.End)-start, len(line)))
 		before, marked, after := crop(line[:from], line[from:to], line[to:])
-		before, marked, after = visible(before), visible(marked), visible(after)
+		before, marked, after = Visible(before), Visible(marked), Visible(after)
 
 		shown := gutter.paint(fmt.Sprintf("%*d |", digits, n+1)) + " " + before + marked + after
 		out.WriteString(strings.TrimRight(shown, " ") + "\n")
@@ -143,8 +139,17 @@ func lastRunes(text string, n int) string {
 	return text[start:]
 }
 
-// visible replaces whatever a terminal would obey, hide or reorder with something that it shows.
-func visible(text string) string {
+// Indented makes a message Visible, and indents its lines after the first.
+func Indented(message string) string {
+	lines := strings.Split(message, "\n")
+	for i, line := range lines {
+		lines[i] = Visible(line)
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// Visible replaces whatever a terminal would obey, hide or reorder with something that it shows.
+func Visible(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r < ' ':

@@ -292,3 +292,13 @@ let main () = if yes () then pay top else 0`)
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestASmallReplyCannotMakeHugeValues(t *testing.T) {
+	_, err := run.Encode(state.SupplyFunc(func(h state.Heap, into []state.Word) error {
+		into[0], _ = h.NewString(state.DefaultMemory + 1)
+		return nil
+	}), core.StringType)
+	if fault, ok := errors.AsType[*state.Fault](err); !ok || fault.Cause != state.MemoryLimit {
+		t.Errorf("got %v", err)
+	}
+}

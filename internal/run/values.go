@@ -17,19 +17,23 @@ func Stored(data []byte, types ...*core.Type) state.Supplier {
 	return state.SupplyFunc(func(h state.Heap, into []state.Word) error { return state.ReadValues(h, types, data, into) })
 }
 
-// Build supplies values on a heap of their own. That needs no limit: a stored form keeps its sharing, and so is about
-// as large as its values, and whatever else supplies values has a limit of its own. A nil Supplier supplies unit.
-func Build(from state.Supplier, types ...*core.Type) (h *state.Arena, values []state.Word, err error) {
-	h, values = state.NewArena(math.MaxInt64), make([]state.Word, len(types))
+// Build supplies values on a heap of their own, of the default size: a limit on JSON is none on its values, since {} may
+// stand for a record of any number of fields. A nil Supplier supplies unit.
+func Build(from state.Supplier, types ...*core.Type) (*state.Arena, []state.Word, error) {
+	return build(state.DefaultMemory, from, types)
+}
+
+// Decode is Build for values in stored form. That needs no limit: it keeps its sharing, and so is about as large as they.
+func Decode(data []byte, types ...*core.Type) (*state.Arena, []state.Word, error) {
+	return build(math.MaxInt64, Stored(data, types...), types)
+}
+
+func build(limit int64, from state.Supplier, types []*core.Type) (h *state.Arena, values []state.Word, err error) {
+	h, values = state.NewArena(limit), make([]state.Word, len(types))
 	if from != nil {
 		err = h.Build(func(h state.Heap) error { return from.Supply(h, values) })
 	}
 	return h, values, err
-}
-
-// Decode is Build for values in stored form.
-func Decode(data []byte, types ...*core.Type) (*state.Arena, []state.Word, error) {
-	return Build(Stored(data, types...), types...)
 }
 
 // Encode returns the stored form of what is supplied.

@@ -55,7 +55,7 @@ func Tell(lines []Line, indent string) string {
 	}
 	var b strings.Builder
 	for _, line := range lines {
-		fmt.Fprintf(&b, "%s%-*s  %s\n", indent, width, shortPlace(line.Span), line.Text)
+		fmt.Fprintf(&b, "%s%-*s  %s\n", indent, width, shortPlace(line.Span), diag.Visible(line.Text))
 	}
 	return b.String()
 }

@@ -161,7 +161,7 @@ type Problem struct {
 
 // String gives the problem with its place and its story, on lines of their own.
 func (p *Problem) String() string {
-	text := fmt.Sprintf("%s: %s\n", p.Kind, strings.ReplaceAll(p.Message, "\n", "\n  "))
+	text := fmt.Sprintf("%s: %s\n", p.Kind, diag.Indented(p.Message))
 	if p.Span.File != nil {
 		text = fmt.Sprintf("%s: %s%s", p.Span.Position(), text, p.Span.Excerpt(false))
 	}

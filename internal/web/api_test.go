@@ -19,6 +19,7 @@ import (
 )
 
 func TestTheDocumentHasEveryRoute(t *testing.T) {
+	t.Parallel()
 	if err := document().Validate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -36,6 +37,7 @@ func TestTheDocumentHasEveryRoute(t *testing.T) {
 }
 
 func TestARunFromStartToEnd(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database string) {
 		s := newSite(t, database)
 		s.expect("GET /api/programs", "", 200, `{"name":"order","entry":"main","parameters":[{"name":"order","type":"order"}]`)
@@ -62,6 +64,7 @@ func TestARunFromStartToEnd(t *testing.T) {
 }
 
 func TestInspection(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	s.order("o-1")
 	got := decode[engine.Inspection](s.expect("GET /api/runs/o-1/inspection", "", 200))
@@ -87,6 +90,7 @@ func TestInspection(t *testing.T) {
 }
 
 func TestAnyTextIsAnID(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	for _, id := range []string{"a/cancel", "//", "../x", "50% ?#&=+", "é'; --"} {
 		path := "/api/runs/" + url.PathEscape(id)
@@ -97,6 +101,7 @@ func TestAnyTextIsAnID(t *testing.T) {
 }
 
 func TestPagesAndFilters(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database string) {
 		s := newSite(t, database)
 		for i := range 5 {
@@ -132,6 +137,7 @@ func TestPagesAndFilters(t *testing.T) {
 }
 
 func TestVariables(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	s.expect("GET /api/variables", "", 200, `{"name":"stock","type":"int"}`)
 	s.expect("GET /api/variables/stock/value?key=tea", "", 200, `"value":0`)
@@ -146,6 +152,7 @@ func TestVariables(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	s.expect("POST /api/runs", `{"program": "ballot", "id": "b", "args": ["ann", "tea"]}`, 201)
 	for _, test := range []struct {
@@ -195,6 +202,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestGuards(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	check := func(line, header, value string, status int) {
 		t.Helper()
@@ -230,6 +238,7 @@ func TestGuards(t *testing.T) {
 }
 
 func TestBodiesAreCapped(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	const start = `{"program": "stock", "args": ["tea"]}`
 	full := start + strings.Repeat(" ", maxBody-len(start))
@@ -245,6 +254,7 @@ func TestBodiesAreCapped(t *testing.T) {
 }
 
 func TestRunsOutliveTheServer(t *testing.T) {
+	t.Parallel()
 	database := storetest.SQLite(t)
 	s := newSite(t, database)
 	s.order("o-1")
@@ -255,6 +265,7 @@ func TestRunsOutliveTheServer(t *testing.T) {
 }
 
 func TestStoppingAnswersARequestThatWaits(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	s.expect("POST /api/runs", `{"program": "stock", "id": "s", "args": ["tea"]}`, 201)
 	stopping, stop := context.WithCancel(t.Context())
@@ -271,6 +282,7 @@ func TestStoppingAnswersARequestThatWaits(t *testing.T) {
 }
 
 func TestADatabaseThatHasGone(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	s.stop()
 	for line, code := range map[string]string{"GET /healthz": "unavailable", "GET /api/runs": "internal"} {
@@ -289,7 +301,7 @@ func FuzzRequests(f *testing.F) {
 	f.Add("MTIzIGE")
 	s := &Server{Programs: programs(), Limits: state.Limits{Steps: 1000, Memory: 1 << 20}}
 	f.Fuzz(func(t *testing.T, text string) {
-		request, err := readBody[startRequest](httptest.NewRequest(http.MethodPost, "/", strings.NewReader(text)))
+		request, err := parseBody[startRequest]([]byte(text))
 		if err == nil {
 			_, err = s.prepare(request)
 		}

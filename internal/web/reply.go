@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tarry/tarry/internal/engine"
+	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
 )
@@ -45,6 +46,8 @@ func problemOf(err error) *problem {
 		return as(http.StatusConflict, "id-taken")
 	} else if _, unwanted := errors.AsType[run.SignalError](err); unwanted {
 		return as(http.StatusBadRequest, "wrong-signal")
+	} else if _, large := errors.AsType[*state.Fault](err); large {
+		return as(http.StatusRequestEntityTooLarge, "too-large")
 	}
 	switch {
 	case errors.Is(err, store.ErrNoRun):

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,21 +26,47 @@ const (
 	defaultPage, maxPage = 50, 1000
 )
 
-// readBody refuses unknown and repeated fields, so that a slip is never taken for a default.
-func readBody[T any](r *http.Request) (body T, err error) {
+// largeBody is the size past which bodies are dealt with one at a time. As values, one may take fifty times its size.
+const largeBody = 256 << 10
+
+// taking makes an endpoint of a function that needs the request's body.
+func taking[T any](large *sync.Mutex, e func(*http.Request, T) (int, any, error)) endpoint {
+	return func(r *http.Request) (int, any, error) {
+		text, err := readBody(r)
+		if err != nil {
+			return 0, nil, err
+		}
+		if len(text) > largeBody {
+			large.Lock()
+			defer large.Unlock()
+		}
+		body, err := parseBody[T](text)
+		if err != nil {
+			return 0, nil, err
+		}
+		return e(r, body)
+	}
+}
+
+func readBody(r *http.Request) ([]byte, error) {
 	tooLarge := refuse(http.StatusRequestEntityTooLarge, "too-large", "the body is over the limit of %d MiB", maxBody>>20)
 	if r.ContentLength > maxBody {
-		return body, tooLarge
+		return nil, tooLarge
 	}
 	text, err := io.ReadAll(r.Body)
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return body, tooLarge
+		return nil, tooLarge
 	} else if err != nil {
-		return body, badRequest("the body could not be read: %v", err)
+		return nil, badRequest("the body could not be read: %v", err)
 	} else if diag.LooksUTF16(text) {
-		return body, badRequest("the body looks like UTF-16, but it must be UTF-8")
+		return nil, badRequest("the body looks like UTF-16, but it must be UTF-8")
 	}
-	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &body, json.RejectUnknownMembers(true))
+	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
+}
+
+// parseBody refuses unknown and repeated fields, so that a slip is never taken for a default.
+func parseBody[T any](text []byte) (body T, err error) {
+	err = json.Unmarshal(text, &body, json.RejectUnknownMembers(true))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return body, badRequest("the body is not JSON: %v, at byte %d", syntax.Err, syntax.ByteOffset)
 	}

@@ -56,11 +56,7 @@ type startRequest struct {
 	Args    []jsontext.Value `json:"args"`
 }
 
-func (s *Server) startRun(r *http.Request) (int, any, error) {
-	request, err := readBody[startRequest](r)
-	if err != nil {
-		return 0, nil, err
-	}
+func (s *Server) startRun(r *http.Request, request startRequest) (int, any, error) {
 	order, err := s.prepare(request)
 	if err != nil {
 		return 0, nil, err
@@ -231,11 +227,7 @@ type receipt struct {
 	Sent bool `json:"sent"`
 }
 
-func (s *Server) signalRun(r *http.Request) (int, any, error) {
-	request, err := readBody[signalRequest](r)
-	if err != nil {
-		return 0, nil, err
-	}
+func (s *Server) signalRun(r *http.Request, request signalRequest) (int, any, error) {
 	signal := engine.Signal{Name: request.Name, Once: request.Once, Value: func(x *core.External) (state.Supplier, error) {
 		if run.Keyed(x) && request.Key == nil {
 			return nil, run.SignalError(fmt.Sprintf(`the signal %q is addressed by a "key"`, x.Name))

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tarry/tarry/internal/core"
@@ -56,18 +57,19 @@ type Server struct {
 type endpoint func(*http.Request) (status int, body any, err error)
 
 func (s *Server) endpoints() map[string]endpoint {
+	large := new(sync.Mutex)
 	return map[string]endpoint{
 		"GET /api/programs":               s.listPrograms,
-		"POST /api/runs":                  s.startRun,
+		"POST /api/runs":                  taking(large, s.startRun),
 		"GET /api/runs":                   s.listRuns,
 		"GET /api/runs/{id}":              s.showRun,
 		"GET /api/runs/{id}/inspection":   s.inspectRun,
-		"POST /api/runs/{id}/signal":      s.signalRun,
+		"POST /api/runs/{id}/signal":      taking(large, s.signalRun),
 		"POST /api/runs/{id}/cancel":      s.cancelRun,
 		"GET /api/variables":              s.listFamilies,
 		"GET /api/variables/{name}":       s.listVariables,
 		"GET /api/variables/{name}/value": s.getVariable,
-		"PUT /api/variables/{name}/value": s.setVariable,
+		"PUT /api/variables/{name}/value": taking(large, s.setVariable),
 		"GET /api/openapi.json": func(*http.Request) (int, any, error) {
 			return http.StatusOK, json.RawMessage(openAPI), nil
 		},

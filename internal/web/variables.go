@@ -94,12 +94,8 @@ type setRequest struct {
 	Value jsontext.Value `json:"value"`
 }
 
-func (s *Server) setVariable(r *http.Request) (int, any, error) {
+func (s *Server) setVariable(r *http.Request, request setRequest) (int, any, error) {
 	family, key, err := s.member(r)
-	if err != nil {
-		return 0, nil, err
-	}
-	request, err := readBody[setRequest](r)
 	if err != nil {
 		return 0, nil, err
 	}

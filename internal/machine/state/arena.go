@@ -94,7 +94,7 @@ func (a *Arena) add(body []Word, header ...Word) Word {
 	a.Reserve(8 * int64(size))
 	v := len(a.words)
 	if v+size > cap(a.words) {
-		a.words = slices.Grow(a.words, v+size)
+		a.words = append(make([]Word, 0, min(2*int64(v+size)+16, a.limit/8)), a.words...)
 	}
 	a.words = append(append(a.words, header...), body...)
 	return Word(v)
