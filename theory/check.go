@@ -47,7 +47,7 @@ func (c *checker) checkOutermost(t *term, e env, typ *value) (rest *term, restTy
 	case canonical:
 		return c.checkCanonical(t, e, typ)
 	case universe, literal:
-		if c.construct(t, e, typ).form == stopped {
+		if c.construct(nil, t, e, typ).form == stopped {
 			panic(c.illTyped(t, "`%s` does not belong to `%s`.", c.print(t), c.show(typ)))
 		}
 	default:

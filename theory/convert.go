@@ -1,7 +1,5 @@
 package theory
 
-import "math"
-
 // convertible reports whether two values of one type have the same normal form. There is no eta.
 func (m *machine) convertible(a, b *value) bool {
 	if a, b = m.open(a, b); a == b || a.link == b {
@@ -19,7 +17,7 @@ func (m *machine) convertible(a, b *value) bool {
 
 // compare loops on the last field, so that a long list or numeral takes no stack.
 func (m *machine) compare(a, b *value) bool {
-	for a != b && a.link != b {
+	for guessed := false; a != b && a.link != b; {
 		m.step()
 		if a.form != b.form || a.rule != b.rule {
 			return false
@@ -47,7 +45,14 @@ func (m *machine) compare(a, b *value) bool {
 		if last < 0 {
 			return true
 		}
-		a, b = m.open(a.fields[last], b.fields[last])
+		a, b = a.fields[last], b.fields[last]
+		if !guessed && m.allowed-m.left >= max(firstGuess, m.nextGuess) && twins(a, b) {
+			if m.guess(a, b) {
+				return true
+			}
+			guessed = m.floor > 0 // within a guess, once is enough
+		}
+		a, b = m.open(a, b)
 	}
 	return true
 }
@@ -81,105 +86,37 @@ func (m *machine) fresh(c *value) []*value {
 	return variables
 }
 
-const unlimited = math.MaxInt
+// firstGuess is the steps that an item takes before its first guess.
+const firstGuess = 1 << 17
 
-// quote returns v's normal form, with all past so many nodes left out.
-func (m *machine) quote(v *value, room int) *term {
-	q := quoter{m, room, map[*value]int{}}
-	return q.quote(v)
+// guess reports whether two thunks are equal for a reason that spares evaluating them: they are the same part of a beta
+// rule, and it was given equal targets and arguments. Those may well differ where the results do not, or be dearer to
+// compare. So a guess gets an eighth of the steps taken so far, and after a wrong one the next waits for twice as many.
+func (m *machine) guess(a, b *value) (equal bool) {
+	if m.floor > 0 {
+		return m.sameCall(a.env.frame, b.env.frame)
+	}
+	taken, depth := m.allowed-m.left, m.depth
+	m.floor = max(1, m.left-taken/8)
+	attempt(func() { equal = m.sameCall(a.env.frame, b.env.frame) })
+	if m.floor, m.depth = 0, depth; !equal {
+		m.nextGuess = 2 * taken
+	}
+	return equal
 }
 
-type quoter struct {
-	*machine
-	room   int
-	levels map[*value]int // of the variables that are open
+// twins reports whether a and b are thunks of one term of a beta rule, outside its binders.
+func twins(a, b *value) bool {
+	computed := func(v *value) bool { // the checker's own frames have no type
+		return v.form == delayed && v.env.bound == nil && v.env.frame != nil && v.env.frame.form == stuck && v.env.frame.typ != nil
+	}
+	return a.term == b.term && computed(a) && computed(b) && a.env.frame.rule == b.env.frame.rule
 }
 
-func spelt(text string, args ...*term) *term {
-	return &term{shape: canonical, tag: &symbol{name: text}, args: args}
-}
-
-func (q *quoter) quote(v *value) *term {
-	if q.room--; q.room < 0 {
-		return spelt("...")
+func (m *machine) sameCall(a, b *value) bool {
+	equal := m.convertible(a.head.typ, b.head.typ) && m.convertible(a.head, b.head)
+	for i := 0; equal && i < len(a.fields); i++ {
+		equal = m.convertible(a.fields[i], b.fields[i])
 	}
-	q.descend()
-	var t *term
-	if v.form == closure {
-		t = q.abstraction(v)
-	} else {
-		t = q.normalForm(q.force(v))
-	}
-	q.depth--
-	return t
-}
-
-func (q *quoter) abstraction(c *value) *term {
-	variables := q.fresh(c)
-	t := &term{shape: abstraction, names: make([]string, len(variables))}
-	written := c
-	for written.term == nil && written.link != nil {
-		written = written.link
-	}
-	for i, v := range variables {
-		if t.names[i] = "x"; written.term != nil {
-			t.names[i] = written.term.names[i]
-		}
-		q.levels[v] = len(q.levels)
-	}
-	t.head = q.quote(q.apply(c, variables))
-	for _, v := range variables {
-		delete(q.levels, v)
-	}
-	return t
-}
-
-func (q *quoter) normalForm(v *value) *term {
-	switch {
-	case v == top:
-		return spelt("type")
-	case v.form == sort:
-		return &term{shape: universe, index: int(v.level)}
-	case v.form == free:
-		if level, bound := q.levels[v]; bound {
-			return &term{shape: variable, index: len(q.levels) - 1 - level}
-		}
-		return spelt(v.term.names[v.level])
-	case v.form == stuck && v.head.form == closure:
-		return &term{shape: reference, text: v.head.spec().name, args: q.fields(v)}
-	case v.form == stuck:
-		head := q.quote(v.head)
-		if v.head.form <= stopped {
-			head = &term{shape: radical, head: head, args: []*term{q.quote(v.head.typ)}}
-		}
-		return &term{shape: elimination, head: head, tag: v.term.tag, args: q.fields(v)}
-	case v.rule == nil || v.rule.tag == nil || v.term != nil && v.term.shape == literal:
-		return v.term
-	}
-	if n := q.numeral(v); n != nil {
-		return n
-	}
-	return &term{shape: canonical, tag: v.rule.tag, args: q.fields(v)}
-}
-
-// numeral counts a run of suc in a loop. It returns nil if there is none.
-func (q *quoter) numeral(v *value) *term {
-	suc, count := v.rule.tag, 0
-	for v.form == going && v.rule != nil && v.rule.tag == suc && suc.name == "suc" && len(v.fields) == 1 &&
-		v.fields[0].form != closure {
-		q.step()
-		v, count = q.force(v.fields[0]), count+1
-	}
-	if count == 0 {
-		return nil
-	}
-	return &term{shape: numeral, index: count, tag: suc, head: q.quote(v)}
-}
-
-func (q *quoter) fields(v *value) []*term {
-	args := make([]*term, len(v.fields))
-	for i, f := range v.fields {
-		args[i] = q.quote(f)
-	}
-	return args
+	return equal
 }

@@ -10,14 +10,29 @@ package theory
 // pointer, for then a cast is nothing and needs no thunk.
 
 // chk evaluates t at typ.
-func (m *machine) chk(t *term, e env, typ *value) *value {
+func (m *machine) chk(t *term, e env, typ *value) *value { return m.chkInto(nil, t, e, typ) }
+
+// chkInto is chk for the sake of a thunk, which becomes the result if that is newly built. It loops on a reduct that
+// needs no cast.
+func (m *machine) chkInto(thunk *value, t *term, e env, typ *value) *value {
+	for t.shape == elimination {
+		m.descend()
+		call := m.call(t, e)
+		t, e = call.reduct(), env{frame: call}
+		if t == nil || call.typ.settled() != typ.settled() {
+			v := m.cast(m.reduce(call), typ)
+			m.depth--
+			return v
+		}
+		m.depth--
+	}
 	if t.computation() {
 		return m.cast(m.syn(t, e), typ)
 	}
-	return m.construct(t.expand(), e, m.force(typ))
+	return m.construct(thunk, t.expand(), e, m.force(typ))
 }
 
-func (m *machine) construct(t *term, e env, typ *value) *value {
+func (m *machine) construct(thunk *value, t *term, e env, typ *value) *value {
 	switch t.shape {
 	case universe:
 		if m.within(int32(t.index), typ) {
@@ -32,7 +47,13 @@ func (m *machine) construct(t *term, e env, typ *value) *value {
 			if r.shared != nil {
 				return r.shared
 			}
-			return m.fill(m.node(going, typ, r, len(t.args)), t.args, e)
+			if thunk == nil {
+				return m.fill(m.node(going, typ, r, len(t.args)), t.args, e)
+			}
+			// It stays a thunk until it is whole, since a guess may be cut short.
+			m.fill(m.furnish(thunk, typ, r, len(t.args)), t.args, e)
+			thunk.form, thunk.term, thunk.env = going, nil, env{}
+			return thunk
 		}
 	}
 	return m.powerless(stopped, t, e, typ)
@@ -129,7 +150,7 @@ func (m *machine) syn(t *term, e env) *value {
 	var v *value
 	switch t.shape {
 	case elimination:
-		v = m.eliminate(m.syn(t.head, e), t, e)
+		v = m.reduce(m.call(t, e))
 	case radical:
 		v = m.chk(t.head, e, m.delay(t.args[0], e, top))
 	case reference, variable, name:
@@ -144,7 +165,9 @@ func (m *machine) syn(t *term, e env) *value {
 	return v
 }
 
-func (m *machine) eliminate(subject *value, t *term, e env) *value {
+// call returns an elimination as if it were stuck.
+func (m *machine) call(t *term, e env) *value {
+	subject := m.syn(t.head, e)
 	r := m.elimRule(m.force(subject.typ), t.tag)
 	if !r.fits(t.args) {
 		v := m.powerless(stuck, t, e, unknown)
@@ -154,14 +177,25 @@ func (m *machine) eliminate(subject *value, t *term, e env) *value {
 	v := m.node(stuck, nil, r, len(t.args))
 	v.head, v.term = subject, t
 	v.typ = m.delay(r.result, env{frame: m.fill(v, t.args, e)}, top)
-	switch {
-	case subject.form != going:
-	case r.compute != nil:
-		return m.compute(v)
-	case r.reducts != nil:
-		return m.chk(r.reducts[subject.rule.index], env{frame: v}, v.typ)
-	}
 	return v
+}
+
+// reduct returns the body of the beta rule for a call, or nil if there is none.
+func (v *value) reduct() *term {
+	if v.head.form != going || v.rule.reducts == nil {
+		return nil
+	}
+	return v.rule.reducts[v.head.rule.index]
+}
+
+func (m *machine) reduce(call *value) *value {
+	if body := call.reduct(); body != nil {
+		return m.chk(body, env{frame: call}, call.typ)
+	}
+	if call.head.form == going && call.rule.compute != nil {
+		return m.compute(call)
+	}
+	return call
 }
 
 // lookUp returns what a variable, a name or a reference stands for, without forcing it.
@@ -209,7 +243,7 @@ func (m *machine) delay(t *term, e env, typ *value) *value {
 		}
 	case canonical, universe:
 		if typ = typ.settled(); typ.form == sort && len(t.args) == 0 {
-			return m.construct(t, e, typ)
+			return m.construct(nil, t, e, typ)
 		}
 	}
 	m.step()
@@ -224,17 +258,20 @@ func (m *machine) force(v *value) *value {
 }
 
 func (m *machine) run(v *value) *value {
-	if v.form == delayed {
-		m.descend()
-		if v.term != nil {
-			v.head = m.chk(v.term, v.env, v.typ)
-		} else {
-			v.head = m.cast(m.force(v.head), v.typ)
-		}
-		v.form, v.env = forced, env{}
-		m.depth--
+	if v.form != delayed {
+		return v.head
 	}
-	return v.head
+	m.descend()
+	var result *value
+	if v.term != nil {
+		result = m.chkInto(v, v.term, v.env, v.typ)
+	} else {
+		result = m.cast(m.force(v.head), v.typ)
+	}
+	if m.depth--; result != v {
+		v.form, v.head, v.env = forced, result, env{}
+	}
+	return result
 }
 
 // binderType returns the type of a closure's next variable, when bound holds the i before it.

@@ -1,15 +1,18 @@
 package theory
 
-import "math/big"
+import (
+	"math/big"
+	"slices"
+)
 
-// A sum is constant + Σ coefficients[i] * atom i, over the atoms of one certificate.
-type sum struct {
-	constant     *big.Int
-	coefficients map[int]*big.Int // none is zero
-}
+// A polynomial gives the coefficient of each monomial that it has. None is zero.
+type polynomial map[monomial]*big.Int
 
-// A certifier replays a Bound of arithmetic.theory. Each Bound shows that some sum is at least zero; the ordinary
-// checker has seen to the proofs at its leaves.
+// A monomial is a product of atoms, as their numbers in order. The empty one is 1.
+type monomial string
+
+// A certifier replays a Bound of arithmetic.theory. Each Bound shows that some polynomial is at least zero; the
+// ordinary checker has seen to the proofs at its leaves.
 type certifier struct {
 	*checker
 	at    *term
@@ -19,98 +22,113 @@ type certifier struct {
 // verify is the one trusted rule of arithmetic: it accepts a Bound that shows a negative number to be at least zero.
 func (c *checker) verify(t *term, certificate *value) {
 	replay := certifier{checker: c, at: t}
-	if s := replay.bound(certificate); len(s.coefficients) > 0 || s.constant.Sign() >= 0 {
+	if n := replay.bound(certificate).constant(); n == nil || n.Sign() > 0 {
 		panic(c.illTyped(t, "This certificate does not end in a contradiction such as `0 <= -1`."))
 	}
 }
 
-var one, minusOne = big.NewInt(1), big.NewInt(-1)
+// constant returns the number that p is, or nil if it is zero or has an atom.
+func (p polynomial) constant() *big.Int {
+	if len(p) > 1 {
+		return nil
+	}
+	return p[""]
+}
 
-func (c *certifier) bound(v *value) sum {
+var one, minusOne = polynomial{"": big.NewInt(1)}, polynomial{"": big.NewInt(-1)}
+
+func (c *certifier) bound(v *value) polynomial {
 	c.descend()
 	defer func() { c.depth-- }()
 	if v = c.force(v); v.form != going {
 		panic(c.illTyped(c.at, "A certificate must be written out, but `%s` is not.", c.show(v)))
 	}
-	switch v.rule.tag.name {
-	case "holds", "equal": // a <= b
-		return c.add(c.sum(v.fields[1]), minusOne, c.sum(v.fields[0]))
-	case "fails": // b + 1 <= a
-		return c.add(c.add(sum{constant: minusOne}, one, c.sum(v.fields[0])), minusOne, c.sum(v.fields[1]))
+	switch x, y := v.fields[0], v.fields[1]; v.rule.tag.name {
+	case "holds", "equal": // x <= y
+		return c.add(c.read(y), minusOne, c.read(x))
+	case "fails": // y + 1 <= x
+		return c.add(c.add(c.read(x), minusOne, c.read(y)), minusOne, one)
 	case "plus":
-		return c.add(c.bound(v.fields[0]), one, c.bound(v.fields[1]))
+		return c.add(c.bound(x), one, c.bound(y))
+	case "multiply":
+		return c.add(polynomial{}, c.bound(x), c.bound(y))
+	case "times":
+		return c.add(polynomial{}, polynomial{"": c.factor(x)}, c.bound(y))
+	default:
+		return c.divide(c.bound(y), c.factor(x))
 	}
-	factor := c.sum(v.fields[0])
-	if len(factor.coefficients) > 0 || factor.constant.Sign() <= 0 {
+}
+
+func (c *certifier) factor(v *value) *big.Int {
+	k := c.read(v).constant()
+	if k == nil || k.Sign() < 0 {
 		panic(c.illTyped(c.at, "A certificate may scale or divide only by a positive literal."))
 	}
-	s := c.bound(v.fields[1])
-	if v.rule.tag.name == "times" {
-		return c.scale(factor.constant, s)
-	}
-	// The atoms are integers, so the constant may be rounded down.
-	quotient := sum{new(big.Int).Div(s.constant, factor.constant), map[int]*big.Int{}}
-	for atom, k := range s.coefficients {
-		q, r := new(big.Int).QuoRem(k, factor.constant, new(big.Int))
-		if r.Sign() != 0 {
-			panic(c.illTyped(c.at, "This certificate divides the coefficient %s by %s.", k, factor.constant))
+	return k
+}
+
+// divide rounds the constant down, as it may since the atoms are integers.
+func (c *certifier) divide(p polynomial, k *big.Int) polynomial {
+	quotient, exact := polynomial{}, true
+	for m, n := range p {
+		q, r := new(big.Int).DivMod(n, k, new(big.Int))
+		if exact = exact && (m == "" || r.Sign() == 0); q.Sign() != 0 {
+			quotient[m] = q
 		}
-		quotient.coefficients[atom] = q
+	}
+	if !exact {
+		panic(c.illTyped(c.at, "This certificate divides a coefficient by %s, which does not go into it.", k))
 	}
 	return quotient
 }
 
-// sum reads an Int as a linear form. Whatever is not linear is an atom, and atoms are compared by conversion.
-func (c *certifier) sum(v *value) sum {
+// read returns an Int as a new polynomial. Whatever is no sum or product is an atom, and those are compared by
+// conversion.
+func (c *certifier) read(v *value) polynomial {
 	c.descend()
 	defer func() { c.depth-- }()
 	if v = c.force(v); v.form == going {
-		return sum{constant: v.term.number}
+		return c.add(polynomial{}, one, polynomial{"": v.term.number})
 	}
 	if v.form == stuck && v.rule != nil && v.rule.compute != nil {
 		switch v.rule.tag.name {
 		case "add":
-			return c.add(c.sum(v.head), one, c.sum(v.fields[0]))
+			return c.add(c.read(v.head), one, c.read(v.fields[0]))
 		case "sub":
-			return c.add(c.sum(v.head), minusOne, c.sum(v.fields[0]))
+			return c.add(c.read(v.head), minusOne, c.read(v.fields[0]))
 		case "mul":
-			if a, b := c.sum(v.head), c.sum(v.fields[0]); len(a.coefficients) == 0 {
-				return c.scale(a.constant, b)
-			} else if len(b.coefficients) == 0 {
-				return c.scale(b.constant, a)
+			return c.add(polynomial{}, c.read(v.head), c.read(v.fields[0]))
+		}
+	}
+	atom := slices.IndexFunc(c.atoms, func(other *value) bool { return c.convertible(v, other) })
+	if atom < 0 {
+		atom, c.atoms = len(c.atoms), append(c.atoms, v)
+	}
+	if atom >= maxAtoms {
+		panic(refuse("undecided", c.at.span, "This is undecided: it reached the limit of %d atoms.", maxAtoms))
+	}
+	return polynomial{monomial(rune(atom)): one[""]}
+}
+
+// maxAtoms keeps the number of each a valid rune.
+const maxAtoms = 50_000
+
+// add adds a * b to sum, and returns it.
+func (c *certifier) add(sum, a, b polynomial) polynomial {
+	for m, x := range a {
+		for n, y := range b {
+			atoms, z := []rune(m+n), new(big.Int).Mul(x, y)
+			c.spend(1 + len(atoms))
+			c.spendOn(z)
+			slices.Sort(atoms)
+			product := monomial(atoms)
+			if old := sum[product]; old != nil {
+				z.Add(z, old)
+			}
+			if sum[product] = z; z.Sign() == 0 {
+				delete(sum, product)
 			}
 		}
 	}
-	atom := 0
-	for atom < len(c.atoms) && !c.convertible(v, c.atoms[atom]) {
-		atom++
-	}
-	if atom == len(c.atoms) {
-		c.atoms = append(c.atoms, v)
-	}
-	return sum{new(big.Int), map[int]*big.Int{atom: one}}
-}
-
-func (c *certifier) scale(k *big.Int, s sum) sum { return c.add(sum{constant: new(big.Int)}, k, s) }
-
-// add returns a + k * b.
-func (c *certifier) add(a sum, k *big.Int, b sum) sum {
-	combine := func(x, y *big.Int) *big.Int {
-		z := new(big.Int).Mul(k, y)
-		if c.spendOn(z); x != nil {
-			z.Add(z, x)
-		}
-		return z
-	}
-	c.spend(len(a.coefficients) + len(b.coefficients))
-	result := sum{combine(a.constant, b.constant), map[int]*big.Int{}}
-	for atom, x := range a.coefficients {
-		result.coefficients[atom] = x
-	}
-	for atom, y := range b.coefficients {
-		if result.coefficients[atom] = combine(a.coefficients[atom], y); result.coefficients[atom].Sign() == 0 {
-			delete(result.coefficients, atom)
-		}
-	}
-	return result
+	return sum
 }

@@ -78,6 +78,8 @@ func (v *value) spec() *field { return v.head.rule.fields[v.level] }
 type machine struct {
 	ctx           context.Context
 	left, allowed int64
+	floor         int64 // of left, during a guess
+	nextGuess     int64 // in steps taken
 	depth         int
 	at            diag.Span // the item
 
@@ -102,7 +104,7 @@ func (m *machine) poll() {
 	if m.ctx.Err() != nil {
 		panic(refusal{cause: context.Cause(m.ctx)})
 	}
-	if m.left <= 0 {
+	if m.left <= m.floor {
 		panic(refuse("undecided", m.at, "This is undecided: it reached the limit of %d steps.", m.allowed))
 	}
 }
@@ -129,9 +131,12 @@ func (m *machine) below(s, t *value) bool { return s.form == sort && m.within(s.
 
 // node returns a value with room for n fields.
 func (m *machine) node(f form, typ *value, r *rule, n int) *value {
+	return m.furnish(&value{form: f}, typ, r, n)
+}
+
+func (m *machine) furnish(v, typ *value, r *rule, n int) *value {
 	m.step()
-	v := &value{form: f, typ: typ, rule: r}
-	if n == 1 {
+	if v.typ, v.rule = typ, r; n == 1 {
 		v.fields = v.room[:]
 	} else if n > 1 {
 		for range n / 8 {
