@@ -3,6 +3,7 @@ package compile
 import (
 	"context"
 	"io/fs"
+	"strings"
 
 	"github.com/tarry/tarry/internal/check/effect"
 	"github.com/tarry/tarry/internal/diag"
@@ -14,6 +15,9 @@ type Claims struct {
 	Testing  *flatten.Laws // can run
 	Proving  *flatten.Laws // keeps the shape of the source, with nothing inlined
 	Warnings diag.List
+
+	main   *diag.File
+	folder fs.FS
 }
 
 // Laws compiles the laws in the file of that name, whose other modules are in folder. The error is as Source's.
@@ -31,7 +35,7 @@ func (c *compilation) laws() (*Claims, error) {
 	if err != nil {
 		return nil, err
 	}
-	claims := &Claims{Warnings: warnings}
+	claims := &Claims{Warnings: warnings, main: c.main, folder: c.options.FS}
 	if claims.Testing, err = flatten.ProgramLaws(c.budget(), source, c.main, flatten.Testing); err != nil {
 		return nil, err
 	}
@@ -46,4 +50,14 @@ func (c *compilation) laws() (*Claims, error) {
 	}
 	effect.Infer(claims.Proving.Program) // what is wrong with the program has been reported already
 	return claims, nil
+}
+
+// Admits reports whether the file would still be well typed with this definition just before that law.
+func (c *Claims) Admits(ctx context.Context, definition string, before *flatten.Law) bool {
+	source := c.main.Text
+	at := max(0, strings.LastIndex(source[:before.Span.Start], "let"))
+	source = source[:at] + definition + "\n" + source[at:]
+	trial := compilation{ctx: ctx, options: Options{FS: c.folder}, main: diag.NewFile(c.main.Name, source), size: len(source)}
+	_, _, err := trial.typeCheck()
+	return err == nil
 }

@@ -82,7 +82,7 @@ func Laws(ctx context.Context, claims *compile.Claims, options Options) (*Report
 		}
 	}
 	for i, r := range report.Laws {
-		s.conclude(r, s.claims[i][0])
+		s.conclude(r, s.claims[i][0], claims)
 	}
 	report.Terms = s.terms.String()
 	return report, context.Cause(ctx)
@@ -117,6 +117,10 @@ func valueOf(t *logic.Term, typ *core.Type, fits *bool) (v refute.Value) {
 		*fits = *fits && t.Number.IsInt64() && (typ == core.IntType || v.Number>>8 == 0)
 	case typ == core.StringType:
 		v.Text = t.Text
+	case t.Sort.IsMap() && len(t.Args) > 0: // a removal is left out, which at worst wastes a test
+		if v = valueOf(t.Args[len(t.Args)-1], typ, fits); len(t.Args) > 2 {
+			v.Parts = append(v.Parts, valueOf(t.Args[0], typ.Args[0], fits), valueOf(t.Args[1], typ.Args[1], fits))
+		}
 	case t.Is(logic.Constructor):
 		v.Number = int64(t.Symbol.Tag)
 		for i, arg := range t.Args {

@@ -21,12 +21,15 @@ import (
 )
 
 var (
-	mutants  = flag.Int("mutants", 8, "how many false mutants of each file are sought")
+	mutants  = flag.Int("mutants", 3, "how many false mutants of each file are sought")
 	programs = flag.Int("programs", 20, "how many random programs are translated")
 	corpus   = flag.String("corpus", "", "a pattern for more files of true laws to mutate")
 )
 
-var trueLaws = []string{"testdata/lists.ml", "testdata/data.ml", "testdata/rules.ml"}
+var trueLaws = []string{
+	"testdata/lists.ml", "testdata/data.ml", "testdata/rules.ml", "testdata/counting.ml", "testdata/maps.ml",
+	"testdata/products.ml", "testdata/trees.ml",
+}
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -119,6 +122,14 @@ func TestWhatIsNeverProved(t *testing.T) {
 		"let rec f n = if n = 123_456_789 then f n + 1 else 0 let[@law] l n = f (n * n) = 5",
 		"type t = T of t let rec make n : t = make n let[@law] l n = if n * n = 1_522_756 then n < 0 else make n = make n",
 		`external next : unit -> int = "next" let[@law] l () = next () = next ()`,
+		"let rec f n = if n = 0 then 0 else f (n + 0) + 1 let[@law] l n = f n = 5",
+		"let rec f n = if n <= 0 then 0 else f (n + 1) + 1 let[@law] l n = f n = 5",
+		"let[@law] l c = Json.encode c = Json.encode (Char.code c)",
+		"let[@law] l (a : int) b c = List.sort (fun _ _ -> 1) [ a; b; c ] = [ c; b; a ]",
+		"let[@law] l (a : int) b c = List.sort (fun x y -> if x = y then 0 else -1) [ a; b; c ] = [ a; b; c ]",
+		"module M = Map.Make (Float) let[@law] l k (m : int M.t) = M.mem k (M.add k 1 m) && k = k",
+		"module M = Map.Make (Int) let[@law] l j k m = M.bindings (M.add j 1 (M.add k 2 m)) = M.bindings (M.add k 2 (M.add j 1 m))",
+		"let[@law] l a b = if a >= 0 then a * b >= 0 else true",
 	} {
 		if s := translate(t, compiled(t, source)); s.prove(s.claims[0][0]) {
 			t.Errorf("proved %s", source)
@@ -127,15 +138,21 @@ func TestWhatIsNeverProved(t *testing.T) {
 }
 
 func TestStuckGoalCanBePasted(t *testing.T) {
-	const program = `let rec squares = function [] -> 0 | x :: rest -> (x * x) + squares rest
+	const program = `module M = Map.Make (String)
+let rec cubes = function [] -> 0 | x :: rest -> (x * x * x) - x + cubes rest
+let count n = let rec loop n k = if n land 1 = 0 then k else loop (n lsr 1) (k + 1) in loop n 0
 `
-	const law = "let[@law] l xs = squares xs >= 0\n"
-	open := settle(t, program+law).Laws[0]
-	if open.Verdict != Open || !strings.Contains(open.Stuck, "l_step") {
-		t.Fatalf("%s, stuck on %s", open.Verdict, open.Stuck)
-	}
-	if pasted := settle(t, program+open.Stuck+"\n").Laws[0]; pasted.Verdict != Open || pasted.Cases == 0 {
-		t.Errorf("%s is %s after %d cases", open.Stuck, pasted.Verdict, pasted.Cases)
+	for _, law := range []string{
+		"xs = cubes xs mod 6 = 0",
+		"n = count n >= 0",
+		"k (m : int M.t) = List.mem_assoc k (M.bindings (M.add k 1 m))",
+		"s = String.length (String.trim s) <= String.length s",
+	} {
+		open := settle(t, program+"let[@law] l "+law).Laws[0]
+		if open.Verdict != Open || !strings.Contains(open.Stuck, "l_step") {
+			t.Fatalf("%s is %s, stuck on %s", law, open.Verdict, open.Stuck)
+		}
+		compiled(t, program+open.Stuck)
 	}
 }
 

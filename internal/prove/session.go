@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/flatten"
 	"github.com/tarry/tarry/internal/prove/logic"
@@ -24,7 +25,7 @@ type claim struct {
 	induct, cases []*logic.Term
 
 	refuted, tried, proved bool
-	stuck                  *logic.Statement
+	stuck                  []*logic.Statement
 	reason                 string
 }
 
@@ -203,7 +204,9 @@ func (s *session) adopt(proofs *diag.File) error {
 	return nil
 }
 
-func (s *session) conclude(r *Result, c *claim) {
+// conclude gives r its verdict. It shows a stuck goal only if that can be pasted: it may call a function that is local,
+// or private to the library.
+func (s *session) conclude(r *Result, c *claim, claims *compile.Claims) {
 	switch {
 	case c.refuted:
 		r.Verdict = Refuted
@@ -211,7 +214,12 @@ func (s *session) conclude(r *Result, c *claim) {
 		r.Verdict = Proved
 	default:
 		if r.Verdict, r.Reason = Open, c.reason; c.stuck != nil {
-			r.Stuck = s.Show(logic.Identifier(c.law.Name)+"_step", *c.stuck)
+			for _, goal := range c.stuck {
+				if law := s.Show(logic.Identifier(c.law.Name)+"_step", *goal); claims.Admits(s.ctx, law, c.law) {
+					r.Stuck = law
+					break
+				}
+			}
 			used := logic.Vocabulary{}
 			used.Add(c.statement)
 			r.Opaque = used.Opaque()

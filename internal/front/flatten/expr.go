@@ -1,6 +1,7 @@
 package flatten
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -105,6 +106,9 @@ func (b *builder) instance(v *typed.Var, args []*core.Type) value {
 	}
 	if v.External != nil {
 		return b.external(v, args)
+	}
+	if b.shapes != nil && v.Library && v.Path != "" {
+		v = cmp.Or(b.source.Library(v.Path+forLaws), v)
 	}
 	d := b.definition(v)
 	if d == nil {

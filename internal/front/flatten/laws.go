@@ -29,6 +29,8 @@ type Laws struct {
 	Equalities map[*core.Func]*core.Type // = at a type
 	Orders     map[*core.Func]*core.Type // compare at a type
 	Notations  map[*core.Func]Notation
+	Operations map[string]string // what the library calls an external, such as "%string_sub"
+	Aliases    []typed.Alias
 }
 
 // A Law claims that a Boolean function is never false.

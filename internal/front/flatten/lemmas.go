@@ -9,6 +9,9 @@ import (
 	"github.com/tarry/tarry/internal/front/typed"
 )
 
+// forLaws ends the name of a library function that proofs read in place of the one without it.
+const forLaws = "_for_laws"
+
 // maxInstances is the most other types at which one law is stated.
 const maxInstances = 8
 
@@ -76,11 +79,17 @@ func (r *lawRoots) describe(laws *Laws) {
 		}
 	}
 	for v, d := range r.definitions {
-		r.names[d.code] = cmp.Or(v.Path, v.Name)
+		if r.names[d.code] = cmp.Or(v.Path, v.Name); v.Library {
+			r.names[d.code] = strings.TrimSuffix(r.names[d.code], forLaws)
+		}
 	}
+	laws.Operations, laws.Aliases = map[string]string{}, r.source.Aliases
 	for key, c := range r.builtins {
 		if key.external != nil {
 			r.names[c] = key.external.Path
+			if op := key.external.External.Name; laws.Operations[op] == "" || r.names[c] < laws.Operations[op] {
+				laws.Operations[op] = r.names[c]
+			}
 		}
 	}
 	laws.Notations = map[*core.Func]Notation{}

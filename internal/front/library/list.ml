@@ -348,3 +348,18 @@ let rec merge order a b =
   match (a, b) with
   | x :: after_x, y :: after_y -> if order x y <= 0 then x :: merge order after_x b else y :: merge order a after_y
   | rest, [] | [], rest -> rest
+
+(* Laws are proved about these, in place of the functions of the same names. They give the same results by plainer
+   recursion. The sort does so only for a true order, which the prover checks. *)
+
+let rec length_for_laws = function [] -> 0 | _ :: rest -> 1 + length_for_laws rest [@@private]
+let partition_for_laws test list = (filter test list, filter (fun x -> not (test x)) list) [@@private]
+let split_for_laws pairs = (map fst pairs, map snd pairs) [@@private]
+
+let rec insert order x = function
+  | [] -> [ x ]
+  | y :: rest -> if order x y <= 0 then x :: y :: rest else y :: insert order x rest
+[@@private]
+
+let rec stable_sort_for_laws order = function [] -> [] | x :: rest -> insert order x (stable_sort_for_laws order rest)
+[@@private] [@@summary "sort"]

@@ -16,12 +16,18 @@ type Program struct {
 	// included, in order of definition.
 	Exports []Export
 
+	// Aliases are the modules that name an application of a functor, in order of definition.
+	Aliases []Alias
+
 	// Library finds a value of the library by its path, such as "List.rev", private or not.
 	Library func(path string) *Var
 
 	// Exn and Json are the library's exn and Json.t.
 	Exn, Json func() *Decl
 }
+
+// An Alias says that the program writes Path, such as "Prices.", for Application, such as "Map.Make(String).".
+type Alias struct{ Application, Path string }
 
 // An Export is a top-level value under its module path.
 type Export struct {

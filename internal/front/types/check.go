@@ -51,6 +51,7 @@ func Check(
 	return &typed.Program{
 		Items:   s.items,
 		Exports: exports(top, main),
+		Aliases: s.applied,
 		Library: s.shelf.value,
 		Exn:     func() *typed.Decl { return s.basic.exn.Decl },
 		Json:    s.shelf.json,
@@ -69,6 +70,7 @@ type session struct {
 	roots     map[string]*module // files and library modules; nil for a name that is neither
 	importing []string           // the files being checked, outermost first
 	instances map[application]*module
+	applied   []typed.Alias
 	items     []*typed.Group
 
 	diagnostics diag.List

@@ -38,6 +38,9 @@ func (c *checker) applyFunctor(e *syntax.ModuleApply, path string, groups *[]*ty
 	}
 
 	app, name := application{template.functor, arg}, template.name+"("+arg.name+")"
+	if path != "" {
+		c.applied = append(c.applied, typed.Alias{Application: name + ".", Path: path})
+	}
 	if arg.shared {
 		return c.sharedInstance(app, name)
 	}

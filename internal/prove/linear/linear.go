@@ -7,6 +7,7 @@ package linear
 
 import (
 	"cmp"
+	"iter"
 	"math/big"
 	"slices"
 	"strconv"
@@ -37,6 +38,23 @@ func (f Form) AsConstant() *big.Int {
 		return nil
 	}
 	return f.constant
+}
+
+// Unit stands for the constant among the variables of Terms.
+const Unit = -1
+
+// Terms yields each variable with its coefficient, and then the constant unless it is zero.
+func (f Form) Terms() iter.Seq2[int, *big.Int] {
+	return func(yield func(int, *big.Int) bool) {
+		for _, t := range f.terms {
+			if !yield(t.variable, t.coefficient) {
+				return
+			}
+		}
+		if f.constant.Sign() != 0 {
+			yield(Unit, f.constant)
+		}
+	}
 }
 
 // Times returns k * f.

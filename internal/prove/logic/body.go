@@ -67,16 +67,19 @@ func (b *body) compound(e core.Expr, t *core.Type) *Term {
 		if s := b.sortOf(e.Type); s.Data {
 			return b.Apply(s.Cases[e.Tag], b.atoms(e.Args)...)
 		}
-		return b.uninterpreted("Array.of_items", b.atoms(e.Args), t)
+		return b.uninterpreted("Array.of_items", e.Args, t)
 	case *core.Select:
 		return b.branch(b.atom(e.Tuple), t, func(built *Term) *Term { return built.Args[e.Index] })
 	case *core.Primitive:
-		return b.primitive(e.Op, b.atoms(e.Args), t)
+		return b.primitive(e.Op, e.Args, t)
 	case *core.Call:
 		return b.call(e.Func, b.atoms(e.Args))
 	case *core.Request:
 		return b.request(e.External, b.atoms(e.Args))
 	case *core.If:
+		if b.counter != nil {
+			b.tests = append(b.tests, b.atom(e.Test))
+		}
 		return b.If(b.atom(e.Test), inner(e.Then), inner(e.Else))
 	case *core.Match:
 		return b.branch(b.atom(e.Subject), t, func(built *Term) *Term {
@@ -166,7 +169,8 @@ var arithmetic = map[core.Op]Kind{
 	core.StringLength: Length,
 }
 
-func (b *body) primitive(op core.Op, args []*Term, t *core.Type) *Term {
+func (b *body) primitive(op core.Op, operands []core.Atom, t *core.Type) *Term {
+	args := b.atoms(operands)
 	if kind, ok := arithmetic[op]; ok {
 		return b.Operate(kind, args...)
 	}
@@ -191,7 +195,10 @@ func (b *body) primitive(op core.Op, args []*Term, t *core.Type) *Term {
 	case core.Less:
 		return b.not(b.atMost(args[1], args[0]))
 	}
-	return b.uninterpreted(op.String(), args, t)
+	if result := b.onMap(op, args, b.sortOf(t)); result != nil {
+		return result
+	}
+	return b.uninterpreted(op.String(), operands, t)
 }
 
 func (b *body) atMost(x, y *Term) *Term {
@@ -200,14 +207,14 @@ func (b *body) atMost(x, y *Term) *Term {
 }
 
 // uninterpreted applies an operation of which a proof may know only that equal arguments give equal results.
-func (b *body) uninterpreted(name string, args []*Term, t *core.Type) *Term {
-	key := name + " " + b.sortOf(t).name
-	for _, arg := range args {
-		key += " " + arg.Sort.name
+func (b *body) uninterpreted(name string, operands []core.Atom, t *core.Type) *Term {
+	args, key := b.atoms(operands), fmt.Sprintf("%s %p", name, t)
+	for _, a := range operands {
+		key += fmt.Sprintf(" %p", b.fn.TypeOf(a)) // not the sort, which a char shares with an int
 	}
 	if b.shared[key] == nil {
 		b.shared[key] = b.unknown(name, sortsOf(args), b.sortOf(t))
-		b.shared[key].notation = prefix(name, len(args))
+		b.shared[key].notation = prefix(cmp.Or(b.laws.Operations["%"+name], name), len(args))
 	}
 	return b.Apply(b.shared[key], args...)
 }

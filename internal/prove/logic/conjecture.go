@@ -13,6 +13,9 @@ import (
 //	an accumulator can be moved outside:  count n xs = n + count 0 xs
 //	so can a successor:                   add a (S b) = S (add a b)
 //	an integer result is not negative:    0 <= count 0 xs
+//	a function of a list respects @:      has x (xs @ ys) = (has x xs || has x ys)
+//	as does a fold:                       run s (xs @ ys) = run (run s xs) ys
+//	a list is as long as its measure:     count 0 (range a b) = b - a
 func (th *Theory) Conjectures() []*Statement {
 	g := guesser{Theory: th}
 	for _, f := range slices.Clone(th.recursive) {
@@ -22,17 +25,22 @@ func (th *Theory) Conjectures() []*Statement {
 			g.about(f)
 		}
 	}
+	for _, start := range g.starts {
+		g.respects(start)
+		g.measures(start)
+	}
 	return g.guesses
 }
 
 type guesser struct {
 	*Theory
 	lists   []*Sort // whose @ has been guessed to be a monoid
+	starts  []*Term // a call of each function on variables, with zero for an integer that accumulates
 	guesses []*Statement
 }
 
-func (g *guesser) guess(left, right *Term) {
-	g.guesses = append(g.guesses, &Statement{Vars: left.Variables(nil), Claim: Equation{left, right}})
+func (g *guesser) guess(left, right *Term, given ...Equation) {
+	g.guesses = append(g.guesses, &Statement{left.Variables(nil), given, Equation{left, right}})
 }
 
 func (g *guesser) about(f *Symbol) {
@@ -44,13 +52,17 @@ func (g *guesser) about(f *Symbol) {
 	start := call
 	for i, s := range f.Params {
 		switch {
-		case i == f.On || s != f.Result:
-		case s == g.Int && g.accumulates(f, i):
+		case i == f.On && f.Kind == Matching || s != f.Result:
+		case s == g.Int && g.Accumulates(f, i):
 			start = g.With(start, i, s.Default)
 			g.guess(call, g.Operate(Add, vars[i], g.With(call, i, s.Default)))
-		case s.Type.Role == core.ListRole && g.accumulates(f, i):
+		case s.Type.Role == core.ListRole && g.Accumulates(f, i):
 			g.guess(call, g.Apply(g.join(s), g.With(call, i, s.Default), vars[i]))
 			g.guess(call, g.Apply(g.join(s), vars[i], g.With(call, i, s.Default)))
+		case s.IsMap() && g.Accumulates(f, i):
+			key := g.Variable("key", s.Cases[addTag].Params[0])
+			has := func(m *Term) *Term { return g.Apply(g.mem(s), key, m) }
+			g.guess(has(call), g.If(has(vars[i]), g.True, has(g.With(call, i, s.Default))))
 		default:
 			for _, c := range s.Cases {
 				if slices.Equal(c.Params, []*Sort{s}) {
@@ -61,6 +73,43 @@ func (g *guesser) about(f *Symbol) {
 	}
 	if f.Result == g.Int {
 		g.guess(g.Operate(LessEqual, g.Integer(0), start), g.True)
+	}
+	g.starts = append(g.starts, start)
+}
+
+func (g *guesser) respects(call *Term) {
+	on := call.Symbol.On
+	if !call.Is(Matching) || !slices.Contains(g.lists, call.Args[on].Sort) {
+		return
+	}
+	xs := call.Args[on]
+	ys := g.Variable("ys", xs.Sort)
+	whole, back := g.With(call, on, g.Apply(g.join(xs.Sort), xs, ys)), g.With(call, on, ys)
+	for i, state := range call.Args {
+		if i != on && state.IsVariable() && state.Sort == call.Sort {
+			g.guess(whole, g.With(back, i, call))
+		}
+	}
+	switch s := call.Sort; {
+	case s == g.Int:
+		g.guess(whole, g.Operate(Add, call, back))
+	case s == g.Bool:
+		g.guess(whole, g.If(call, g.True, back))
+		g.guess(whole, g.If(call, back, g.False))
+	case slices.Contains(g.lists, s):
+		g.guess(whole, g.Apply(g.join(s), call, back))
+	}
+}
+
+func (g *guesser) measures(call *Term) {
+	for _, size := range g.starts {
+		if !call.Counts() || !size.Is(Matching) || size.Sort != g.Int || size.Args[size.Symbol.On].Sort != call.Sort {
+			continue
+		}
+		length := g.With(size, size.Symbol.On, call)
+		for _, n := range [...]*Term{g.MeasureOf(call), g.Operate(Add, g.MeasureOf(call), g.Integer(1))} {
+			g.guess(length, n, Equation{g.Operate(LessEqual, g.Integer(0), n), g.True})
+		}
 	}
 }
 
@@ -76,8 +125,8 @@ func (g *guesser) join(s *Sort) *Symbol {
 	return f
 }
 
-// accumulates reports whether f calls itself with something built on its parameter i, in that parameter's place.
-func (th *Theory) accumulates(f *Symbol, i int) bool {
+// Accumulates reports whether f calls itself with something built on its parameter i, in that parameter's place.
+func (th *Theory) Accumulates(f *Symbol, i int) bool {
 	own := th.SlotOf(i, f.Params[i])
 	var within func(t *Term) bool
 	within = func(t *Term) bool {

@@ -22,11 +22,13 @@ type notStructural struct{}
 
 // A descent is what is known of sizes while one beta rule is translated.
 type descent struct {
-	group   map[*core.Func]*Symbol // nil for a function that is written out
-	open    []*core.Func           // those being written out
-	smaller map[*Term]bool         // the variables that are parts of the target
-	known   map[*Term]*Term        // the constructors of what enclosing matches have taken apart
-	work    int
+	group    map[*core.Func]*Symbol // nil for a function that is written out
+	open     []*core.Func           // those being written out
+	smaller  map[*Term]bool         // the variables that are parts of the target
+	known    map[*Term]*Term        // the constructors of what enclosing matches have taken apart
+	work     int
+	calls    []*Term
+	*counter // nil unless the group is one function that counts
 }
 
 func newDescent(group map[*core.Func]*Symbol) *descent {
@@ -49,6 +51,8 @@ func (b *body) call(fn *core.Func, args []*Term) *Term {
 	switch {
 	case !recursive:
 		return b.Apply(b.functions[fn].symbol, args...)
+	case b.counter != nil:
+		return b.guarded(args)
 	case f != nil && b.smaller[args[f.On]]:
 		f.Deep = f.Deep || args[f.On].Slot < 0
 		return b.Apply(f, args...)

@@ -16,7 +16,8 @@ const maxShown = 4_000
 
 // Show returns a statement as a law of that name, ready to paste.
 func (th *Theory) Show(name string, s Statement) string {
-	p := &shower{Theory: th, names: map[*Term]string{}, taken: map[string]bool{}}
+	p := &shower{Theory: th, names: map[*Term]string{}, taken: map[string]bool{}, used: Vocabulary{}}
+	p.used.Add(&s)
 	for _, e := range append(slices.Clone(s.Given), s.Claim) {
 		p.reserve(e.Left)
 		p.reserve(e.Right)
@@ -28,16 +29,26 @@ func (th *Theory) Show(name string, s Statement) string {
 	if params = append(params, p.functions...); len(params) == 0 {
 		params = []string{"()"}
 	}
-	test := func(e Equation) string { return p.equation(e).at(conjunction + 1) }
-	claim := p.equation(s.Claim).at(conjunction)
-	if len(s.Given) > 0 {
-		var given []string
-		for _, e := range s.Given {
-			given = append(given, test(e))
+	if last := len(s.Given) - 1; last >= 0 && s.Claim == (Equation{th.False, th.True}) && s.Given[last].Right.Sort == th.Bool {
+		denied := Equation{s.Given[last].Left, th.not(s.Given[last].Right)}
+		if truth := th.Unfold(denied.Right); truth != nil {
+			denied.Right = truth
 		}
+		s.Given, s.Claim = s.Given[:last], denied
+	}
+	var given []string
+	for _, e := range s.Given {
+		given = append(given, p.equation(e).at(conjunction+1))
+	}
+	claim := p.equation(s.Claim).at(conjunction)
+	if len(given) > 0 {
 		claim = fmt.Sprintf("if %s then %s else true", strings.Join(given, " && "), claim)
 	}
-	return fmt.Sprintf("let[@law] %s %s =\n  %s", name, strings.Join(params, " "), claim)
+	law := fmt.Sprintf("let[@law] %s %s =\n  %s", name, strings.Join(params, " "), claim)
+	for _, alias := range th.laws.Aliases {
+		law = strings.ReplaceAll(law, alias.Application, alias.Path)
+	}
+	return law
 }
 
 // The levels of precedence, loosest first.
@@ -73,6 +84,7 @@ type shower struct {
 	taken     map[string]bool
 	functions []string // that the law quantifies over
 	written   int
+	used      Vocabulary
 }
 
 // reserve keeps variables from hiding the functions that t calls.
@@ -92,8 +104,8 @@ func (p *shower) reserve(t *Term) {
 }
 
 func (p *shower) quantified(name string) bool {
-	for x := range p.externals {
-		if x.Name == name && x.Span.File == nil {
+	for x, f := range p.externals {
+		if p.used[f] && x.Name == name && x.Span.File == nil {
 			return true
 		}
 	}
@@ -262,10 +274,26 @@ func (p *shower) construction(t *Term) phrase {
 		return phrase{t.Symbol.name, atom}
 	}
 	if typ.Role == core.ListRole && tag == core.ConsTag {
-		if rest := t.Args[1]; rest.Is(Constructor) && rest.Symbol.Tag == core.NilTag {
-			return phrase{"[" + p.term(t.Args[0]).at(disjunction) + "]", atom}
+		var items []*Term
+		rest := t
+		for ; rest.Symbol == t.Symbol; rest = rest.Args[1] {
+			items = append(items, rest.Args[0])
+		}
+		if rest.Is(Constructor) {
+			texts := make([]string, len(items))
+			for i, item := range items {
+				texts[i] = p.term(item).at(disjunction)
+			}
+			return phrase{"[" + strings.Join(texts, "; ") + "]", atom}
 		}
 		return p.infix(t.Args[0], "::", t.Args[1], cons, cons+1, cons)
+	}
+	if t.Sort.IsMap() {
+		args := slices.Clone(t.Args)
+		if typ.Role == core.SetRole && tag == addTag {
+			args = slices.Delete(args, 1, 2)
+		}
+		return p.call(prefix(t.Sort.member(t.Sort.layout.Cases[tag].Name), len(args)), args)
 	}
 	declared := typ.FieldsOf(tag)
 	parts := make([]string, len(t.Args))

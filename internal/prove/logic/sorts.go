@@ -11,6 +11,7 @@ import (
 )
 
 func structured(t *core.Type) bool {
+	t = layoutOf(t)
 	return t.Kind == core.UnitKind || t.Kind == core.TupleKind || t.Kind == core.VariantKind
 }
 
@@ -40,7 +41,7 @@ func (th *Theory) sortOf(t *core.Type) *Sort {
 			}
 		}
 		for _, t := range types {
-			th.sorts[t] = &Sort{Type: t, Data: structured(t), name: th.Name(stem(t))}
+			th.sorts[t] = &Sort{Type: t, layout: layoutOf(t), Data: structured(t), name: th.Name(stem(t))}
 			family = append(family, th.sorts[t])
 		}
 		if s := family[0]; s.Data {
@@ -63,13 +64,13 @@ func stem(t *core.Type) string {
 func (th *Theory) declareData(family []*Sort) {
 	for _, s := range family {
 		s.family = family
-		count := len(s.Type.Cases)
-		if s.Type.Kind != core.VariantKind {
+		count := len(s.layout.Cases)
+		if s.layout.Kind != core.VariantKind {
 			count = 1
 		}
 		for tag := range count {
-			c := th.symbol(&Symbol{Kind: Constructor, Result: s, Tag: tag, name: th.Name(constructorStem(s.Type, tag))})
-			for _, f := range s.Type.FieldsOf(tag) {
+			c := th.symbol(&Symbol{Kind: Constructor, Result: s, Tag: tag, name: th.Name(constructorStem(s.layout, tag))})
+			for _, f := range s.layout.FieldsOf(tag) {
 				c.Params = append(c.Params, th.sorts[f.Type])
 				s.Recursive = s.Recursive || slices.Contains(family, th.sorts[f.Type])
 			}
@@ -89,6 +90,9 @@ func (th *Theory) declareData(family []*Sort) {
 		if s.Recursive {
 			th.declareEliminator(s, "ind")
 		}
+	}
+	for _, s := range family {
+		th.declareNested(s)
 	}
 	th.findDefaults(family)
 }
@@ -113,7 +117,7 @@ func constructorStem(t *core.Type, tag int) string {
 
 // fieldName suggests a name for a variable that holds a field.
 func fieldName(c *Symbol, i int) string {
-	field := c.Result.Type.FieldsOf(c.Tag)[i]
+	field := c.Result.layout.FieldsOf(c.Tag)[i]
 	switch t := field.Type; {
 	case field.Name != "":
 		return field.Name

@@ -5,8 +5,9 @@
 // (write.go) under which unfolding a call is a conversion, so the prover owes no proof for it.
 //
 // A datatype becomes a type block (sorts.go), and a structurally recursive function an eliminator (recursion.go).
-// Both must then pass the kernel's admission checks, so a slip here cannot make the theory inconsistent. Any other
-// recursion is an unknown function. An exception becomes a default value: nothing catches it, so a run that finishes
+// Both must then pass the kernel's admission checks, so a slip there cannot make the theory inconsistent. A function that
+// counts is known by an equation (measure.go), and any other recursion is an unknown function.
+// An exception becomes a default value: nothing catches it, so a run that finishes
 // never depends on that value.
 package logic
 
@@ -31,6 +32,8 @@ type Sort struct {
 	name   string
 	family []*Sort // the sorts that are defined together with it
 	equal  *Symbol
+	layout *core.Type // names its constructors and their fields
+	nested []Step
 }
 
 // Kind is how a Symbol computes.
@@ -66,6 +69,10 @@ type Symbol struct {
 	Tag    int // of a constructor
 	On     int
 	Bodies []*Term
+
+	// Of an Unknown function that counts, whose one body is given by an equation (measure.go).
+	Measure *Term
+	Calls   []*Term // of itself, in that body
 
 	Recursive bool
 	Deep      bool // it calls itself on a field of a field

@@ -35,7 +35,7 @@ type Theory struct {
 func New(laws *flatten.Laws) *Theory {
 	th := &Theory{
 		terms: terms{applications: map[application]*Term{}, literals: map[literal]*Term{}, slots: map[slot]*Term{}},
-		Bool:  &Sort{Type: core.BoolType, Data: true, name: "Bool"},
+		Bool:  &Sort{Type: core.BoolType, layout: core.BoolType, Data: true, name: "Bool"},
 		Int:   &Sort{Type: core.IntType, name: "Int"}, String: &Sort{Type: core.StringType, name: "String"},
 
 		laws: laws, names: map[string]int{}, functions: map[*core.Func]translation{}, externals: map[*core.External]*Symbol{},
@@ -180,7 +180,7 @@ func (th *Theory) State(law *flatten.Law) (*Statement, error) {
 		claim = th.Apply(f, s.Vars...)
 	}
 	for claim.Is(Conditional) && claim.Args[2] == th.True && claim.Args[1] != th.False {
-		s.Given, claim = th.conjuncts(s.Given, claim.Args[0]), claim.Args[1]
+		s.Given, claim = th.Conjuncts(s.Given, claim.Args[0]), claim.Args[1]
 	}
 	s.Claim = th.equation(claim)
 	return s, nil
@@ -201,9 +201,10 @@ func (th *Theory) Subject(subject *core.Func, s *Statement) (*Term, error) {
 	return t, nil
 }
 
-func (th *Theory) conjuncts(into []Equation, test *Term) []Equation {
+// Conjuncts appends the equations that together say that test is true.
+func (th *Theory) Conjuncts(into []Equation, test *Term) []Equation {
 	if test.Is(Conditional) && test.Args[2] == th.False {
-		return th.conjuncts(th.conjuncts(into, test.Args[0]), test.Args[1])
+		return th.Conjuncts(th.Conjuncts(into, test.Args[0]), test.Args[1])
 	}
 	return append(into, th.equation(test))
 }

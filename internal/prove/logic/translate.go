@@ -101,9 +101,15 @@ func (th *Theory) translateGroup(group []*core.Func) {
 			translated = true
 		}
 	})
+	if translated && fn.Summary == "sort" && !th.sortsByKey(th.functions[fn].symbol) {
+		th.functions[fn] = translation{symbol: th.unknownFunction(fn)}
+	}
 	for _, member := range group {
 		if !translated {
 			th.functions[member] = translation{symbol: th.unknownFunction(member)}
+		}
+		if !translated && len(group) == 1 {
+			catch[tooLarge](func() { catch[notStructural](func() { th.translateCounting(fn, th.functions[fn].symbol) }) })
 		}
 		t := th.laws.Orders[member]
 		th.functions[member].symbol.ordering = t != nil && irregular(t) == nil
@@ -116,7 +122,8 @@ func (th *Theory) define(fn *core.Func) {
 	f.Bodies = []*Term{th.newBody(fn, th.slotsFor(0, f.Params), nil).block(fn.Body)}
 	th.declareDefined(f)
 	th.functions[fn] = translation{symbol: f}
-	if callee := f.Bodies[0].Symbol; fn.Span.File == nil && callee != nil && callee.Recursive {
+	if callee := f.Bodies[0].Symbol; fn.Span.File == nil && callee != nil && callee.Recursive &&
+		!slices.ContainsFunc(f.Params, (*Sort).IsMap) {
 		th.wrappers = append(th.wrappers, f)
 	}
 }

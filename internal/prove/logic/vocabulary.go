@@ -25,7 +25,7 @@ func (v Vocabulary) Add(s *Statement) {
 // Opaque returns the names of the functions in v whose recursion has no counterpart in the kernel, in order.
 func (v Vocabulary) Opaque() (names []string) {
 	for f := range v {
-		if f.Kind == Unknown && f.Recursive {
+		if f.Kind == Unknown && f.Recursive && f.Bodies == nil {
 			names = append(names, strings.TrimSpace(f.notation[0]))
 		}
 	}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 
@@ -8,24 +9,30 @@ import (
 	"github.com/tarry/tarry/internal/prove/logic"
 )
 
-// An arithmetic holds what some facts say about integers. Whatever is not linear is an atom.
+// An arithmetic holds what some facts say about integers. Whatever is no sum or product is an atom.
 //
 // Inequalities go to the solver at once. What has cases (two integers that differ, the sign of a remainder, a bound
 // that leaves only fractions) is split on only when the solver's answer offends against it.
 type arithmetic struct {
 	*Prover
-	atoms    []*term
-	forms    map[*term]linear.Form
-	rows     []row
-	apart    []*fact // each says that a = b is false
-	choices  []choice
-	branches int
+	atoms            []*term   // the solver's variables, each an atom or a product of them
+	factors          [][]*term // of each
+	variables        map[*term]int
+	forms            map[*term]linear.Form
+	rows             []row
+	apart            []*fact // each says that a = b is false
+	choices          []choice
+	signs            []*term // tests that give the sign of a factor
+	squares          []*term
+	branches, rounds int
 }
 
 // A row is a form that is at least zero, and the kernel's Bound that shows it.
 type row struct {
-	form  linear.Form
-	bound proof
+	form    linear.Form
+	bound   proof
+	test    *term // the comparison that it comes from, if any
+	product bool
 }
 
 // A choice is a comparison, with the rows that follow from a proof of its outcome.
@@ -42,7 +49,7 @@ func (p *Prover) arithmetical(e equation) bool {
 }
 
 func (p *Prover) newArithmetic(facts []*fact) *arithmetic {
-	a := &arithmetic{Prover: p, forms: map[*term]linear.Form{}}
+	a := &arithmetic{Prover: p, forms: map[*term]linear.Form{}, variables: map[*term]int{}}
 	for _, f := range facts {
 		if f.ground() {
 			a.add(f)
@@ -112,17 +119,17 @@ func (a *arithmetic) add(f *fact) {
 func (a *arithmetic) addRows(rows ...row) { a.rows = append(a.rows, rows...) }
 
 func (a *arithmetic) equate(x, y *term, equal proof) {
-	a.addRows(row{a.form(y).Minus(a.form(x)), build("equal(%, %, %)", x, y, equal)},
-		row{a.form(x).Minus(a.form(y)), build("equal(%, %, %.sym)", y, x, equal)})
+	a.addRows(row{form: a.form(y).Minus(a.form(x)), bound: build("equal(%, %, %)", x, y, equal)},
+		row{form: a.form(x).Minus(a.form(y)), bound: build("equal(%, %, %.sym)", y, x, equal)})
 }
 
 // comparison returns the row for an outcome of x <= y.
 func (a *arithmetic) comparison(test *term, holds bool, outcome proof) row {
 	x, y := test.Args[0], test.Args[1]
 	if holds {
-		return row{a.form(y).Minus(a.form(x)), build("holds(%, %, %)", x, y, outcome)}
+		return row{form: a.form(y).Minus(a.form(x)), bound: build("holds(%, %, %)", x, y, outcome), test: test}
 	}
-	return row{a.form(x).Minus(a.form(y)).Plus(linear.Constant(big.NewInt(-1))), build("fails(%, %, %)", x, y, outcome)}
+	return row{form: a.form(x).Minus(a.form(y)).Minus(a.variable()), bound: build("fails(%, %, %)", x, y, outcome), test: test}
 }
 
 func (a *arithmetic) form(t *term) linear.Form {
@@ -143,18 +150,28 @@ func (a *arithmetic) form(t *term) linear.Form {
 		f = x.Plus(y)
 	case t.Is(logic.Subtract):
 		f = x.Minus(y)
-	case t.Is(logic.Multiply) && x.AsConstant() != nil:
-		f = y.Times(x.AsConstant())
-	case t.Is(logic.Multiply) && y.AsConstant() != nil:
-		f = x.Times(y.AsConstant())
+	case t.Is(logic.Multiply):
+		if f = a.multiply(x, y); x.AsConstant() == nil && y.AsConstant() == nil {
+			include(&a.signs, a.Operate(logic.LessEqual, a.Integer(0), t.Args[0]))
+			include(&a.signs, a.Operate(logic.LessEqual, a.Integer(0), t.Args[1]))
+			if t.Args[0] == t.Args[1] {
+				a.squared(t.Args[0])
+			}
+		}
 	default:
-		f, a.atoms = linear.Variable(len(a.atoms)), append(a.atoms, t)
+		f = a.variable(t)
 	}
 	switch a.forms[t] = f; {
 	case t.Is(logic.Divide):
 		a.form(a.Operate(logic.Modulo, t.Args...))
 	case t.Is(logic.Modulo):
 		a.divide(t)
+	case t.Is(logic.Length) && t.Args[0].Is(logic.Append):
+		front, back := t.Args[0].Args[0], t.Args[0].Args[1]
+		length := func(s *term) *term { return cmp.Or(a.Unfold(a.Operate(logic.Length, s)), a.Operate(logic.Length, s)) }
+		a.equate(t, a.Operate(logic.Add, length(front), length(back)), build("(length_of_append % %)", front, back))
+	case t.Is(logic.Length):
+		a.addRows(a.comparison(a.Operate(logic.LessEqual, a.Integer(0), t), true, build("length_nonnegative %", t.Args[0])))
 	}
 	return f
 }
@@ -281,7 +298,7 @@ func (a *arithmetic) refute(more []row) (proof, linear.Model) {
 			return build("(Int_apart % % (%) %)", x, y, f.proof, equal), nil
 		}
 	}
-	return nil, answer.Solution
+	return a.refuteProducts(rows, more, answer.Solution)
 }
 
 func (a *arithmetic) branch(c choice, more []row) (proof, linear.Model) {

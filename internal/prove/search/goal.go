@@ -53,6 +53,7 @@ type goal struct {
 	origin    []*term // what the law's variables have become, while looking for suggestions
 	splits    int     // of variables of recursive sorts, since the last induction
 	citations int     // of advised laws, likewise
+	unrolled  bool    // a call that counts has been, likewise
 }
 
 // A tactic returns a proof that the kernel can check against the goal's claim, or nil.
@@ -224,6 +225,9 @@ func (p *Prover) split(g goal, t *term, next tactic) proof {
 		if t.IsVariable() {
 			arm = p.at(a, built, next)
 		} else {
+			for _, field := range built.Args {
+				p.origins[field] = equation{Left: t, Right: built}
+			}
 			arm = p.open(statement{Given: []equation{{Left: t, Right: built}}, Claim: g.claim}, g, next)
 		}
 		if arm == nil {

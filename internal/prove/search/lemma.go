@@ -87,7 +87,7 @@ func (p *Prover) strengthenings(s statement) (variants []strengthening) {
 	return variants
 }
 
-// generalised puts a variable for each call that it can, largest first.
+// generalised puts a variable for each call that it can, largest first, and then for where a count starts.
 func (p *Prover) generalised(s statement) strengthening {
 	var calls []*term
 	count := map[*term]int{}
@@ -106,15 +106,25 @@ func (p *Prover) generalised(s statement) strengthening {
 	}
 	slices.SortStableFunc(calls, func(a, b *term) int { return cmp.Compare(b.Size, a.Size) })
 	c := strengthening{statement: s}
-	for _, t := range calls {
-		if !mentions(c.Claim, t) || c.Claim.Left == t && count[t] == 1 || t.Sort == p.Bool {
-			continue
-		}
-		v := p.Variable(nameFor(t), t.Sort)
-		bolder := p.substitute(c.statement, []*term{t}, []*term{v})
+	try := func(from, to, v, t *term) {
+		bolder := p.substitute(c.statement, []*term{from}, []*term{to})
 		// A generalisation that leaves the facts hard to satisfy has not really been tested.
 		if p.plausible(bolder) && (p.holding(bolder.Given...) != worlds{} || p.holding(c.Given...) == worlds{}) {
 			c = strengthening{bolder, append(c.vars, v), append(c.terms, p.Replace(t, c.vars, c.terms))}
+		}
+	}
+	for _, t := range calls {
+		if mentions(c.Claim, t) && (c.Claim.Left != t || count[t] > 1) && t.Sort != p.Bool {
+			v := p.Variable(nameFor(t), t.Sort)
+			try(t, v, v, t)
+		}
+	}
+	for _, t := range subterms(c.Claim.Left, c.Claim.Right) {
+		for i, arg := range t.Args {
+			if arg.Sort == p.Int && !arg.IsVariable() && t.Symbol.Recursive && p.Accumulates(t.Symbol, i) && mentions(c.Claim, t) {
+				v := p.Variable("i", arg.Sort)
+				try(t, p.With(t, i, v), v, arg)
+			}
 		}
 	}
 	return c
@@ -176,6 +186,11 @@ func (p *Prover) lemma(s statement, depth int) *lemma {
 	l.proof = p.open(l.statement, goal{}, func(g goal) proof { return p.solve(g, 0) })
 	for i := 0; l.proof == nil && i < len(candidates); i++ {
 		l.proof = p.induct(l.statement, candidates[i], nil, depth-1)
+	}
+	for _, call := range countingCalls(append([]equation{l.Claim}, l.Given...)...) {
+		if l.proof == nil {
+			l.proof = p.inductOnMeasure(l.statement, call, depth-1)
+		}
 	}
 	if l.proof == nil {
 		l.depth = depth

@@ -178,12 +178,23 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 	if f.Equality && t.Args[0] == t.Args[1] {
 		return chain{t, r.True, logic.Reflexive(t.Args[0])}, true
 	}
-	if body := r.Unfold(t); body != nil {
+	if f.Kind == logic.Unknown || f.Recursive {
+		if c := r.tidied(t); c.to != t {
+			return c, true
+		}
+	}
+	if t.Counts() {
+		unrolled := r.unrolled(t)
+		if c, stuck := r.resolve(unrolled.to); stuck == nil {
+			return unrolled.then(c), true
+		}
+	} else if body := r.Unfold(t); body != nil {
 		c, stuck := stay(body), (*term)(nil)
 		if !f.Anonymous {
 			c, stuck = r.resolve(body)
 		}
-		if stuck == nil {
+		// No split would ever free it from a recursive call, so it is opened up for hypotheses to match what is inside.
+		if stuck == nil || f.Kind == logic.Defined && stuck.IsCall() && stuck.Sort.Recursive {
 			return stay(t).then(c), true
 		}
 		r.blocker[t] = stuck

@@ -11,7 +11,10 @@ import (
 // Before the prover spends time on a goal that it has made stronger, it tests it. Each variable has a fixed value in
 // each of a few worlds, so each term has too, and a fact is just the set of worlds in which it holds.
 
-const worldCount = 128
+const (
+	worldCount = 128
+	maxCount   = 24 // a call with a greater measure has no value, nor has any term around it
+)
 
 type (
 	column [worldCount]*term
@@ -24,19 +27,26 @@ func (w worlds) and(other worlds) worlds { return worlds{w[0] & other[0], w[1] &
 
 type sampler struct {
 	columns map[*term]*column
-	results map[*term]*term // of calls on values
-	numbers []*term         // the integers that the law mentions
+	results map[*term]*term    // of calls on values
+	origins map[*term]equation // of a variable that names a field of some call's result
+	numbers []*term            // the integers that the law mentions
 }
 
 // holding returns the worlds in which all the equations hold.
 func (p *Prover) holding(equations ...equation) worlds {
 	w := everywhere
 	for _, e := range equations {
-		left, right := p.column(e.Left), p.column(e.Right)
-		for i := range left {
-			if left[i] != right[i] {
-				w[i/64] &^= 1 << (i % 64)
-			}
+		w = w.and(p.where(e, func(left, right *term) bool { return left == right }))
+	}
+	return w
+}
+
+// where returns the worlds in which both sides of e have values, and those pass the test.
+func (p *Prover) where(e equation, test func(left, right *term) bool) (w worlds) {
+	left, right := p.column(e.Left), p.column(e.Right)
+	for i := range left {
+		if left[i] != nil && right[i] != nil && test(left[i], right[i]) {
+			w[i/64] |= 1 << (i % 64)
 		}
 	}
 	return w
@@ -44,8 +54,7 @@ func (p *Prover) holding(equations ...equation) worlds {
 
 // plausible reports whether no world is a counterexample to s.
 func (p *Prover) plausible(s statement) bool {
-	given := p.holding(s.Given...)
-	return given.and(p.holding(s.Claim)) == given
+	return p.holding(s.Given...).and(p.where(s.Claim, func(left, right *term) bool { return left != right })) == worlds{}
 }
 
 func (p *Prover) column(t *term) *column {
@@ -59,6 +68,13 @@ func (p *Prover) column(t *term) *column {
 		for i := range c {
 			c[i] = p.draw(random, t.Sort, 1+i/20)
 		}
+		if e, named := p.origins[t]; named { // or else that equation would hardly ever hold
+			for i, whole := range p.column(e.Left) {
+				if whole != nil && whole.Symbol == e.Right.Symbol {
+					c[i] = whole.Args[slices.Index(e.Right.Args, t)]
+				}
+			}
+		}
 	} else {
 		columns, args := make([]*column, len(t.Args)), make([]*term, len(t.Args))
 		for n, arg := range t.Args {
@@ -69,7 +85,7 @@ func (p *Prover) column(t *term) *column {
 				args[n] = columns[n][i]
 			}
 			if c[i] = t; t.Symbol != nil {
-				c[i] = p.call(p.Apply(t.Symbol, args...))
+				c[i] = p.call(t.Symbol, args)
 			}
 		}
 	}
@@ -129,17 +145,24 @@ func (p *Prover) evaluate(t *term) *term {
 	p.descend()
 	defer func() { p.depth-- }()
 	if t.Is(logic.Conditional) {
-		return p.evaluate(t.Args[2-p.evaluate(t.Args[0]).Symbol.Tag])
+		if test := p.evaluate(t.Args[0]); test != nil {
+			return p.evaluate(t.Args[2-test.Symbol.Tag])
+		}
+		return nil
 	}
 	args := make([]*term, 0, 4)
 	for _, arg := range t.Args {
 		args = append(args, p.evaluate(arg))
 	}
-	return p.call(p.Apply(t.Symbol, args...))
+	return p.call(t.Symbol, args)
 }
 
-// call returns the value of t, whose arguments are values. An unknown function gets arbitrary ones.
-func (p *Prover) call(t *term) *term {
+// call applies f to values. An unknown function gets arbitrary results.
+func (p *Prover) call(f *logic.Symbol, args []*term) *term {
+	if slices.Contains(args, nil) {
+		return nil
+	}
+	t := p.Apply(f, args...)
 	value := p.results[t]
 	switch {
 	case value != nil:
@@ -148,6 +171,10 @@ func (p *Prover) call(t *term) *term {
 		value = t
 	case t.Symbol.Equality:
 		value = p.Truth(t.Args[0] == t.Args[1])
+	case t.Counts():
+		if measure := p.evaluate(p.MeasureOf(t)); measure != nil && measure.Number.Cmp(big.NewInt(maxCount)) <= 0 {
+			value = p.evaluate(p.unrolled(t).to)
+		}
 	default:
 		p.spend(2)
 		if body := p.Unfold(t); body != nil {

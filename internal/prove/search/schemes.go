@@ -22,6 +22,9 @@ func (p *Prover) induct(s statement, x *term, cases []*term, depth int) proof {
 	in := induction{p, x, s, cases, depth}
 	in.family.Vars = slices.DeleteFunc(slices.Clone(s.Vars), func(v *term) bool { return v == x })
 	scheme := in.byFields()
+	if scheme == nil && x.Sort.Nested() != nil {
+		scheme = in.byNesting()
+	}
 	if scheme == nil && p.reachesDeep(s, x.Sort) {
 		scheme = in.byFieldsOfFields()
 	}
@@ -102,6 +105,29 @@ func (in induction) byFields() proof {
 		}
 		return in.step(g, built)
 	})
+}
+
+// byNesting is induction on a sort that recurs through another.
+func (in induction) byNesting() proof {
+	var arms []proof
+	for _, step := range in.x.Sort.Nested() {
+		var g goal
+		var binders []proof
+		fresh := in.renamed(statement{Vars: step.Vars, Claim: in.falsehood()}).Vars
+		for _, v := range fresh {
+			binders = append(binders, v.Write)
+		}
+		for _, part := range in.replaceAll(step.Below, step.Vars, fresh) {
+			holds := in.assume(statement{}).proof
+			g, binders = in.supposing(g, part, holds), append(binders, holds)
+		}
+		body := in.step(g, in.Replace(step.Built, step.Vars, fresh))
+		if body == nil {
+			return nil
+		}
+		arms = append(arms, logic.Binding(binders, body))
+	}
+	return build("%.nested(% => %%)", in.x, in.x, in.family, logic.Each(", %", arms))
 }
 
 // byFieldsOfFields is induction with hypotheses two levels down. It is structural induction on a pair: the statement

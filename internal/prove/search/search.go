@@ -94,18 +94,22 @@ func (p *Prover) attempt(s *statement, budget int, work func()) {
 		}
 	}()
 	p.state = state{
-		sampler: sampler{columns: map[*term]*column{}, results: map[*term]*term{}, numbers: numbersIn(*s)},
-		work:    budget, laws: map[*logic.Symbol][]*fact{}, lemmas: map[string]*lemma{},
+		sampler: sampler{
+			columns: map[*term]*column{}, results: map[*term]*term{}, origins: map[*term]equation{},
+			numbers: numbersIn(*s),
+		},
+		work: budget, laws: map[*logic.Symbol][]*fact{}, lemmas: map[string]*lemma{},
 	}
 	work()
 }
 
-// Prove returns a term file that defines name as a proof. If it finds none, it returns a goal that it was stuck on.
-func (p *Prover) Prove(name string, problem Problem) (text string, stuck *logic.Statement) {
+// Prove returns a term file that defines name as a proof. If it finds none, it returns goals that it was stuck on,
+// the most telling first.
+func (p *Prover) Prove(name string, problem Problem) (text string, stuck []*logic.Statement) {
 	if text = p.try(name, problem, false); text != "" {
 		return text, nil
 	}
-	stuck = cmp.Or(p.stuck(), problem.Statement)
+	stuck = append(p.stuck(), problem.Statement)
 	written := func(l Law) bool { return l.Role != Background }
 	if len(problem.Induct)+len(problem.Cases) > 0 || slices.ContainsFunc(problem.Laws, written) {
 		problem.Laws = slices.DeleteFunc(slices.Clone(problem.Laws), func(l Law) bool { return l.Role == Earlier })
@@ -143,8 +147,18 @@ func (p *Prover) try(name string, problem Problem, second bool) string {
 				continue
 			}
 			found = p.open(s, goal{}, func(g goal) proof {
-				return p.splitAll(g, problem.Cases, func(g goal) proof { return p.solve(g, depth) })
+				found := p.splitAll(g, problem.Cases, func(g goal) proof { return p.solve(g, depth) })
+				if found == nil && depth > 0 && !problem.Conjecture {
+					return p.byInvariant(g, depth)
+				}
+				return found
 			})
+			// Splitting on a call can cut a law into parts that each need the other as a hypothesis.
+			if found == nil && depth > 0 && len(s.Vars) > 0 {
+				if whole := p.lemma(s, depth); whole.proof != nil {
+					found = p.cite(whole)
+				}
+			}
 		}
 	})
 	if found == nil {
@@ -163,9 +177,12 @@ func (p *Prover) splitAll(g goal, subjects []*term, next tactic) proof {
 	return p.split(g, subjects[i], func(g goal) proof { return p.splitAll(g, rest, next) })
 }
 
-// stuck returns a goal that the first induction led to, or else one that it began from. Of those that were not
-// proved, it takes the one that had most effort spent on it, and then the simplest.
-func (p *Prover) stuck() (goal *statement) {
+// maxStuck is the most goals that are offered.
+const maxStuck = 6
+
+// stuck returns goals that the first induction led to, and then those that it began from. Of those that were not
+// proved, it prefers the ones that had most effort spent on them, and then the simplest.
+func (p *Prover) stuck() (goals []*statement) {
 	failed := slices.DeleteFunc(p.met, func(l *lemma) bool { return l.proof != nil || l.level > 1 || l.doubtful })
 	if len(failed) == 0 {
 		return nil
@@ -178,7 +195,7 @@ func (p *Prover) stuck() (goal *statement) {
 		return cmp.Or(b.level-a.level, effort(b)-effort(a), size(a)-size(b))
 	})
 	if p.blind {
-		return &failed[0].statement
+		return []*statement{&failed[0].statement}
 	}
 	// A false goal that slipped through testing is just the kind that fails, so test again in new worlds.
 	const rounds = 8
@@ -189,12 +206,14 @@ func (p *Prover) stuck() (goal *statement) {
 				survived++
 			}
 			if survived == rounds {
-				goal = &l.statement
+				goals = append(goals, &l.statement)
+			}
+			if len(goals) == maxStuck {
 				return
 			}
 		}
 	})
-	return goal
+	return goals
 }
 
 // deepen solves g with as few inductions as it can.
@@ -219,6 +238,16 @@ func (p *Prover) solve(g goal, depth int) proof {
 		}
 		for _, t := range r.optionalSplits(g, b, depth) {
 			if found := p.split(g, t, func(g goal) proof { return p.deepen(g, depth) }); found != nil {
+				return found
+			}
+		}
+		for _, call := range countingCalls(g.claim) {
+			if g.unrolled {
+				break
+			}
+			once := g
+			once.unrolled = true
+			if found := p.unrolling(once, []*term{call}, func(g goal) proof { return p.solve(g, 0) }); found != nil {
 				return found
 			}
 		}

@@ -18,7 +18,8 @@ func (p *Prover) simplify(g goal, next func(goal, *rewriter) proof) proof {
 			if absurd := p.clash(f); absurd != nil {
 				return build("%.absurd(%)", absurd, g.claim)
 			}
-			for _, c := range [...]chain{f.chain(), f.chain().reversed()} {
+			equal := r.pinned(f)
+			for _, c := range [...]chain{equal, equal.reversed()} {
 				if c.to.IsVariable() && !c.from.Mentions(c.to) {
 					return p.eliminate(g.replacing(i), c.to, c.from, c.proof, again)
 				}
@@ -39,6 +40,18 @@ func (p *Prover) simplify(g goal, next func(goal, *rewriter) proof) proof {
 		g.claim = claim
 		return r.takeApart(g, next)
 	})
+}
+
+// pinned returns f as a chain, unless it bounds a variable that another fact bounds just so from the other side. Then it
+// returns the equation that they make.
+func (r *rewriter) pinned(f *fact) chain {
+	if test := f.Claim.Left; test.Is(logic.LessEqual) && f.Claim.Right == r.True && slices.ContainsFunc(test.Args, (*term).IsVariable) {
+		x, y := test.Args[0], test.Args[1]
+		if converse := lookUp(r.facts, equation{Left: r.Operate(logic.LessEqual, y, x), Right: r.True}); converse != nil {
+			return chain{x, y, build("(antisymmetry % % (%) (%))", x, y, f.proof, converse)}
+		}
+	}
+	return f.chain()
 }
 
 // clash returns a proof of Empty, if f equates two values that differ at their heads.
@@ -86,6 +99,12 @@ func (r *rewriter) simplifyFact(f *fact) (simpler []*fact, changed bool) {
 	case a.Is(logic.Constructor) && a.Symbol == b.Symbol:
 		for i := range a.Args {
 			simpler = append(simpler, r.restate(f, func(c chain) chain { return r.inject(c, i) }))
+		}
+	case b == r.True && a.Is(logic.Conditional) && a.Args[2] == r.False:
+		for i, part := range [...]logic.Text{"and_left", "and_right"} {
+			simpler = append(simpler, r.restate(f, func(c chain) chain {
+				return chain{a.Args[i], b, build("(% % % %)", part, a.Args[0], a.Args[1], c.proof)}
+			}))
 		}
 	case isValue(a) && !isValue(b):
 		simpler = append(simpler, r.restate(f, chain.reversed))
@@ -222,6 +241,9 @@ func (r *rewriter) gather(b *blockers, t *term) {
 		include(&b.variables, stuck)
 	}
 	if slices.ContainsFunc(t.Args, func(arg *term) bool { return arg.Is(logic.Constructor) }) || !t.Symbol.Recursive {
+		if stuck.Sort.Recursive && stuck.Symbol == t.Symbol {
+			include(&b.eager, stuck) // it looks into its own result
+		}
 		for stuck != nil && !stuck.IsVariable() {
 			stuck = r.blocker[stuck]
 		}

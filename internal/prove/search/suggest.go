@@ -59,14 +59,16 @@ func (r *rewriter) suggestion(g goal) []*term {
 	}
 	for n, v := range vars {
 		value := r.column(v)[n%worldCount]
-		if i := slices.Index(a.atoms, v); i >= 0 {
+		if slices.Contains(a.atoms, v) {
 			value = r.Literal(r.Int, a.form(v).At(model), "")
 		}
 		values = append(values, value)
 	}
 	result := r.replaceAll(g.origin, vars, values)
 	for i, t := range result {
-		result[i] = r.evaluate(t)
+		if result[i] = r.evaluate(t); result[i] == nil {
+			return nil
+		}
 	}
 	return result
 }

@@ -13,6 +13,8 @@ and odd = function Z -> false | S n -> even n
 let rec alternate = function a :: _ :: rest -> a :: alternate rest | rest -> rest
 let divisions a b = if b = 0 then (0, 0) else (a / b, a mod b)
 let classify n s = match (n, s) with (0 | 1), "" -> "small" | n, _ when n < 0 -> s ^ "-" | _, ("a" | "b") -> "letter" | _ -> s
+module M = Map.Make (String)
+let looked_up k entries = let m = M.remove "a" (M.of_list entries) in (M.find_opt k m, M.mem k m, M.cardinal m)
 let table = [ ("a", 1); ("b", -2) ]
 let scaled k xs = List.map (fun f -> f 3) (List.map (fun x -> if x > 0 then fun y -> (x * y) + k else ( - ) x) xs)
 let stages x =
@@ -33,3 +35,5 @@ let[@law] shared x = stages x = 0
 let[@law] order (a : shape) b = (compare a b, a = b, a < b) = (0, true, true)
 let[@law] scalars (s : string) t (p : bool) q = (compare s t, s <= t, p < q, compare p q, List.mem s [ t ]) = (0, true, true, 0, true)
 let[@law] library xs n = (List.rev xs, List.filteri (fun i x -> i < x) xs, List.partition (( < ) n) xs) = ([], [], ([], []))
+let[@law] maps k (entries : (string * int) list) = looked_up k entries = (None, true, 0)
+let[@law] sorts (xs : (int * bool) list) = (List.sort (fun (a, _) (b, _) -> compare b a) xs, List.split xs, List.length xs) = ([], ([], []), 0)

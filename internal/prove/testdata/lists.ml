@@ -18,3 +18,7 @@ let[@law] pairs_halve xs = List.length (pairs xs) = List.length xs / 2
 let[@law] largest_bounds x xs = if List.mem x xs then x <= largest xs else true
 let[@law] other_key k j (v : int) m =
   if k <> j ^ "" && k <> j then List.assoc_opt j ((k, v) :: m) = List.assoc_opt j m else true
+let[@law] library_sorts (xs : int list) = sorted (List.sort compare xs)
+let[@law] by_key (xs : (int * string) list) = List.length (List.sort (fun (a, _) (b, _) -> b - a) xs) = List.length xs
+let[@law] in_range n (xs : int list) = if 0 <= n && n < List.length xs then List.nth_opt xs n <> None else true
+let[@law] numbered xs = List.length (List.mapi ( + ) xs) = List.length xs

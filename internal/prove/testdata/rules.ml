@@ -25,3 +25,10 @@ let[@law] host_is_a_function s = surcharge s + 1 > surcharge s
 let[@law] upper c = if c >= 'a' && c <= 'z' then Char.uppercase_ascii c < c else true
 let[@law] total (a : int * bool) b = a <= b || b <= a
 let[@law] labels ~a ?(b = 3) (c, d) = a + b + c - d = c + b + a - d
+
+type bucket = { tokens : int; cap : int }
+let tick b = function
+  | None -> { b with tokens = min b.cap (b.tokens + 1) }
+  | Some n -> if n >= 0 && n <= b.tokens then { b with tokens = b.tokens - n } else b
+
+let[@law] never_overflows events = (List.fold_left tick { tokens = 5; cap = 10 } events).tokens <= 10
