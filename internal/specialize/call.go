@@ -31,6 +31,7 @@ type calls struct {
 	general  map[string]*value // the arguments to use in place of those of a key
 	results  map[string]*value // the result to assume for a key
 	variants map[string]*variants
+	cursors  cursors // nil if none are to be sought
 }
 
 // variants are the shapes that unknown tests have led to at one point.
@@ -110,7 +111,7 @@ func (s *specializer) unitFor(source *core.Func, args *value, whole bool, tests 
 			u.reentered = u.reentered || u.open
 			return u
 		}
-		point := string(pointOf(shape, name))
+		point := string(pointOf(shape, "", s.cursors[source], name))
 		if wider := s.widen(source, shape, key, point, tests); wider != nil {
 			shape = wider
 			continue
@@ -126,21 +127,6 @@ func anyGiven(args []*value) bool {
 
 func allUnknown(args *value) bool {
 	return !slices.ContainsFunc(args.fields, func(v *value) bool { return !v.isHole() })
-}
-
-// pointOf appends a name for the given values among the arguments, those in tuples included. If the function is an
-// interpreter, they say which point of the interpreted program it is at.
-func pointOf(shape *value, key []byte) []byte {
-	switch {
-	case shape.given:
-		return shape.key(key)
-	case shape.t == nil || shape.t.Kind == core.TupleKind && shape.node && !shape.known():
-		for _, field := range shape.fields {
-			key = pointOf(field, key)
-		}
-		return key
-	}
-	return append(key, '_')
 }
 
 // widen returns a more general shape to use for a call, or nil if shape will do.
@@ -207,6 +193,7 @@ func (s *specializer) attempt(source *core.Func, u *unit) bool {
 		u.fn.Result = s.packedType(u.result)
 	}
 	e := s.newWriter(u.fn).evaluator(source)
+	e.unit = u
 	args := s.fill(u.args, func(leaf *value) *value { return unknown(u.fn.NewVar("", leaf.t), leaf.t) })
 	u.fn.Arity, e.computing = len(u.fn.Vars), len(u.fn.Vars) == 0
 	for i, arg := range args.fields {
@@ -222,7 +209,9 @@ func (s *specializer) attempt(source *core.Func, u *unit) bool {
 	}
 	assumed := u.result
 	u.result = e.merge(ends, core.Var(u.fn.Arity), assumed)
-	if u.reentered && u.result == nil {
+	if u.reentered && u.result != nil { // what a hole is among is not assumed, so it has not been shown
+		u.result = s.fill(u.result, func(leaf *value) *value { return &value{t: leaf.t, atom: leaf.atom, size: 1} })
+	} else if u.reentered {
 		u.result = hole(source.Result) // an endless loop must still make its call in tail position
 	}
 	if u.reentered && !sameShape(u.result, assumed) {

@@ -8,10 +8,13 @@ type evaluator struct {
 	source *core.Func
 	env    []*value
 	jumps  map[core.Label][]ending // to each open join; their values are bundles of arguments
+
+	unit     *unit // nil for the entry
+	selected map[core.Var]path
 }
 
 func (w *writer) evaluator(source *core.Func) *evaluator {
-	return &evaluator{w, source, make([]*value, len(source.Vars)), map[core.Label][]ending{}}
+	return &evaluator{writer: w, source: source, env: make([]*value, len(source.Vars)), jumps: map[core.Label][]ending{}}
 }
 
 func (e *evaluator) value(a core.Atom) *value {
@@ -61,6 +64,7 @@ func (e *evaluator) block(source *core.Block, b *block, ends []ending) []ending 
 			return ends
 		}
 		e.bind(let.Var, v)
+		e.noteSelection(let)
 	}
 	return e.expr(source.Result, b, ends)
 }
@@ -98,8 +102,14 @@ func (e *evaluator) expr(source core.Expr, b *block, ends []ending) []ending {
 	case *core.Raise:
 		b.Result = &core.Raise{Exception: e.lift(e.value(source.Exception), b), Again: source.Again, Place: source.Place}
 		return ends
+	case *core.Call:
+		return e.dispatch(source, arguments(e.values(source.Args)), b, ends)
 	}
-	v := e.operation(source, b)
+	return e.end(e.operation(source, b), b, ends)
+}
+
+// end appends the place where an expression has come to v, which is nil if it never has a value.
+func (e *evaluator) end(v *value, b *block, ends []ending) []ending {
 	if v == nil {
 		e.unreachable(b)
 		return ends
@@ -124,6 +134,7 @@ func (e *evaluator) operation(source core.Expr, b *block) *value {
 		return residual(&core.Select{Tuple: tuple.atom, Index: source.Index}, tuple.t.Fields[source.Index].Type)
 	case *core.Primitive:
 		args := e.values(source.Args)
+		e.noteIndex(source, args)
 		if v := e.primitive(source, args); v != nil {
 			return v
 		}
@@ -134,8 +145,6 @@ func (e *evaluator) operation(source core.Expr, b *block) *value {
 		left := *source
 		left.Args = e.liftAll(e.values(source.Args), b)
 		return residual(&left, left.External.Result)
-	case *core.Call:
-		return e.call(source.Func, e.values(source.Args), source.Place, b)
 	case *core.Control:
 		left := *source
 		left.Body = e.wholeCall(source.Body.Func, e.values(source.Body.Args), source.Body.Place, b)
@@ -217,7 +226,7 @@ func (e *evaluator) join(source *core.Join, b *block, ends []ending) []ending {
 				return leaf
 			}
 			join.Params = append(join.Params, e.fn.NewVar("", leaf.t))
-			return unknown(join.Params[len(join.Params)-1], leaf.t)
+			return leaf.held(join.Params[len(join.Params)-1])
 		})
 	}
 	for i, param := range source.Params {

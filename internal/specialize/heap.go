@@ -61,7 +61,7 @@ func (l *loader) load(t *core.Type, word state.Word) *value {
 	switch {
 	case l.given:
 		l.budget.Grant(workPerNode)
-		return l.identify(v)
+		return l.identifyGiven(v)
 	case v.node:
 		return l.construct(t, v.tag, v.fields)
 	}

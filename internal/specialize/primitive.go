@@ -32,6 +32,8 @@ func (s *specializer) primitive(op *core.Primitive, args []*value) *value {
 		items := slices.Clone(array.fields)
 		slices.Reverse(items)
 		return s.construct(op.Type, 0, items)
+	case core.MapOfList:
+		return s.mapOfList(last, op.Type)
 	case core.ArrayLength, core.ArrayGet:
 		return s.readArray(op.Op, args)
 	case core.MapSize, core.MapKeyAt, core.MapValueAt, core.MapInsertAt, core.MapReplaceAt, core.MapRemoveAt, core.MapSub:
@@ -90,6 +92,19 @@ func (s *specializer) regroup(from *value, into *core.Type) *value {
 		return nil
 	}
 	return s.construct(into, 0, fields)
+}
+
+// mapOfList needs only the keys to be known.
+func (s *specializer) mapOfList(list *value, t *core.Type) *value {
+	unsorted := s.regroup(list, t)
+	if unsorted == nil {
+		return nil
+	}
+	entries := slices.Collect(slices.Chunk(unsorted.fields, 2))
+	slices.Reverse(entries) // the last for a key wins
+	order := func(a, b []*value) int { return compareKeys(a[0], b[0]) }
+	slices.SortStableFunc(entries, order)
+	return s.construct(t, 0, slices.Concat(slices.CompactFunc(entries, func(a, b []*value) bool { return order(a, b) == 0 })...))
 }
 
 func (s *specializer) readArray(op core.Op, args []*value) *value {

@@ -43,8 +43,8 @@ type Outcome struct {
 // Entry gives an entry of p a new function, which takes the parameters that are not fixed, or unit if all are. It
 // changes p in place and seals it.
 func Entry(ctx context.Context, p *core.Program, entry *core.Entry, static Static) (*Outcome, error) {
-	for _, eager := range []bool{true, false} {
-		s := newSpecializer(ctx, p, eager)
+	for effort := withCursors; effort <= givenUp; effort++ {
+		s := newSpecializer(ctx, p, effort)
 		given, err := s.readStatic(entry.Func, static)
 		if err != nil {
 			return nil, err
@@ -57,11 +57,23 @@ func Entry(ctx context.Context, p *core.Program, entry *core.Entry, static Stati
 		if finished {
 			entry.Func, p.Globals = fn, slices.Concat(p.Globals, s.constants)
 			p.Seal()
-			return &Outcome{Spare: slices.Concat(s.evaluated, s.constants), GaveUp: !eager}, nil
+			return &Outcome{Spare: slices.Concat(s.evaluated, s.constants), GaveUp: !s.eager}, nil
+		}
+		if effort == withCursors && len(s.cursors) == 0 {
+			effort++ // it would go just the same way without them
 		}
 	}
 	return nil, errors.New("the static values are too large to build into a program")
 }
+
+// An effort is how much is tried. Each is what to fall back on when the one before it passes the budget.
+type effort uint8
+
+const (
+	withCursors effort = iota
+	withoutCursors
+	givenUp
+)
 
 type specializer struct {
 	ctx     context.Context
@@ -77,11 +89,15 @@ type specializer struct {
 	calls
 }
 
-func newSpecializer(ctx context.Context, p *core.Program, eager bool) *specializer {
-	return &specializer{
-		ctx: ctx, program: p, budget: diag.NewBudget(ctx, baseWork), eager: eager,
+func newSpecializer(ctx context.Context, p *core.Program, effort effort) *specializer {
+	s := &specializer{
+		ctx: ctx, program: p, budget: diag.NewBudget(ctx, baseWork), eager: effort != givenUp,
 		interner: newInterner(), globals: map[*core.Global]*value{}, tuples: map[string]*core.Type{}, calls: newCalls(),
 	}
+	if effort == withCursors {
+		s.cursors = cursors{}
+	}
+	return s
 }
 
 func (s *specializer) entry(original *core.Func, given map[int]*value) *core.Func {

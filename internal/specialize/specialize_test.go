@@ -90,6 +90,26 @@ func TestResiduals(t *testing.T) {
 			[]string{"0", "10", "20000"}, []string{"Map", `"sum"`, "While"}, core.ByValue},
 		{"a traversal", example(t, "unp.ml"), example(t, "two_squared.json"),
 			[]string{"1000", "5"}, []string{"Lam", "Index", "Body"}, core.Uncertified},
+		{"a stack machine", example(t, "stack.ml"), example(t, "countdown.json"),
+			[]string{"0", "10", "20000"}, []string{"Push", "match", "::"}, core.ByValue},
+		{"a counter within a state, which a step may move either way", `
+type vm = { pc : int; n : int; total : int }
+let step code m = match List.nth code m.pc with
+  | 0 -> { pc = m.pc + 1; n = m.n - 1; total = m.total + 2 }
+  | target -> if m.n > 0 then { m with pc = target } else { m with pc = m.pc + 1 }
+let rec go code m = if m.pc >= List.length code then m.total else go code (step code m)
+let main code n = go code { pc = 0; n; total = 0 }`,
+			"[0, 0, 1]", []string{"0", "9", "20000"}, []string{"match", "::"}, core.Uncertified},
+		{"a position in a pattern", `
+let rec glob p i s j =
+  if i = String.length p then j = String.length s
+  else if p.[i] = '*' then glob p (i + 1) s j || (j < String.length s && glob p i s (j + 1))
+  else j < String.length s && p.[i] = s.[j] && glob p (i + 1) s (j + 1)
+let main p s = glob p 0 s 0`,
+			`"a*b*"`, []string{`"ab"`, `"axxbx"`, `"ax"`, `""`}, []string{"*"}, core.Uncertified},
+		{"a map with known keys", "module M = Map.Make (String)\n" +
+			`let main k x = M.find k (M.of_list [ ("b", x); ("a", 1); ("b", x + 1) ])`,
+			`"b"`, []string{"4"}, []string{"Map"}, core.Polynomial},
 		{"a value that grows under an unknown test",
 			"let rec go seen x = if x <= 0 then List.length seen else go (0 :: seen) (x - 1)\nlet main seen x = go seen x",
 			"[1, 2]", []string{"0", "50"}, nil, core.ByValue},

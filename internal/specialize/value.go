@@ -22,6 +22,10 @@ type value struct {
 	id   int // not zero if it is wholly known; values built alike share one
 	size int // otherwise, its nodes that are not
 
+	length int // of a given list
+
+	among []core.Int // of an integer that branches have merged: all that it may be, if they are few
+
 	// given marks a fixed argument or a top-level value, and each part of one. There are finitely many, so they
 	// may safely tell one residual function from another. Each has an id to itself.
 	given bool
@@ -68,6 +72,13 @@ func (in *interner) identify(v *value) *value {
 	return v
 }
 
+func (in *interner) identifyGiven(v *value) *value {
+	if v.t.Role == core.ListRole && v.tag == core.ConsTag {
+		v.length = 1 + v.fields[1].length
+	}
+	return in.identify(v)
+}
+
 func (in *interner) literal(a core.Atom) *value {
 	fresh := func() *value { return in.identify(&value{t: new(core.Func).TypeOf(a), atom: a}) }
 	if x, ok := a.(core.Float); ok {
@@ -110,7 +121,7 @@ func (s *specializer) asGiven(v *value) *value {
 		for i, field := range given.fields {
 			given.fields[i] = s.asGiven(field)
 		}
-		return s.identify(&given)
+		return s.identifyGiven(&given)
 	})
 }
 
@@ -168,10 +179,30 @@ func (s *specializer) meet(a, b *value, outer core.Var) *value {
 				return a
 			}
 		}
-		return hole(a.t)
+		return &value{t: a.t, size: 1, among: either(a, b)}
 	}
 	return meet(a, b)
 }
+
+const maxAmong = 16
+
+func either(a, b *value) []core.Int {
+	var all []core.Int
+	for _, v := range [...]*value{a, b} {
+		if n, ok := v.atom.(core.Int); ok {
+			all = append(all, n)
+		} else if all = append(all, v.among...); v.among == nil {
+			return nil
+		}
+	}
+	if slices.Sort(all); len(all) > maxAmong {
+		return nil
+	}
+	return slices.Compact(all)
+}
+
+// held returns what a hole is, now that a holds it.
+func (v *value) held(a core.Atom) *value { return &value{t: v.t, atom: a, size: 1, among: v.among} }
 
 func knownKeys(entries []*value) bool {
 	for i := 0; i < len(entries); i += 2 {

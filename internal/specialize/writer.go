@@ -179,7 +179,7 @@ func (w *writer) unpack(packed core.Atom, shape *value, b *block, outer func(*va
 		if several {
 			atom = w.emit(&core.Select{Tuple: packed, Index: len(b.unpacked)}, leaf.t, b)
 		}
-		b.unpacked = append(b.unpacked, unknown(atom, leaf.t))
+		b.unpacked = append(b.unpacked, leaf.held(atom))
 		return b.unpacked[len(b.unpacked)-1]
 	})
 }
