@@ -123,7 +123,7 @@ func (e *Engine) Start(ctx context.Context, program *tarry.Program, id string, i
 
 // StartEntry is like [Engine.Start] for any of the program's entries.
 func (e *Engine) StartEntry(ctx context.Context, program *tarry.Program, entry, id string, input any) (*Run, error) {
-	return e.start(ctx, e.engine, (*loaded.Program)(program), entry, id, input)
+	return e.start(ctx, e.scheduler.Start, (*loaded.Program)(program), entry, id, input)
 }
 
 // StartTx is like [Engine.Start], within the caller's transaction on the same database: the run exists if and when
@@ -139,16 +139,17 @@ func (e *Engine) StartTx(ctx context.Context, tx *sql.Tx, program *tarry.Program
 func (e *Engine) StartEntryTx(
 	ctx context.Context, tx *sql.Tx, program *tarry.Program, entry, id string, input any,
 ) (*Run, error) {
-	return e.start(ctx, e.engine.Within(tx), (*loaded.Program)(program), entry, id, input)
+	return e.start(ctx, e.engine.Within(tx).Start, (*loaded.Program)(program), entry, id, input)
 }
 
 func (e *Engine) start(
-	ctx context.Context, through *engine.Engine, p *loaded.Program, entry, id string, input any,
+	ctx context.Context, start func(context.Context, *engine.Order) (store.Run, error),
+	p *loaded.Program, entry, id string, input any,
 ) (*Run, error) {
 	err := e.use(ctx, func() error {
 		order, err := e.prepare(ctx, p, entry, id, input)
 		if err == nil {
-			_, err = through.Start(ctx, order)
+			_, err = start(ctx, order)
 		}
 		return err
 	})

@@ -109,22 +109,65 @@ func (s *Scheduler) refusal(c store.Candidate) error {
 func (s *Scheduler) claim(candidates []store.Candidate) error {
 	for s.draining.Err() == nil {
 		var wanted []store.Candidate
-		chosen := map[string]bool{} // a run may have several letters
-		for free := s.free(); len(wanted) < free && len(candidates) > 0; candidates = candidates[1:] {
-			if c := candidates[0]; c.Lease == "" && !chosen[c.ID] && !s.driving(c.ID) {
-				wanted, chosen[c.ID] = append(wanted, c), true
+		for ; len(candidates) > 0 && s.free() > 0; candidates = candidates[1:] {
+			if c := candidates[0]; c.Lease == "" && s.reserve(c.ID, 0) {
+				wanted = append(wanted, c)
 			}
 		}
 		if len(wanted) == 0 {
 			break
 		}
 		records, err := s.worker.Claim(wanted)
+		claimed := make(map[string]*store.Record, len(records))
+		for _, record := range records {
+			claimed[record.ID] = record
+		}
+		for _, c := range wanted {
+			if record := claimed[c.ID]; record != nil {
+				s.begin(record)
+			} else {
+				s.unreserve(c.ID)
+			}
+		}
 		if err != nil {
 			return err
 		}
-		for _, record := range records {
-			s.begin(record)
-		}
 	}
 	return nil
+}
+
+// Start is Engine.Start. While most places are free, so that no other run can be waiting for one, the commit that
+// stores the run claims it too.
+func (s *Scheduler) Start(ctx context.Context, o *Order) (store.Run, error) {
+	return s.engine.start(ctx, o, func(r store.Run, program []byte, start store.Event) (store.Run, error) {
+		if !s.reserve(o.ID, (s.places+1)/2) {
+			return s.engine.store.Create(r, program, start)
+		}
+		r, claimed, err := s.worker.Create(r, program, start)
+		if claimed != nil {
+			s.begin(claimed)
+		} else {
+			s.unreserve(o.ID)
+			s.hear(store.Ready | store.Letters) // it may have been passed over meanwhile
+		}
+		return r, err
+	})
+}
+
+// reserve keeps a place for a run that is about to be claimed, provided that so many others stay free. Either begin or
+// unreserve follows.
+func (s *Scheduler) reserve(id string, spare int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.draining.Err() != nil || s.taken()+spare >= s.places || s.turns[id] != nil || s.reserved[id] {
+		return false
+	}
+	s.reserved[id] = true
+	return true
+}
+
+func (s *Scheduler) unreserve(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.reserved, id)
 }

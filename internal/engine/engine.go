@@ -167,6 +167,12 @@ func (e *ConflictError) Error() string {
 // provided that it has the same code and input. A task that is not served is a diag.List, and so is a shared variable
 // that the namespace has with another type or default.
 func (e *Engine) Start(ctx context.Context, o *Order) (store.Run, error) {
+	return e.start(ctx, o, e.store.Create)
+}
+
+func (e *Engine) start(
+	ctx context.Context, o *Order, create func(store.Run, []byte, store.Event) (store.Run, error),
+) (store.Run, error) {
 	p, err := e.programs.add(o.Program)
 	if err != nil {
 		return store.Run{}, err
@@ -180,7 +186,7 @@ func (e *Engine) Start(ctx context.Context, o *Order) (store.Run, error) {
 	}
 	grants := Grants{Steps: o.Limits.Steps, Memory: o.Limits.Memory, Hosts: run.HostsOf(handlers)}
 	file := o.Entry.Func.Span.Position().File
-	r, err := e.store.Create(store.Run{
+	r, err := create(store.Run{
 		Key: e.key(o.ID), Nonce: run.NewNonce(), Program: p.digest[:], Code: p.hash[:],
 		File: file, Entry: o.Entry.Name, Input: o.digest[:], Grants: grants.stored(),
 	}, p.stored, store.Event{At: time.Now(), Kind: run.Started, Data: o.input})

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -56,8 +58,9 @@ type Scheduler struct {
 	mu       sync.Mutex
 	news     store.News
 	turns    map[string]*turn
-	sure     time.Time     // until when no other worker will take its runs
-	renewed  chan struct{} // is closed when sure moves
+	reserved map[string]bool // the runs that have places, and are being claimed
+	sure     time.Time       // until when no other worker will take its runs
+	renewed  chan struct{}   // is closed when sure moves
 	watchers map[string]map[watcher]bool
 	newborn  map[string]bool // the runs that this process has started since the last poll, unless they have stopped
 }
@@ -82,7 +85,7 @@ func (e *Engine) newScheduler(places int, logger *slog.Logger, p plan) (_ *Sched
 		engine: e, places: places, logger: logger, plan: p,
 		wake: make(chan struct{}, 1), closed: make(chan struct{}), renewed: make(chan struct{}),
 		unserved: map[store.Service]error{}, turns: map[string]*turn{}, watchers: map[string]map[watcher]bool{},
-		newborn: map[string]bool{},
+		newborn: map[string]bool{}, reserved: map[string]bool{},
 	}
 	s.working, s.abandon = context.WithCancel(context.Background())
 	s.draining, s.drain = context.WithCancel(s.working)
@@ -220,6 +223,9 @@ func (s *Scheduler) keepLeases() error {
 	if time.Now().Before(s.renewal) {
 		return nil
 	}
+	s.mu.Lock()
+	turns := slices.Collect(maps.Values(s.turns)) // a later one may have been claimed after the leases were read
+	s.mu.Unlock()
 	leases, until, err := s.worker.Renew(s.working)
 	if err != nil {
 		return err
@@ -228,11 +234,11 @@ func (s *Scheduler) keepLeases() error {
 	held, stray := make(map[store.Lease]bool, len(leases)), []store.Lease(nil)
 	s.mu.Lock()
 	for _, lease := range leases {
-		if held[lease] = true; s.turns[lease.ID] == nil {
+		if held[lease] = true; s.turns[lease.ID] == nil && !s.reserved[lease.ID] {
 			stray = append(stray, lease)
 		}
 	}
-	for _, t := range s.turns {
+	for _, t := range turns {
 		if !held[t.lease] && !t.leaving.Load() {
 			t.end(store.ErrFenced)
 		}
@@ -265,14 +271,10 @@ func (s *Scheduler) deliverMail() error {
 func (s *Scheduler) free() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.places - len(s.turns)
+	return s.places - s.taken()
 }
 
-func (s *Scheduler) driving(id string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.turns[id] != nil
-}
+func (s *Scheduler) taken() int { return len(s.turns) + len(s.reserved) }
 
 // A pace keeps a chore whose cost has no bound to a small share of the time.
 type pace struct{ next time.Time }

@@ -75,6 +75,7 @@ func (s *Scheduler) begin(record *store.Record) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	delete(s.reserved, record.ID)
 	s.turns[record.ID] = t
 	go func() {
 		if err := s.engine.take(ctx, t); err != nil {
@@ -83,7 +84,7 @@ func (s *Scheduler) begin(record *store.Record) {
 		end(nil)
 		s.mu.Lock()
 		news := store.Ready
-		if t.stopped == nil || len(s.turns) == s.places {
+		if t.stopped == nil || s.taken() == s.places {
 			news |= store.Letters // one may have come since the run last looked, or be waiting for a place
 		}
 		if delete(s.turns, t.lease.ID); t.stopped != nil {

@@ -83,7 +83,7 @@ func (s *Store) CommitLocked(r *Run, footprint []Var, body func(fetch Fetch) (*C
 	var t *step
 	var called bool
 	do := func(q *session) error {
-		held := &step{from: *r}
+		held := &step{from: r}
 		lockRuns(q, []*step{held})
 		if _, err := lockVars(q, placesOf(r.Namespace, footprint)); err != nil || held.refusal != nil || r.Lease == "" {
 			return cmp.Or(err, ErrFenced)

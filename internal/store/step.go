@@ -12,7 +12,8 @@ const maxInline = 3 << 10
 // A step is a checkpoint on its way to the database.
 type step struct {
 	*Checkpoint
-	from, to Run
+	from *Run
+	to   Run
 
 	replace         bool // the state is dropped, and then inline and segment are added
 	inline, segment []byte
@@ -27,7 +28,7 @@ type step struct {
 }
 
 func newStep(r *Run, c *Checkpoint) *step {
-	t := &step{Checkpoint: c, from: *r, to: *r, replace: c.Afresh || c.Snapshot != nil || c.State.Ended()}
+	t := &step{Checkpoint: c, from: r, to: *r, replace: c.Afresh || c.Snapshot != nil || c.State.Ended()}
 	t.started = c.State.Ended() || slices.Contains(c.Consumed, startID)
 	to := &t.to
 	to.State, to.Ready, to.Steps, to.Seq, to.Updated = c.State, c.Ready, c.Steps, r.Seq+1, time.Now()
@@ -66,7 +67,7 @@ func newStep(r *Run, c *Checkpoint) *step {
 
 // carriesOn reports whether the run was ready and held, and still is. Then no index has to change.
 func (t *step) carriesOn() bool {
-	from, to := &t.from, &t.to
+	from, to := t.from, &t.to
 	return from.State == Running && to.State == Running && to.Lease != "" && to.Nonce == from.Nonce &&
 		!from.Ready.IsZero() && !from.Ready.After(t.Ready)
 }

@@ -65,7 +65,7 @@ func (s *Server) startRun(r *http.Request, request startRequest) (int, any, erro
 	if _, err := s.Store.Run(r.Context(), store.Key{Namespace: s.Engine.Namespace, ID: order.ID}); err == nil {
 		status = http.StatusOK
 	}
-	stored, err := s.Engine.Start(r.Context(), order)
+	stored, err := s.Scheduler.Start(r.Context(), order)
 	return status, engine.Summarise(stored), err
 }
 
