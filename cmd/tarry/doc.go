@@ -43,6 +43,15 @@ func (c *console) document(name string) error {
 	module, items := manual.Find(name)
 	if module == nil {
 		err := fmt.Errorf("the library has no `%s`", name)
+		var qualified []string
+		for _, within := range library.Modules() {
+			if found, _ := manual.Find(within + "." + name); found != nil {
+				qualified = append(qualified, within+"."+name)
+			}
+		}
+		if qualified != nil {
+			return withHint(err, "Did you mean `%s`?", strings.Join(qualified, "` or `"))
+		}
 		if near := diag.Nearest(name, manual.Names(name)); near != "" {
 			return withHint(err, "Did you mean `%s`?", near)
 		}

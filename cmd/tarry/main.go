@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,53 +31,21 @@ func newRootCommand(c *console) *cobra.Command {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = build.Main.Version
 	}
-	root.AddCommand(
-		newRunCommand(c),
-		newCheckCommand(c),
-		newSpecializeCommand(c),
-		newTestCommand(c),
-		newVerifyCommand(c),
-		newReplCommand(c),
-		newDocCommand(c),
-		newResumeCommand(c),
-		newShowCommand(c),
-		newRunsCommand(c),
-		newSignalCommand(c),
-		newCancelCommand(c),
-		newUpgradeCommand(c),
-		newVarCommand(c),
-		newPruneCommand(c),
-		newServeCommand(c),
-		newFaustCommand(c),
-		newLambdaCommand(c),
-		newProveCommand(c),
-		newTheoryCommand(c),
-	)
-	group(root)
-	return root
-}
-
-// sections order the help, so that the everyday commands come first.
-var sections = []struct{ title, commands string }{
-	{"Programs:", "run check test repl doc"},
-	{"Saved runs:", "runs show resume signal cancel upgrade var prune serve"},
-	{"Going further:", "verify prove specialize"},
-	{"Toolkits:", "faust lambda theory"},
-}
-
-func group(root *cobra.Command) {
-	cobra.EnableCommandSorting = false
-	commands := slices.Clone(root.Commands())
-	for _, section := range sections {
-		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
-		for name := range strings.FieldsSeq(section.commands) {
-			if i := slices.IndexFunc(commands, func(c *cobra.Command) bool { return c.Name() == name }); i >= 0 {
-				commands[i].GroupID = section.title
-				root.RemoveCommand(commands[i])
-				root.AddCommand(commands[i])
-			}
+	cobra.EnableCommandSorting = false // so that the everyday commands come first
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			offerCompletions(command)
+			root.AddCommand(command)
 		}
 	}
+	section("Programs:", newRunCommand(c), newCheckCommand(c), newTestCommand(c), newReplCommand(c), newDocCommand(c))
+	section("Saved runs:", newRunsCommand(c), newShowCommand(c), newResumeCommand(c), newSignalCommand(c),
+		newCancelCommand(c), newUpgradeCommand(c), newVarCommand(c), newPruneCommand(c), newServeCommand(c))
+	section("Going further:", newVerifyCommand(c), newProveCommand(c), newSpecializeCommand(c))
+	section("Toolkits:", newFaustCommand(c), newLambdaCommand(c), newTheoryCommand(c))
+	return root
 }
 
 // A usageError is a mistake in the command line that only the command itself could see.

@@ -20,8 +20,8 @@ import (
 
 // A phraseReader gathers lines of input into phrases: from a terminal, with editing, or else from a pipe.
 type phraseReader struct {
-	editor *term.Terminal
-	fd     int
+	editor   *term.Terminal
+	keyboard *keyboard
 
 	pipe  *bufio.Scanner
 	ahead []string // a line that turned out to begin the next phrase
@@ -34,10 +34,11 @@ func newPhraseReader(c *console, defined func() []string) *phraseReader {
 		pipe.Buffer(nil, syntax.MaxSource)
 		return &phraseReader{pipe: pipe}
 	}
+	keys := &keyboard{File: file}
 	editor := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{file, c.prompt}, "")
+	}{keys, c.prompt}, "")
 	editor.AutoCompleteCallback = func(line string, at int, key rune) (string, int, bool) {
 		if key != '\t' {
 			return "", 0, false
@@ -48,7 +49,24 @@ func newPhraseReader(c *console, defined func() []string) *phraseReader {
 		}
 		return line[:at] + more + line[at:], at + len(more), true
 	}
-	return &phraseReader{editor: editor, fd: int(file.Fd())}
+	return &phraseReader{editor: editor, keyboard: keys}
+}
+
+// A keyboard has Ctrl-C end a line, where the editor would end the session.
+type keyboard struct {
+	*os.File
+	interrupted bool
+}
+
+func (k *keyboard) Read(p []byte) (int, error) {
+	const ctrlC = 3
+	n, err := k.File.Read(p)
+	for i, key := range p[:n] {
+		if key == ctrlC {
+			p[i], k.interrupted = '\r', true
+		}
+	}
+	return n, err
 }
 
 func (r *phraseReader) interactive() bool { return r.editor != nil }
@@ -84,16 +102,17 @@ func (r *phraseReader) line(prompt string) (string, error) {
 		return "", cmp.Or(r.pipe.Err(), io.EOF)
 	}
 	// The terminal is raw only while a line is edited, so that Ctrl-C can interrupt a program.
-	cooked, err := term.MakeRaw(r.fd)
+	fd := int(r.keyboard.Fd())
+	cooked, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", err
 	}
-	if width, height, err := term.GetSize(r.fd); err == nil && width > 0 {
+	if width, height, err := term.GetSize(fd); err == nil && width > 0 {
 		_ = r.editor.SetSize(width, height) // it fails only as the next write will
 	}
 	r.editor.SetPrompt(prompt)
 	line, err := r.editor.ReadLine()
-	return line, errors.Join(err, term.Restore(r.fd, cooked))
+	return line, errors.Join(err, term.Restore(fd, cooked))
 }
 
 var (
@@ -101,8 +120,8 @@ var (
 	errLongInput = fmt.Errorf("a phrase is larger than the limit of %d MiB of source", syntax.MaxSource>>20)
 )
 
-// next returns a phrase. On a terminal it ends as soon as it is complete; in a pipe, a line that is indented or
-// could not begin a phrase carries on from the one before.
+// next returns a phrase. A line that is indented, or could not begin one, carries on from the line before. On a terminal
+// an empty line ends a phrase too, and so does its first line if that is complete.
 func (r *phraseReader) next() (string, error) {
 	var text strings.Builder
 	for phrase, prompt := "", "> "; ; {
@@ -115,20 +134,23 @@ func (r *phraseReader) next() (string, error) {
 			return phrase, nil
 		case err != nil:
 			return "", err
+		case r.interactive() && r.keyboard.interrupted:
+			r.keyboard.interrupted = false
+			return "", nil
 		case blank && phrase == "":
 			continue
 		case blank && r.interactive():
 			return phrase, nil
-		case phrase != "" && !r.interactive() && !blank && !continuation.MatchString(line) && !midList(phrase) &&
-			!unfinished(phrase):
+		case phrase != "" && !blank && !continuation.MatchString(line) && !midList(phrase) && !unfinished(phrase):
 			r.ahead = []string{line}
 			return phrase, nil
 		}
 		if text.WriteString(line + "\n"); blank {
 			continue
 		}
+		first := phrase == ""
 		phrase, prompt = strings.TrimSpace(text.String()), "  "
-		if phrase[0] == '#' || strings.HasSuffix(phrase, ";;") || r.interactive() && !unfinished(phrase) {
+		if phrase[0] == '#' || strings.HasSuffix(phrase, ";;") || first && r.interactive() && !unfinished(phrase) {
 			return phrase, nil
 		}
 	}

@@ -36,7 +36,7 @@ const (
 	replFile  = "repl"
 	replValue = "it'" // the function that an expression is wrapped in
 	maxShown  = 4096  // bytes of a value
-	replHelp  = `Type a definition or an expression. It runs once it is complete; ;; or an empty line ends it sooner.
+	replHelp  = `Type a definition or an expression. If it takes several lines, end it with ;; or an empty one.
 Tab completes a name. #doc NAME describes one of the library's, and #quit or Ctrl-D leaves.`
 )
 
@@ -92,7 +92,7 @@ func (r *repl) loop(ctx context.Context) error {
 	}
 	for {
 		phrase, err := input.next()
-		if errors.Is(err, io.EOF) || strings.TrimSuffix(phrase, ";;") == "#quit" {
+		if errors.Is(err, io.EOF) || r.says(phrase, "quit") || r.says(phrase, "exit") {
 			if r.failed && !input.interactive() {
 				return errReported
 			}
@@ -111,7 +111,17 @@ func (r *repl) loop(ctx context.Context) error {
 	}
 }
 
+// says reports whether a phrase is a directive, which needs no # unless the session has defined that name.
+func (r *repl) says(phrase, directive string) bool {
+	word := strings.TrimSpace(strings.TrimSuffix(phrase, ";;"))
+	return word == "#"+directive || word == directive && !slices.Contains(r.names, word)
+}
+
 func (r *repl) answer(ctx context.Context, phrase string) error {
+	if r.says(phrase, "help") {
+		_, err := fmt.Fprintln(r.stdout, replHelp)
+		return err
+	}
 	if name, ok := strings.CutPrefix(phrase, "#doc "); ok {
 		return r.document(strings.TrimSpace(strings.TrimSuffix(name, ";;")))
 	}

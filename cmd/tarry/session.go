@@ -158,6 +158,8 @@ func explain(err error, entry diag.Span) annotated {
 	e := annotated{error: err, code: engine.FailureCode(err), where: entry}
 	if errors.Is(err, run.ErrCancelled) {
 		e.where = diag.Span{}
+	} else if _, misfit := errors.AsType[*run.ReplyError](err); misfit {
+		e.hint = `A reply is JSON of the external's result type. A string needs its quotes, as in echo '"done"'.`
 	} else if fault, ok := errors.AsType[*state.Fault](err); ok {
 		switch fault.Cause {
 		case state.StepLimit:

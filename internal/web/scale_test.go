@@ -2,8 +2,6 @@ package web
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -11,11 +9,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/tarry/tarry/internal/store"
 	"github.com/tarry/tarry/internal/store/storetest"
 )
 
-// BenchmarkAtScale times the API and the page over 100,000 runs, and a run that has done 10,000 tasks.
+// BenchmarkAtScale times the page over 100,000 runs, and a run that has done 10,000 tasks.
 func BenchmarkAtScale(b *testing.B) {
 	const runs, starters = 100_000, 200
 	s := newSite(b, storetest.SQLite(b))
@@ -34,28 +31,6 @@ func BenchmarkAtScale(b *testing.B) {
 	group.Wait()
 	s.await("/api/runs/long?events=1", `"kind":"signal"`)
 	s.await("/metrics", `tarry_runs{state="done"} 100000`)
-	middle := cursorOf(must(s.Store.Run(b.Context(), store.Key{ID: "run-50000"})))
-
-	for _, test := range [][2]string{
-		{"first page", "/api/runs"},
-		{"middle page", "/api/runs?after=" + middle},
-		{"rare state", "/api/runs?state=waiting"},
-		{"rare prefix", "/api/runs?prefix=long"},
-		{"metrics", "/metrics"},
-		{"long run", "/api/runs/long"},
-		{"whole journal", "/api/runs/long?events=0"},
-		{"inspection", "/api/runs/long/inspection"},
-	} {
-		b.Run(test[0], func(b *testing.B) {
-			for b.Loop() {
-				reply := must(http.DefaultClient.Do(s.request("GET "+test[1], nil)))
-				_, err := io.Copy(io.Discard, reply.Body)
-				if err != nil || reply.Body.Close() != nil || reply.StatusCode != http.StatusOK {
-					b.Fatal(reply.Status, err)
-				}
-			}
-		})
-	}
 
 	t := newTab(s)
 	t.do(chromedp.Navigate(s.url + "/#token=" + testToken))

@@ -152,19 +152,6 @@ func (r *Run) Pin(number int, v state.Value) {
 // Pinned supplies the value that has a number.
 func (r *Run) Pinned(number int) state.Supplier { return r.supplierOf(r.pins[number]) }
 
-// nodes yields those of the entry's tree, and then those of the launched ones.
-func (r *Run) nodes() iter.Seq[*node] {
-	return func(yield func(*node) bool) {
-		for _, root := range append([]*node{r.root}, r.launched...) {
-			for n := range root.subtree() {
-				if !yield(n) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // launches writes what follows the nodes of a run that may have several trees.
 func (w *writer) launches() {
 	for _, n := range w.launched {

@@ -1,7 +1,6 @@
 package fiber
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
@@ -65,19 +64,6 @@ func (n *node) shielded() bool { return n.kind >= commitNode }
 func (n *node) undoing() bool { return n.cancelled || n.result.raised }
 
 func (n *node) stopping() bool { return n.undoing() || n.restarting }
-
-// subtree yields n and the nodes below it, each before its children and its inner node.
-func (n *node) subtree() iter.Seq[*node] {
-	return func(yield func(*node) bool) {
-		for pending := []*node{n}; len(pending) > 0; {
-			next := pending[len(pending)-1]
-			if !yield(next) {
-				return
-			}
-			pending = next.pushBelow(pending[:len(pending)-1])
-		}
-	}
-}
 
 // pushBelow adds the nodes just below n to a stack, from which they will come in order.
 func (n *node) pushBelow(stack []*node) []*node {
