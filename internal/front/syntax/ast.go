@@ -56,7 +56,8 @@ type Module struct {
 	Items []Item
 }
 
-// An Item is a phrase of a module: *Let, *Eval, *Types, *Exception, *External, *ModuleDef, *Open or *Include.
+// An Item is a phrase of a module: *Let, *Eval, *Types, *Exception, *External, *ModuleDef, *ModuleType, *Open or
+// *Include. Or it is one of a Sig.
 type Item interface {
 	Where() diag.Span
 	item()
@@ -134,7 +135,8 @@ type (
 type Binding struct {
 	Node
 	Pattern    Pattern
-	Type       Type // may be nil
+	Quantified []Name // the 'a. before Type
+	Type       Type   // may be nil
 	Body       Expr
 	Attributes []*Attribute // both let[@a] and [@@a]
 }
@@ -168,7 +170,7 @@ type FieldDecl struct {
 	Attributes []*Attribute
 }
 
-// A ModuleExpr is a *Module (struct … end), a *ModuleRef or a *ModuleApply.
+// A ModuleExpr is a *Module (struct … end), a *ModuleRef, a *ModuleApply or an *Ascribed.
 type ModuleExpr interface {
 	Where() diag.Span
 	moduleExpr()

@@ -1,15 +1,19 @@
 package syntax
 
-// These methods say which nodes belong to which of the interfaces in ast.go.
+// These methods say which nodes belong to which of the interfaces.
 
-func (*Let) item()       {}
-func (*Eval) item()      {}
-func (*Types) item()     {}
-func (*Exception) item() {}
-func (*External) item()  {}
-func (*ModuleDef) item() {}
-func (*Open) item()      {}
-func (*Include) item()   {}
+func (*Let) item()        {}
+func (*Eval) item()       {}
+func (*Types) item()      {}
+func (*Exception) item()  {}
+func (*External) item()   {}
+func (*ModuleDef) item()  {}
+func (*Open) item()       {}
+func (*Include) item()    {}
+func (*ModuleType) item() {}
+func (*Val) item()        {}
+func (*ModuleSpec) item() {}
+func (*IncludeSig) item() {}
 
 func (*Let) step()       {}
 func (*Eval) step()      {}
@@ -19,6 +23,11 @@ func (*Open) step()      {}
 func (*Module) moduleExpr()      {}
 func (*ModuleRef) moduleExpr()   {}
 func (*ModuleApply) moduleExpr() {}
+func (*Ascribed) moduleExpr()    {}
+
+func (*Sig) signature()     {}
+func (*SigRef) signature()  {}
+func (*SigWith) signature() {}
 
 func (*TypeVar) typ()   {}
 func (*TypeAny) typ()   {}

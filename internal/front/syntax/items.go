@@ -56,6 +56,9 @@ func (p *parser) definition() Item {
 	case tExternal:
 		return p.external()
 	case tModule:
+		if p.peek() == tType {
+			return p.moduleType()
+		}
 		return p.moduleDef(start)
 	case tOpen:
 		return p.openModule(start)
@@ -159,6 +162,9 @@ func (p *parser) binding() *Binding {
 		fun = &Fun{Params: p.params()}
 	}
 	if p.accept(tColon) {
+		if fun == nil {
+			binding.Quantified = p.quantified()
+		}
 		binding.Type = p.typeExpr()
 	}
 	if !p.accept(tEqual) {
@@ -220,21 +226,21 @@ func (p *parser) openModule(start int32) *Open {
 // moduleDef reads module M = …. Start is that of any let before it.
 func (p *parser) moduleDef(start int32) *ModuleDef {
 	attributes := p.keyword()
-	switch {
-	case p.is(tType):
-		p.leftOut(signatures)
-	case p.is(tRec):
+	if p.is(tRec) {
 		p.leftOut(recursiveModules)
 	}
 	def := &ModuleDef{Name: p.name(tUpper, "the name of a module")}
 	if p.is(tLParen) {
 		def.Param = p.functorParam()
 	}
-	if p.is(tColon) {
-		p.leftOut(signatures)
+	var signature Signature
+	if p.accept(tColon) {
+		signature = p.signature()
 	}
 	p.expect(tEqual, "`=`", "A module is defined like this: `module M = struct … end`.")
-	def.Body = p.moduleExpr()
+	if def.Body = p.moduleExpr(); signature != nil {
+		def.Body = &Ascribed{p.node(signature.Where().Start), def.Body, signature}
+	}
 	def.Attributes = p.attributes(attributes, tItemAttribute)
 	def.Node = p.node(start)
 	return def
@@ -286,8 +292,9 @@ func (p *parser) moduleInParens() ModuleExpr {
 		p.leftOut(firstClassModules)
 	}
 	module := p.moduleExpr()
-	if p.is(tColon) {
-		p.leftOut(signatures)
+	if p.accept(tColon) {
+		signature := p.signature()
+		module = &Ascribed{p.node(module.Where().Start), module, signature}
 	}
 	p.close(opener)
 	return module

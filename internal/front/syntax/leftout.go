@@ -23,12 +23,12 @@ var (
 	localExceptions = omission{"no-local-exceptions", "Tarry has no `let exception`.",
 		"Declare the exception at the top level of the file: `exception Stop`."}
 	polymorphicAnnotations = omission{"no-explicit-polymorphism",
-		"Tarry has no explicitly polymorphic fields or annotations, and no locally abstract types.",
+		"Tarry has no polymorphic fields or parameters, and no locally abstract types.",
 		"Write a plain `'a`, which is generalised by itself. For a field, give the type a parameter: `type 'a t = …`."}
 	firstClassModules = omission{"no-first-class-modules", "Tarry has no first-class modules.",
 		"Pass a record of functions instead."}
-	signatures = omission{"no-signatures", "Tarry has no module types, signatures or `val` declarations.",
-		"Write `module M = struct … end` alone. To state a type, annotate the definition: `let f (x : int) : int = …`."}
+	signatures = omission{"misplaced-signature", "`sig` and `val` belong in a signature: `module M : sig val x : int end = …`.",
+		"To state the type of a definition, annotate it: `let f (x : int) : int = …`."}
 	functors = omission{"no-functors", "Tarry programs cannot define functors.",
 		"Write a polymorphic function that takes what it needs as arguments. `Map.Make` and `Set.Make` are there to use."}
 	recursiveModules = omission{"no-recursive-modules", "Tarry has no recursive modules.",
@@ -47,7 +47,7 @@ var (
 		"Leave the case out, or write `assert false`."}
 	indexOperators = omission{"no-index-operators", "Tarry has no big arrays or user-defined index operators.",
 		"Index an array with `a.(i)` and a string with `s.[i]`, or call a function."}
-	consAsName = omission{"no-cons-name", "`::` is not a function, and cannot be used as a name.",
+	consAsName = omission{"no-cons-name", "`( :: )` is a constructor of a pair, and not a function.",
 		"Write `head :: tail`, or use the function `List.cons`."}
 	directives = omission{"no-directives", "`#` starts neither a comment nor a directive in Tarry.",
 		"A comment is written `(* like this *)`. `Pricing.f` finds `pricing.ml` with no need to load it."}

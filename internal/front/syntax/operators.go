@@ -129,6 +129,13 @@ func (p *parser) signed() Expr {
 // application reads a call, a constructor with its argument, or else a simple expression.
 func (p *parser) application() Expr {
 	start, bare := p.tok.start, p.is(tUpper)
+	if p.acceptConsName() {
+		pair, ok := p.simple().(*Tuple)
+		if !ok || len(pair.Elems) != 2 {
+			p.leftOutAt(p.node(start).Span, consAsName)
+		}
+		return &Cons{p.node(start), pair.Elems[0], pair.Elems[1]}
+	}
 	head := p.simple()
 	if construct, ok := head.(*Construct); ok && bare && p.startsSimple() {
 		construct.Arg = p.simple()

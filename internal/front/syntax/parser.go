@@ -174,6 +174,19 @@ func (p *parser) atOperatorName() bool {
 	return operator.kind.isOperator() && p.after(operator).kind == tRParen
 }
 
+// acceptConsName reads the ( :: ) of ( :: ) (head, tail).
+func (p *parser) acceptConsName() bool {
+	if !p.is(tLParen) || p.peek() != tCons {
+		return false
+	}
+	closer := p.after(p.after(p.tok))
+	if closer.kind != tRParen || p.after(closer).kind != tLParen {
+		return false
+	}
+	p.last, p.tok = closer, p.after(closer)
+	return true
+}
+
 // valueName reads a lower-case name, or an operator in parentheses.
 func (p *parser) valueName() Name {
 	if !p.atOperatorName() {
@@ -209,7 +222,7 @@ func bracketed[T any](p *parser, element func() T) []T {
 	return elements
 }
 
-// open reads an opening bracket, begin or struct.
+// open reads an opening bracket, begin, struct or sig.
 func (p *parser) open() token {
 	if p.brackets++; p.brackets > maxNesting {
 		p.tooDeep()
@@ -227,7 +240,7 @@ func (p *parser) close(opener token) {
 		closer, text = tRArray, "|]"
 	case tLBrace:
 		closer, text = tRBrace, "}"
-	case tBegin, tStruct:
+	case tBegin, tStruct, tSig:
 		closer, text = tEnd, "end"
 	default:
 	}

@@ -65,6 +65,13 @@ func (p *parser) appliedPattern() Pattern {
 		raised := argument()
 		return &PatException{p.node(start), raised}
 	}
+	if p.acceptConsName() {
+		pair, ok := p.simplePattern().(*PatTuple)
+		if !ok || len(pair.Elems) != 2 {
+			p.leftOutAt(p.node(start).Span, consAsName)
+		}
+		return &PatCons{p.node(start), pair.Elems[0], pair.Elems[1]}
+	}
 	bare := p.is(tUpper)
 	pattern := p.simplePattern()
 	if construct, ok := pattern.(*PatConstruct); ok && bare && p.startsPattern() {

@@ -19,16 +19,7 @@ func (p *parser) types() Item {
 func (p *parser) typeDecl() *TypeDecl {
 	start := p.tok.start
 	decl := &TypeDecl{}
-	switch p.tok.kind {
-	case tLParen:
-		opener := p.open()
-		decl.Params = separated(p, p.typeParam(), tComma, p.typeParam)
-		p.close(opener)
-	case tQuote, tUnderscore, tSign:
-		decl.Params = []Name{p.typeParam()}
-	default:
-	}
-	decl.Name = p.name(tLower, "the name of a type")
+	p.typeHead(decl)
 	if p.isText("+=") {
 		p.leftOut(extensibleTypes)
 	}
@@ -43,6 +34,32 @@ func (p *parser) typeDecl() *TypeDecl {
 	}
 	decl.Node = p.node(start)
 	return decl
+}
+
+// typeHead reads the parameters and the name of decl.
+func (p *parser) typeHead(decl *TypeDecl) {
+	switch p.tok.kind {
+	case tLParen:
+		opener := p.open()
+		decl.Params = separated(p, p.typeParam(), tComma, p.typeParam)
+		p.close(opener)
+	case tQuote, tUnderscore, tSign:
+		decl.Params = []Name{p.typeParam()}
+	default:
+	}
+	decl.Name = p.name(tLower, "the name of a type")
+}
+
+// quantified reads any 'a 'b. before a type.
+func (p *parser) quantified() (names []Name) {
+	if next := p.after(p.after(p.tok)).kind; !p.is(tQuote) || next != tDot && next != tQuote {
+		return nil
+	}
+	for p.is(tQuote) {
+		names = append(names, p.typeVariable())
+	}
+	p.expect(tDot, "`.`", "A polymorphic annotation is written like this: `'a 'b. 'a * 'b -> 'a`.")
+	return names
 }
 
 func (p *parser) typeParam() Name {

@@ -24,6 +24,7 @@ type Program struct {
 
 	// Exn and Json are the library's exn and Json.t.
 	Exn, Json func() *Decl
+	Array     *Decl
 }
 
 // An Alias says that the program writes Path, such as "Prices.", for Application, such as "Map.Make(String).".

@@ -59,6 +59,7 @@ type Decl struct {
 	Builtin string
 
 	Abstract bool // only the library sees the fields and constructors
+	Sealed   bool // a signature hides its Alias from the type checker
 
 	// Members holds the types and values of the module that declares a builtin, as they stand at its end.
 	// A map's key type is Types["key"], and a set's Types["elt"].

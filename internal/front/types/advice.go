@@ -44,7 +44,7 @@ func (c *checker) unknownName(home *module, space space, path syntax.Path, expec
 		return
 	}
 
-	code := "unknown-" + space.String()
+	code := "unknown-" + strings.ReplaceAll(space.String(), " ", "-")
 	if space == values {
 		code = "unknown-name"
 	}
@@ -55,7 +55,9 @@ func (c *checker) unknownName(home *module, space space, path syntax.Path, expec
 			owner = path.Modules[len(path.Modules)-1].Text
 		}
 		d := c.fail(path.Where(), code, "The module `%s` has no %s `%s`.", owner, space, name)
-		if c.hidesLibrary(home, space, name) {
+		if home.hides != nil && c.meaning(home.hides, space, name) != nil {
+			d.Hint = "It defines one, but its signature does not show it."
+		} else if c.hidesLibrary(home, space, name) {
 			d.Hint = fmt.Sprintf("This `%s` is the one in %s, which hides the library's. Rename it, or write `Stdlib.%s`.",
 				home.name, home.file.Name, whole)
 		} else if near := diag.Nearest(name, c.namesIn(home, space)); near != "" {
@@ -257,6 +259,12 @@ func moduleReplacement(name string) string {
 		return "Use a pair of lists: add to one, take from the other, and `List.rev` when it is empty."
 	case "Lazy":
 		return "Use a function, `fun () -> ...`, and call it when the value is needed."
+	case "Str", "Re":
+		return "Use `Regex`, or `String.split_on_char`."
+	case "Yojson":
+		return "Use `Json`."
+	case "ListLabels", "StringLabels", "ArrayLabels", "StdLabels", "MoreLabels", "Base", "Core":
+		return "Use `List`, `String` and `Array`, which take their arguments without labels."
 	case "Format":
 		return "Use `Printf.sprintf` or `Printf.printf`."
 	case "Random":

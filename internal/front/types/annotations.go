@@ -9,20 +9,41 @@ import (
 type variableMeaning func(syntax.Type) *typed.Type
 
 // annotation reads the type of an expression or a pattern. A named variable is the same throughout the phrase.
-func (c *checker) annotation(t syntax.Type) *typed.Type {
-	return c.readType(t, func(t syntax.Type) *typed.Type {
+func (c *checker) annotation(t syntax.Type) *typed.Type { return c.readType(t, c.phraseVariable) }
+
+func (c *checker) phraseVariable(t syntax.Type) *typed.Type {
+	v, named := t.(*syntax.TypeVar)
+	if !named {
+		return c.fresh()
+	}
+	if c.typeVars == nil {
+		c.typeVars = map[string]*typed.Type{}
+	}
+	if c.typeVars[v.Name] == nil {
+		c.typeVars[v.Name] = &typed.Type{Level: c.phraseLevel}
+	}
+	return c.typeVars[v.Name]
+}
+
+// scheme reads a binding's annotation, if it has one, and returns the variables in it that are to be general.
+func (c *checker) scheme(b *syntax.Binding) (annotation *typed.Type, used map[string]*typed.Type) {
+	if b.Type == nil {
+		return nil, nil
+	}
+	quantified, used := distinct{}, map[string]*typed.Type{}
+	for _, name := range b.Quantified {
+		c.once(quantified, name, "type variable")
+	}
+	return c.readType(b.Type, func(t syntax.Type) *typed.Type {
 		v, named := t.(*syntax.TypeVar)
-		if !named {
-			return c.fresh()
+		if !named || quantified[v.Name].File == nil {
+			return c.phraseVariable(t)
 		}
-		if c.typeVars == nil {
-			c.typeVars = map[string]*typed.Type{}
+		if used[v.Name] == nil {
+			used[v.Name] = c.fresh()
 		}
-		if c.typeVars[v.Name] == nil {
-			c.typeVars[v.Name] = &typed.Type{Level: c.phraseLevel}
-		}
-		return c.typeVars[v.Name]
-	})
+		return used[v.Name]
+	}), used
 }
 
 func (c *checker) readType(t syntax.Type, variable variableMeaning) *typed.Type {

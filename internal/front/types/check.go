@@ -54,6 +54,7 @@ func Check(
 		Aliases: s.applied,
 		Library: s.shelf.value,
 		Exn:     func() *typed.Decl { return s.basic.exn.Decl },
+		Array:   s.basic.array,
 		Json:    s.shelf.json,
 	}, s.diagnostics
 }
@@ -107,6 +108,7 @@ type checker struct {
 	typeVars    map[string]*typed.Type // named in the current phrase
 	defining    []*syntax.Binding      // the lets without rec that enclose this expression
 	swallowing  diag.Span              // the latest match that may have taken arms meant for the one around it
+	mentioned   *[]symbol              // the names looked up so far, within a module type
 	rebuilt     map[*typed.Var]*widened
 
 	locals      int       // counts the names that have been bound inside expressions

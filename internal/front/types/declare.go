@@ -32,11 +32,14 @@ func (c *checker) declareTypes(item *syntax.Types, into *structure) {
 	}
 	c.refuseCyclicAliases(decls)
 	c.refuseIrregular(decls)
+	if into.ascription != nil {
+		c.specifyTypes(item, decls, into)
+	}
 	// Of two types in one group with the same field or constructor, OCaml takes the first.
 	for i, decl := range slices.Backward(decls) {
 		hidden := decl.Abstract || c.marked(item.Decls[i].Attributes, "private")
 		if decl.Alias != nil && (decl.Fields != nil || decl.Constructors != nil) {
-			decl = c.reexported(decl)
+			decl = c.reexported(decl, into.ascription)
 		}
 		c.defineParts(into, decl, hidden)
 	}
@@ -152,29 +155,26 @@ func (c *checker) defineParts(into *structure, decl *typed.Decl, private bool) {
 }
 
 // reexported checks type t = M.t = A | B. It leaves decl a plain alias, and returns the type that it repeats.
-func (c *checker) reexported(decl *typed.Decl) *typed.Decl {
-	args := make([]*typed.Type, len(decl.Params))
-	for i := range args {
-		args[i] = c.named(&typed.Decl{})
-	}
-	original := c.head(c.named(decl, args...))
-	same := func(a, b *typed.Type) bool { return c.unify(c.substitute(a, args), c.substitute(b, args)) == nil }
-	sameField := func(a, b typed.Field) bool { return a.Name == b.Name && same(a.Type, b.Type) }
-	sameConstructor := func(a, b *typed.Constructor) bool {
-		if a.Inline && b.Inline {
-			return a.Name == b.Name && slices.EqualFunc(a.Args[0].Decl.Fields, b.Args[0].Decl.Fields, sameField)
-		}
-		return a.Name == b.Name && slices.EqualFunc(a.Args, b.Args, same)
-	}
-	repeats := original.Shape == typed.Named && slices.Equal(original.Args, args) &&
-		(c.library || !original.Decl.Abstract) &&
-		slices.EqualFunc(decl.Fields, original.Decl.Fields, sameField) &&
-		slices.EqualFunc(decl.Constructors, original.Decl.Constructors, sameConstructor)
+func (c *checker) reexported(decl *typed.Decl, within *ascription) *typed.Decl {
+	args := c.distinctTypes(len(decl.Params))
+	original, written := c.head(c.named(decl, args...)), *decl
 	decl.Fields, decl.Constructors = nil, nil
-	if repeats {
+	repeats := original.Shape == typed.Named && slices.Equal(original.Args, args) &&
+		(c.library || !original.Decl.Abstract) && c.sameFields(args, &written, original.Decl) &&
+		slices.EqualFunc(written.Constructors, original.Decl.Constructors, func(a, b *typed.Constructor) bool {
+			return a.Name == b.Name && c.sameArguments(args, a, b)
+		})
+	switch {
+	case repeats:
+		if at := original.Decl.Span; within != nil && at.File == within.at.File && within.at.Start <= at.Start && at.End <= within.at.End {
+			c.restate(original.Decl, &written)
+		}
 		return original.Decl
-	}
-	if original != c.basic.unknown {
+	case original == c.basic.unknown:
+	case within != nil:
+		c.fail(decl.Span, "signature-mismatch", "The module does not define `%s` exactly as its signature does.", decl.Name).Hint =
+			"Give both the same fields or constructors, in the same order."
+	default:
 		c.fail(decl.Span, "different-definition", "This definition of `%s` does not repeat that of %s exactly.",
 			decl.Name, quoted(decl.Alias)).Hint = "Leave out everything from the second `=` on."
 	}
@@ -197,7 +197,7 @@ func (c *checker) declareException(item *syntax.Exception, into *structure) {
 		c.define(into, sym)
 		return
 	}
-	if c.inLocal {
+	if c.inLocal && into.ascription == nil {
 		c.fail(d.Name.Span, "unsupported", "Tarry has no local exceptions.").Hint = "Declare it at the top level of the file."
 	}
 	sym.constructor = c.declareConstructor(d, exn, func(t syntax.Type) *typed.Type {
@@ -211,6 +211,9 @@ func (c *checker) declareException(item *syntax.Exception, into *structure) {
 			c.fail(d.Span, "not-plain-data", "An exception carries only plain data, but `%s` would hold %s.", sym.name, obstacle).
 				Hint = "Carry a variant that says what to do, and act on it in the handler."
 		}
+	}
+	if into.ascription != nil {
+		sym.constructor = c.specifyException(d.Name, sym.constructor, into)
 	}
 	c.define(into, sym)
 }

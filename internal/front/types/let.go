@@ -11,11 +11,16 @@ import (
 func (c *checker) let(e *syntax.Let) ([]*typed.Group, [][]*typed.Var) {
 	bindings, bound := make([]typed.Binding, len(e.Bindings)), make([][]*typed.Var, len(e.Bindings))
 	c.level++
+	errors, quantified := c.errors, make([]map[string]*typed.Type, len(e.Bindings))
+	annotations := make([]*typed.Type, len(e.Bindings))
+	for i, b := range e.Bindings {
+		annotations[i], quantified[i] = c.scheme(b)
+	}
 	if e.Rec {
-		c.recursiveBindings(e, bindings, bound)
+		c.recursiveBindings(e, annotations, bindings, bound)
 	} else {
 		for i, b := range e.Bindings {
-			bindings[i], bound[i] = c.binding(b)
+			bindings[i], bound[i] = c.binding(b, annotations[i])
 		}
 	}
 	for i, b := range e.Bindings {
@@ -55,11 +60,15 @@ func (c *checker) let(e *syntax.Let) ([]*typed.Group, [][]*typed.Var) {
 			}
 			values.Generic = c.generalise(typeOf(b.Value), values.Generic, 0)
 		}
+		if !general(quantified[i]) && c.errors == errors {
+			c.fail(e.Bindings[i].Type.Where(), "not-general", "This definition has type %s, which is less general than its annotation.",
+				quoted(annotations[i])).Hint = "Only a function or a plain value is polymorphic, and within its own `let rec` it has one type."
+		}
 	}
 	return slices.DeleteFunc([]*typed.Group{values, computed}, func(g *typed.Group) bool { return g.Bindings == nil }), bound
 }
 
-func (c *checker) binding(b *syntax.Binding) (typed.Binding, []*typed.Var) {
+func (c *checker) binding(b *syntax.Binding, annotation *typed.Type) (typed.Binding, []*typed.Var) {
 	c.reach(b.Pattern.Where())
 	c.defining = append(c.defining, b)
 	defer func() { c.defining = c.defining[:len(c.defining)-1] }()
@@ -69,9 +78,8 @@ func (c *checker) binding(b *syntax.Binding) (typed.Binding, []*typed.Var) {
 	errors := c.errors
 	switch {
 	case b.Type != nil:
-		t := c.annotation(b.Type)
-		result.Pattern = c.pattern(b.Pattern, t, &names, 0)
-		result.Value = c.annotated(b.Body, t, b.Type.Where())
+		result.Pattern = c.pattern(b.Pattern, annotation, &names, 0)
+		result.Value = c.annotated(b.Body, annotation, b.Type.Where())
 	case takesApart(b.Pattern) && inferred(b.Body):
 		result.Value = c.infer(b.Body)
 		result.Pattern = c.pattern(b.Pattern, typeOf(result.Value), &names, 0)
@@ -98,12 +106,12 @@ func takesApart(p syntax.Pattern) bool {
 	return false
 }
 
-func (c *checker) recursiveBindings(e *syntax.Let, bindings []typed.Binding, bound [][]*typed.Var) {
+func (c *checker) recursiveBindings(e *syntax.Let, annotations []*typed.Type, bindings []typed.Binding, bound [][]*typed.Var) {
 	defer c.scope.restore(c.scope.save())
 	goals := make([]goal, len(e.Bindings))
 	for i, b := range e.Bindings {
 		if b.Type != nil {
-			goals[i] = goal{typ: c.annotation(b.Type), role: annotationRole, by: b.Type.Where()}
+			goals[i] = goal{typ: annotations[i], role: annotationRole, by: b.Type.Where()}
 		} else {
 			goals[i] = goal{typ: c.outline(b.Body)}
 		}

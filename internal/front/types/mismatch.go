@@ -154,6 +154,8 @@ func (c *checker) mismatchHint(got, want *typed.Type, failure *clash, span diag.
 	case inGot.Decl != nil && inWant.Decl != nil && inGot.Decl.Name == inWant.Decl.Name:
 		return fmt.Sprintf("These are two types with one name, declared at %s and at %s.",
 			inGot.Decl.Span.Position(), inWant.Decl.Span.Position())
+	case got.Decl == c.basic.bool.Decl && want.Decl == c.basic.int.Decl && g.role == resultRole:
+		return "An order is an integer, as from `compare a b`. For any other number, write `if ... then 1 else 0`."
 	case g.role == patternRole && want.Decl == c.basic.unit.Decl:
 		return "To throw the value away, write `let _ = ...`."
 	}

@@ -17,6 +17,8 @@ type structure struct {
 	path     string          // put before the names of its definitions
 	groups   *[]*typed.Group // where its lets and phrases go
 	builtins []*typed.Decl
+
+	ascription *ascription // if the items are those of a signature
 }
 
 // moduleOf returns the name by which other files know this one.
@@ -45,7 +47,7 @@ func (s *session) file(file *diag.File, path string, library bool) (*module, []*
 			c.defineParts(into, decl, false)
 		}
 	}
-	return c.structure(source, into), c.items
+	return c.structure(source.Items, into), c.items
 }
 
 // userFile checks one of the program's files. Its items follow those of every file that it mentions.
@@ -123,10 +125,10 @@ func (c *checker) cycle(name syntax.Name, files []string) *module {
 	return &module{broken: true}
 }
 
-// structure checks the items of source.
-func (c *checker) structure(source *syntax.Module, into *structure) *module {
+// structure checks the items of a module or a signature.
+func (c *checker) structure(items []syntax.Item, into *structure) *module {
 	outer, typeVars, phraseLevel := c.scope.save(), c.typeVars, c.phraseLevel
-	for _, item := range source.Items {
+	for _, item := range items {
 		c.reach(item.Where())
 		c.typeVars, c.phraseLevel = nil, c.level+1
 		c.item(item, into)
@@ -171,6 +173,8 @@ func (c *checker) item(item syntax.Item, into *structure) {
 		c.defineValue(into, c.external(item), item.Attributes)
 	case *syntax.ModuleDef:
 		c.define(into, c.moduleDef(item, into.path, into.groups))
+	case *syntax.ModuleType:
+		c.define(into, c.moduleType(item))
 	case *syntax.Open:
 		c.scope.open(c.structureOnly(c.moduleExpr(item.Module, into.path, into.groups), item.Module.Where()))
 	case *syntax.Include:
@@ -182,6 +186,8 @@ func (c *checker) item(item syntax.Item, into *structure) {
 		for _, sym := range m.order {
 			c.define(into, sym)
 		}
+	default:
+		c.specification(item, into)
 	}
 }
 
@@ -234,10 +240,13 @@ func (c *checker) moduleExpr(e syntax.ModuleExpr, path string, groups *[]*typed.
 		return c.moduleAt(e.Path)
 	case *syntax.ModuleApply:
 		return c.applyFunctor(e, path, groups)
+	case *syntax.Ascribed:
+		actual := c.structureOnly(c.moduleExpr(e.Module, path, groups), e.Module.Where())
+		return c.ascribe(actual, e.Module.Where(), e.Signature, path, groups)
 	}
 	source := e.(*syntax.Module)
 	m := &module{name: strings.TrimSuffix(path, "."), file: source.Span.File}
-	return c.structure(source, &structure{module: m, path: path, groups: groups})
+	return c.structure(source.Items, &structure{module: m, path: path, groups: groups})
 }
 
 func (c *checker) moduleAt(path syntax.Path) *module {

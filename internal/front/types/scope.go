@@ -19,11 +19,12 @@ const (
 	fields
 	typeNames
 	modules
+	moduleTypes
 	spaces
 )
 
 func (s space) String() string {
-	return [...]string{"value", "constructor", "field", "type", "module"}[s]
+	return [...]string{"value", "constructor", "field", "type", "module", "module type"}[s]
 }
 
 // A symbol is what a name stands for.
@@ -38,6 +39,7 @@ type symbol struct {
 	decl        *typed.Decl // a type, or the record that a field belongs to
 	index       int         // of a field
 	module      *module
+	template    *moduleType
 }
 
 // An entry is a symbol in a table. The one that it hides is kept, since types can tell fields and constructors apart.
@@ -64,6 +66,7 @@ type module struct {
 	members table
 	order   []*symbol
 	functor *functor
+	hides   *module // that it shows a part of, by a signature
 
 	broken bool      // it had an error, so a name that it lacks is not another
 	shared bool      // it is on the shelf
@@ -153,6 +156,9 @@ func (c *checker) meanings(home *module, space space, name string) iter.Seq[*sym
 
 // meaning returns the first of meanings, or nil.
 func (c *checker) meaning(home *module, space space, name string) *symbol {
+	if home == nil && c.mentioned != nil {
+		*c.mentioned = append(*c.mentioned, symbol{space: space, name: name})
+	}
 	for sym := range c.meanings(home, space, name) {
 		return sym
 	}

@@ -75,7 +75,7 @@ func (s *session) limitDepth(depth int) {
 
 // head resolves t and expands its aliases, until its outermost form shows.
 func (s *session) head(t *typed.Type) *typed.Type {
-	for t = t.Resolve(); t.Shape == typed.Named && t.Decl.Alias != nil; {
+	for t = t.Resolve(); t.Shape == typed.Named && t.Decl.Alias != nil && !t.Decl.Sealed; {
 		s.budget.Spend(1)
 		t = s.substitute(t.Decl.Alias, t.Args)
 	}
