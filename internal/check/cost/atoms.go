@@ -162,6 +162,9 @@ func (g *group) sweep(atoms []*atom, borrow bool) (changed bool) {
 			offer(&a.max, func() bound { return g.maxOf(a.fn, a.call, a.product) })
 			continue
 		}
+		if a.size != 0 && g.levelOf(a) > factorsOnly && g.timesPassed(a) == nil {
+			continue // seldom any use until its point is counted, and most failed attempts would be spent here
+		}
 		// A linear program has a new answer only if there is something new to borrow.
 		lendable := 0
 		if borrow {
@@ -170,6 +173,9 @@ func (g *group) sweep(atoms []*atom, borrow bool) (changed bool) {
 		worthSolving := lendable > a.solvedWith
 		if a.solvedWith = max(a.solvedWith, lendable); worthSolving && a.size != 0 {
 			offer(&a.max, func() bound {
+				if onEntry := g.entryOf(a); onEntry != nil && onEntry.max != nil {
+					return onEntry.max
+				}
 				if a.call != nil {
 					return g.capAt(a, borrow)
 				}
@@ -194,6 +200,14 @@ func (g *group) sweep(atoms []*atom, borrow bool) (changed bool) {
 		descent.release()
 	}
 	return changed
+}
+
+// entryOf returns the atom that an argument of a recursive call becomes, or nil for any other atom.
+func (g *group) entryOf(a *atom) *atom {
+	if g.levelOf(a) != everySize {
+		return nil
+	}
+	return g.atomNamed[atomName{a.call.callee, nil, a.size}]
 }
 
 // timesPassed returns a bound on how often an atom's point is reached.

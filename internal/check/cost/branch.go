@@ -145,15 +145,13 @@ func (x *explorer) holders(k key, fields []core.Field) (count int) {
 
 // exclude returns the trail on which a value has none of the arms' cases.
 func (x *explorer) exclude(t trail, subject *value, arms []core.Arm) (trail, bool) {
-	var left, withFields, last int
-	for tag, c := range subject.typ.Cases {
-		if len(arms) > 0 && arms[0].Tag == tag {
-			arms = arms[1:]
-			continue
+	cases := subject.typ.Cases
+	left, withFields, last := len(cases)-len(arms), subject.layout.casesWithFields, 0
+	for _, arm := range arms {
+		if withFields -= min(len(arm.Fields), 1); arm.Tag == last {
+			last++
 		}
-		left, withFields, last = left+1, withFields+min(len(c.Fields), 1), tag
 	}
-	x.Spend(len(subject.typ.Cases))
 	var facts []fact
 	switch {
 	case left == 1:

@@ -83,8 +83,7 @@ func (x *explorer) addCall(t trail, c *call, place *core.Place) (trail, []form) 
 	if x.group.has(callee) {
 		t.recursive++
 		x.group.grown = x.group.grown.or(t.grown)
-	} else if ceilings, ok := x.plainSummary(c, results); ok {
-		s := c.arguments()
+	} else if s, ceilings, ok := x.plainSummary(c, results); ok {
 		cost := s.apply(callee.costs[0].linear)
 		if len(callee.costs) > 1 {
 			cost = x.lesser(x.loosened(cost), x.loosened(s.apply(callee.costs[1].linear)))
@@ -100,29 +99,34 @@ func (x *explorer) addCall(t trail, c *call, place *core.Place) (trail, []form) 
 }
 
 // plainSummary returns a ceiling for each result, if the callee's summary says no more than those and a linear cost.
-// Most do, and then their calls need no linear program.
-func (a *analysis) plainSummary(c *call, results []slot) (ceilings []form, ok bool) {
-	f := c.callee
-	plain := func(e estimate) bool { return e.higher == nil && e.linear.evident() && e.linear.over(f.isParam) }
+// Most do, and then their calls need no linear program. The substitution gives the sizes that they mention.
+func (a *analysis) plainSummary(c *call, results []slot) (s substitution, ceilings []form, ok bool) {
+	f, s := c.callee, c.arguments()
+	for _, g := range f.gaps {
+		if size := s.apply(g.form); size.evident() {
+			s.bind(g.variable, size)
+		}
+	}
+	plain := func(e estimate) bool { return e.higher == nil && e.linear.evident() && e.linear.over(s.binds) }
 	if f.costs == nil || !all(f.costs, plain) || f.readsItem || f.waits != 0 || len(f.requires) > 0 {
-		return nil, false
+		return nil, nil, false
 	}
 	var bounds []estimate
 	if c.exit != stops {
 		bounds = f.bounds[c.exit]
 	}
 	if len(bounds) != len(results) {
-		return nil, false
+		return nil, nil, false
 	}
 	a.Spend(len(results))
 	for i, result := range results {
 		ceiling := estimate{bounds[i].linear.plus(result.variable.form()), bounds[i].higher}
 		if result.key == nil || !plain(ceiling) {
-			return nil, false
+			return nil, nil, false
 		}
 		ceilings = append(ceilings, ceiling.linear)
 	}
-	return ceilings, true
+	return s, ceilings, true
 }
 
 // request charges what is handed to the host. Whatever comes back, as a reply or an exception, is at most M.

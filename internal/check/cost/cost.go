@@ -224,7 +224,7 @@ func (a *analysis) surveyGroup(index int, members []*core.Func) {
 		about := &a.funcs[fn.ID]
 		about.group, about.recursive, about.raises, about.requests = index, shared.recursive, shared.raises, shared.requests
 		about.forks = shared.forks
-		about.inlined = !about.recursive && about.size <= maxInlined && fn.Summary == "" && fn.Body != nil
+		about.inlined = !about.recursive && about.size <= maxInlined && fn.Summary == ""
 	}
 }
 
@@ -296,9 +296,6 @@ func (a *analysis) explore(members []*function) *group {
 		f.paths, f.summary, g.size = nil, summary{}, g.size+a.funcs[f.source.ID].size
 	}
 	for _, f := range members {
-		if f.source.Body == nil {
-			a.budget.Exhaust()
-		}
 		x := g.newExplorer(f, f.results[raises] != nil)
 		x.finish(x.enter(f.source, f.inputs, nil, trail{width: 1}, nil))
 	}

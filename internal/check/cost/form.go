@@ -132,6 +132,9 @@ func (f form) covering(g form) form {
 
 // replacing returns f with the terms that replacement knows replaced.
 func (f form) replacing(replacement func(term) (form, bool)) form {
+	if half := len(f.terms) / 2; half > 8 { // to add them one by one would take quadratic time
+		return form{terms: f.terms[:half:half]}.replacing(replacement).plus(form{f.terms[half:], f.constant}.replacing(replacement))
+	}
 	var result form
 	kept := 0 // the terms from here on have not been copied
 	for i, t := range f.terms {
@@ -165,6 +168,11 @@ func (s substitution) lookup(v variable) (form, bool) {
 		return s[i].form, true
 	}
 	return form{}, false
+}
+
+func (s substitution) binds(v variable) bool {
+	_, found := s.search(v)
+	return found
 }
 
 // apply replaces f's variables all at once.

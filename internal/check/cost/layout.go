@@ -18,6 +18,8 @@ type layout struct {
 
 	// A flat tuple has no sizes of its own: it is measured field by field. Any tuple is flat unless it is vast.
 	flat bool
+
+	casesWithFields int
 }
 
 const maxLeaves = 512
@@ -33,6 +35,9 @@ func (a *analysis) layoutOf(t *core.Type) *layout {
 			l.keys = []key{t}
 		}
 		return l
+	}
+	for _, c := range t.Cases {
+		l.casesWithFields += min(len(c.Fields), 1)
 	}
 	held := a.heldBy(t)
 	if !slices.Contains(held, t) {
@@ -82,11 +87,14 @@ func (a *analysis) isKey(t *core.Type) bool {
 	return recursive
 }
 
-// countLeaves returns the leaves of nested tuples, or else some number past the limit.
+// countLeaves weighs the leaves of nested tuples, or else returns some number past the limit.
 func (a *analysis) countLeaves(t *core.Type, limit int) int {
 	a.Spend(1)
-	if t.Kind != core.TupleKind {
+	switch {
+	case t.Scalar():
 		return 1
+	case t.Kind != core.TupleKind:
+		return 3 // each size of a result may take a linear program
 	}
 	leaves := 1 // for the tuple itself, so that one that holds itself passes the limit
 	for _, field := range t.Fields {

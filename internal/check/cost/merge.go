@@ -247,7 +247,8 @@ func (m *merger) takeLargest(arms []path) (trail, bool) {
 			largest[i] = largest[i].covering(size)
 		}
 		// Two sizes of one kind may trade what they hold, which only a bound on their sum can say.
-		traded := slices.ContainsFunc(m.differences[:i], func(other difference) bool { return other.key == d.key })
+		traded := !all(d.forms, largest[i].parallel) &&
+			slices.ContainsFunc(m.differences[:i], func(other difference) bool { return other.key == d.key })
 		if d.key == nil || !largest[i].over(m.old) || !largest[i].isConstant() &&
 			(traded || !slices.ContainsFunc(d.forms, largest[i].parallel)) {
 			return trail{}, false
@@ -391,7 +392,7 @@ func (m *merger) context(f *function) (facts []fact) {
 func (a *analysis) plainFacts(c *call) (facts []fact) {
 	s := c.arguments()
 	for _, b := range c.bindResults(&s) {
-		if b.higher == nil && b.linear.over(func(v variable) bool { _, bound := s.lookup(v); return bound }) {
+		if b.higher == nil && b.linear.over(s.binds) {
 			facts = append(facts, atLeastZero(s.apply(b.linear)))
 		}
 	}

@@ -155,10 +155,18 @@ func (p *potentials) conclude(more ...lp.Row) bound {
 	return project(p.group.members, func(f *function) polynomial {
 		total := p.loans(f, solution)
 		for i, v := range append(p.sizesOf(f), 0) {
-			total = append(total, summand{monomial{v}, p.own[f.member][i].in(solution)})
+			total = appendMultiple(total, p.own[f.member][i].in(solution), v)
 		}
 		return gather(total)
 	})
+}
+
+// appendMultiple adds k * v to a sum, or just k if v is zero.
+func appendMultiple(sum []summand, k lp.Number, v variable) []summand {
+	if k.Sign() == 0 {
+		return sum
+	}
+	return append(sum, summand{monomial{v}, k})
 }
 
 // pool returns the program that bounds the sum of a weight over all activations.

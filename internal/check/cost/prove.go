@@ -1,7 +1,6 @@
 package cost
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -17,6 +16,7 @@ type program struct {
 	*analysis
 	problem lp.Problem
 	claim   []claimTerm
+	order   []int64 // of the claim's terms: a variable, and then an index
 	row     []lp.Term
 }
 
@@ -120,14 +120,18 @@ func (p *program) follows(facts []form) {
 		p.addColumn(p.column(noPriority), -1, f)
 	}
 	p.Spend(2 * len(p.claim))
-	slices.SortFunc(p.claim, func(a, b claimTerm) int { return cmp.Compare(a.variable, b.variable) })
-	for rest := p.claim; len(rest) > 0; {
-		v, row := rest[0].variable, lp.Row{Terms: p.row[:0]}
-		for ; len(rest) > 0 && rest[0].variable == v; rest = rest[1:] {
-			if rest[0].Column == noColumn {
-				row.Constant = sum(row.Constant, rest[0].Coefficient)
+	p.order = p.order[:0]
+	for i, t := range p.claim {
+		p.order = append(p.order, int64(t.variable)<<32|int64(i))
+	}
+	slices.Sort(p.order)
+	for rest := p.order; len(rest) > 0; {
+		v, row := variable(rest[0]>>32), lp.Row{Terms: p.row[:0]}
+		for ; len(rest) > 0 && variable(rest[0]>>32) == v; rest = rest[1:] {
+			if t := p.claim[int32(rest[0])]; t.Column == noColumn {
+				row.Constant = sum(row.Constant, t.Coefficient)
 			} else {
-				row.Terms = append(row.Terms, rest[0].Term)
+				row.Terms = append(row.Terms, t.Term)
 			}
 		}
 		p.problem.Require(row)
@@ -151,7 +155,7 @@ const maxSlice = 48
 
 // concerning returns the facts that are connected to a form by their variables, preferring the latest.
 func (a *analysis) concerning(facts []form, f form) (slice []form) {
-	reached := make([]variable, 0, 16)
+	reached, order := make([]variable, 0, 32), make([]int, 0, maxSlice)
 	reach := func(f form) {
 		for _, t := range f.terms {
 			if !slices.Contains(reached, t.variable) {
@@ -160,16 +164,20 @@ func (a *analysis) concerning(facts []form, f form) (slice []form) {
 		}
 	}
 	reach(f)
-	taken := make([]bool, len(facts))
+	taken := append(make([]bool, 0, 128), make([]bool, len(facts))...)
 	for grew := true; grew; {
 		grew = false
 		a.Spend(len(facts) * (1 + len(reached)/16))
-		for i := len(facts) - 1; i >= 0 && len(slice) < maxSlice; i-- {
+		for i := len(facts) - 1; i >= 0 && len(order) < maxSlice; i-- {
 			if !taken[i] && facts[i].mentions(func(v variable) bool { return slices.Contains(reached, v) }) {
-				taken[i], grew, slice = true, true, append(slice, facts[i])
+				taken[i], grew, order = true, true, append(order, i)
 				reach(facts[i])
 			}
 		}
+	}
+	slice = make([]form, 0, len(order)+2) // its callers add a few
+	for _, i := range order {
+		slice = append(slice, facts[i])
 	}
 	return slice
 }
@@ -224,6 +232,7 @@ func (a *analysis) contradictory(facts []form) bool {
 
 // inequalities returns the forms that a fact says are at least zero.
 func inequalities(forms []form, facts ...fact) []form {
+	forms = slices.Grow(forms, len(facts)*5/4)
 	for _, f := range facts {
 		if forms = append(forms, f.form); f.exact {
 			forms = append(forms, f.times(-1))
@@ -248,6 +257,7 @@ func (s *solver) resolve(f form) form {
 
 // eliminate returns inequalities that say what the facts do, given what it solves for.
 func (s *solver) eliminate(facts []fact) (forms []form) {
+	forms = make([]form, 0, len(facts))
 	for _, f := range facts {
 		if !f.exact {
 			forms = append(forms, f.form)

@@ -77,9 +77,6 @@ func (a *analysis) findRelevance() {
 	}
 	t.latest = make([]int32, next)
 	for _, f := range slices.Concat(a.groups...) {
-		if f.Body == nil {
-			continue
-		}
 		t.fn, t.read = f, make([]bool, len(f.Vars))
 		if t.block(f.Body, t.followed(f.Result, r.resultNode(f)), 0) > 1 {
 			for v := range core.Var(f.Arity) { // any of them may be part of a memo table's key

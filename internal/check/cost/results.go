@@ -268,10 +268,10 @@ func (p *resultProgram) contributors(r *route) (visits []visit) {
 func (p *resultProgram) estimate(f *function, solution []lp.Number) estimate {
 	var signed []summand
 	for i, v := range append(p.sizesOf(f), 0) {
-		signed = append(signed, summand{monomial{v}, p.own[f.member][i].in(solution)})
+		signed = appendMultiple(signed, p.own[f.member][i].in(solution), v)
 	}
 	for i, result := range f.results[p.exit] {
-		signed = append(signed, summand{monomial{result.variable}, p.credits[f.member][i].in(solution).Neg()})
+		signed = appendMultiple(signed, p.credits[f.member][i].in(solution).Neg(), result.variable)
 	}
 	whole := gather(append(signed, p.loans(f, solution)...))
 	// Rounding up loses a little, so it is left for the odd denominator that is not small.

@@ -248,6 +248,9 @@ func (v *value) size(k key) form {
 func (v *value) bytes() form { return v.size(core.StringType) }
 
 func totalSize(k key, values []*value) (total form) {
+	if half := len(values) / 2; half > 4 { // to add them one by one would take quadratic time
+		return totalSize(k, values[:half]).plus(totalSize(k, values[half:]))
+	}
 	for _, v := range values {
 		total = total.plus(v.size(k))
 	}

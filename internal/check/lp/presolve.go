@@ -1,6 +1,9 @@
 package lp
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // fewRows is the size below which looking for duplicates costs more than they do.
 const fewRows = 48
@@ -10,7 +13,9 @@ func (p *Problem) dropDuplicates() {
 	if len(p.rows) < fewRows {
 		return
 	}
-	first := make(map[uint64]int, len(p.rows)/4)
+	// A hash table, in which a row that finds its slot taken by a different one is just kept.
+	shift := 62 - bits.Len(uint(len(p.rows)))
+	p.slots = zeroed(p.slots, 1<<(64-shift))
 	kept := p.rows[:0]
 	for _, row := range p.rows {
 		var hash uint64
@@ -18,12 +23,13 @@ func (p *Problem) dropDuplicates() {
 			hash = (hash ^ uint64(t.Column)<<32 ^ uint64(t.Coefficient)) * 0x9e3779b97f4a7c15
 			hash ^= hash >> 29
 		}
-		if i, seen := first[hash]; seen && slices.Equal(kept[i].Terms, row.Terms) {
+		slot := &p.slots[hash>>shift]
+		if i := *slot - 1; i >= 0 && slices.Equal(kept[i].Terms, row.Terms) {
 			kept[i].Constant = min(kept[i].Constant, row.Constant)
 			continue
 		}
-		first[hash] = len(kept)
 		kept = append(kept, row)
+		*slot = int32(len(kept))
 	}
 	p.rows = kept
 }

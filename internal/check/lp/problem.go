@@ -42,7 +42,10 @@ type Problem struct {
 	// The rows that mention column c are mentions[starts[c]:starts[c+1]]. Both are empty until the first Solve.
 	starts, mentions []int32
 
-	simplex simplex // kept for its buffers
+	// These are kept for their memory.
+	simplex simplex
+	slots   []int32
+	values  []Number
 }
 
 type cost struct {
@@ -106,17 +109,16 @@ func combine(terms []Term) []Term {
 }
 
 // Solve returns the best value of each unknown under the problem's rows and these few more, or false if there is none.
+// The values last until the next call.
 func (p *Problem) Solve(meter Meter, more ...Row) ([]Number, bool) {
 	if len(p.starts) == 0 {
 		p.dropDuplicates()
 		p.indexRows()
 	}
-	rows := p.rows
-	if len(more) > 0 {
-		rows = slices.Concat(rows, more)
-	}
+	rows := append(p.rows, more...)
+	p.rows, p.values = rows[:len(p.rows)], zeroed(p.values, p.columns)
 	meter.Spend(p.columns + len(rows) + len(p.mentions))
-	values := make([]Number, p.columns)
+	values := p.values
 	if !raiseToBounds(rows, values) && !p.simplex.begin(p, rows, values, meter).solve() {
 		return nil, false
 	}

@@ -112,9 +112,9 @@ func (b *builder) intrinsic(name string, args []core.Atom, result *core.Type, at
 	case "le":
 		return b.precedes(core.LessEqual, args[0], args[1], at)
 	case "gt":
-		return b.precedes(core.Less, args[1], args[0], at)
+		return b.follows(core.Less, args[0], args[1], at)
 	case "ge":
-		return b.precedes(core.LessEqual, args[1], args[0], at)
+		return b.follows(core.LessEqual, args[0], args[1], at)
 	}
 	op, ok := core.OpNamed(name)
 	if !ok {

@@ -82,6 +82,21 @@ func (b *builder) precedes(op core.Op, x, y core.Atom, at *core.Place) core.Atom
 	return b.test(op, b.compare(partialOrder, x, y, at), core.Int(0))
 }
 
+// follows is > or >=. It tests the same comparison as precedes, so that the cost checker sees the two to be opposite.
+func (b *builder) follows(op core.Op, x, y core.Atom, at *core.Place) core.Atom {
+	t := b.fn.TypeOf(x)
+	if t.Kind <= core.StringKind {
+		return b.primitive(op, core.BoolType, at, y, x)
+	}
+	order := b.compare(partialOrder, x, y, at)
+	after := b.test(op, core.Int(0), order)
+	if !b.holds(t, mayBeNaN) {
+		return after
+	}
+	ordered := b.block(func() core.Expr { return b.test(core.Less, order, unordered) })
+	return b.emit(&core.If{Test: after, Then: ordered, Else: only(core.Bool(false))}, core.BoolType)
+}
+
 func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
 	t := b.fn.TypeOf(x)
 	if j == partialOrder && !b.holds(t, mayBeNaN) {

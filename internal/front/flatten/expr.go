@@ -223,9 +223,15 @@ func (b *builder) variant(e *typed.Construct) core.Atom {
 	return b.construct(t, b.tag(e.Constructor), args...)
 }
 
+// A longer list than this is written as an array, since every later pass keeps much for each cell that has a name.
+const maxCells = 4096
+
 func (b *builder) sequence(t *core.Type, items []core.Atom) core.Atom {
 	if t.Kind == core.ArrayKind {
 		return b.construct(t, 0, items...)
+	}
+	if len(items) > maxCells {
+		return b.primitive(core.ArrayToList, t, nil, b.construct(b.named(b.source.Array, t.Args), 0, items...))
 	}
 	list := b.construct(t, core.NilTag)
 	for _, item := range slices.Backward(items) {

@@ -187,7 +187,8 @@ func (m *matcher) cut(rows []row, subject core.Atom) int {
 		return len(rows)
 	}
 	first, asking, copied := len(rows), 0, 0
-	for i, r := range rows {
+	for i := 0; i < len(rows) && asking*copied <= m.allowance; i++ {
+		r := rows[i]
 		if slices.ContainsFunc(r.tests, func(t test) bool { return t.subject == subject }) {
 			asking++
 			continue

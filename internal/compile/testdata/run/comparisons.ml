@@ -12,3 +12,4 @@ let () =
   all [ Some 1; None ] [ Some 1; Some 0 ]; all ((), 'a', true) ((), 'a', false);
   flags [ Late 1 = Late 1; Late 1 = Late 2; Not_found = Exit; Odd nan = Odd nan; Failure "a" <> Failure "b" ];
   flags [ Some 1 = None; [] = [ 1 ]; Dot <> Dot; Line = Line ]
+let () = List.iter (fun b -> print_string (string_of_bool b)) [ (nan, 1) > (0., 1); (nan, 1) >= (0., 1); (1., nan) >= (0., 1.); [ 1. ] >= [ 1. ]; Some 2 > Some 1; [ 1 ] > [ 1 ] ]
