@@ -12,12 +12,10 @@ import (
 	"testing/fstest"
 
 	"github.com/tarry/tarry/internal/compile"
+	"github.com/tarry/tarry/internal/compile/compiletest"
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
-	"github.com/tarry/tarry/internal/jsonmap"
-	"github.com/tarry/tarry/internal/machine/bytecode"
 	"github.com/tarry/tarry/internal/machine/state"
-	"github.com/tarry/tarry/internal/machine/vm"
 )
 
 func mustCompile(t *testing.T, source string, options compile.Options) *compile.Result {
@@ -32,33 +30,9 @@ func mustCompile(t *testing.T, source string, options compile.Options) *compile.
 	return result
 }
 
-// runMain returns what main prints for arguments in JSON, followed by its result unless that is unit.
 func runMain(t *testing.T, p *core.Program, args string) string {
 	t.Helper()
-	code, err := bytecode.Compile(p)
-	if err != nil {
-		t.Fatal(err)
-	}
-	main := p.Entry("main").Func
-	var params []*core.Type
-	for _, param := range main.Params() {
-		params = append(params, param.Type)
-	}
-	m := vm.New(code, state.Limits{Steps: state.DefaultSteps, Memory: state.DefaultMemory})
-	stop, err := m.Start(t.Context(), main, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
-		return jsonmap.ReadArgs(h, params, []byte(args), into)
-	}))
-	var out []byte
-	for ; err == nil && stop.Request != nil; stop, err = m.Resume(t.Context(), nil) {
-		out = append(out, m.Heap().Bytes(stop.Args[0])...)
-	}
-	if err == nil && main.Result != core.UnitType {
-		out, err = jsonmap.Append(out, m.Heap(), main.Result, stop.Result, state.MaxMessage)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(out)
+	return compiletest.Run(t, p, args, state.Limits{Steps: state.DefaultSteps, Memory: state.DefaultMemory})
 }
 
 // The expected output of each program is what OCaml prints for it.
@@ -218,6 +192,7 @@ func TestLongPrograms(t *testing.T) {
 		"arms":            "let main k = match k with " + repeat("| -@ -> # ") + "| _ -> 3000 + k",
 		"alternatives":    "let main k = match k" + strings.Repeat(", k", 40) + " with _" + strings.Repeat(", (1 | 2)", 40) + " -> 3001 | _ -> 0",
 		"cases":           "type t = Z " + repeat("| C# of int ") + "let main k = if C5 k > C4 k then 3000 + k else 0",
+		"items":           "let main k = List.length [" + repeat("k; #; ") + "] / 2 + List.hd [" + repeat("succ; pred; ") + "] 0",
 		"closures":        "let main k = List.fold_left (fun n f -> f n) k [ " + repeat("(fun n -> n + @ - #); ") + "]",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -35,7 +35,6 @@ func TestCheck(t *testing.T) {
 		{"a join's parameter in its body", func(s *sample) { s.jump.Args[0] = s.join.Params[0] }, "out of scope"},
 		{"bound twice", func(s *sample) { s.join.Params[0] = s.try.Value }, "bound twice"},
 		{"a wrong result", func(s *sample) { s.limit.Body = only(String("")) }, "has type string (5), where int (3) is wanted"},
-		{"no body", func(s *sample) { s.limit.Body = nil }, "a block is missing"},
 		{"too few arguments", func(s *sample) { s.fork.Body.Args = nil }, "takes 1 arguments and is given 0"},
 		{"no such field", func(s *sample) { s.main.Body.Lets[1].Value.(*Select).Index = 2 }, "not there"},
 		{"no such tag", func(s *sample) { s.main.Body.Lets[0].Value.(*Construct).Tag = 1 }, "with tag 1"},

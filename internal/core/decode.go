@@ -183,12 +183,16 @@ func (d *decoder) external() *External {
 
 func (d *decoder) function() Func {
 	d.labels = 0
-	return Func{
+	f := Func{
 		Name: d.text(), Span: d.span(), Summary: d.text(),
 		Effect: Effect(d.below(math.MaxUint8)), Waits: d.flag(), Memo: d.flag(),
 		Vars:  readList(d, func() Local { return Local{Name: d.text(), Type: d.typeID()} }),
 		Arity: d.number(), Result: d.typeID(), Body: d.optionalBlock(),
 	}
+	if f.Body == nil {
+		d.fail("a function has no body")
+	}
+	return f
 }
 
 func (d *decoder) optionalBlock() *Block {

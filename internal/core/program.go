@@ -84,7 +84,7 @@ type Func struct {
 	Arity  int       // the first Arity of Vars are its parameters
 	Vars   []Local
 	Result *Type
-	Body   *Block // nil for a function that a law quantifies over
+	Body   *Block
 
 	// Summary is the payload of the library's [@@summary "..."], by which the cost checker may know this function.
 	// Such a function is never inlined.

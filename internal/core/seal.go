@@ -79,10 +79,7 @@ func (s *sealer) readFunc(f *Func) {
 			s.addExternal(e.External)
 		}
 	})
-	f.Weight = 1
-	if f.Body != nil {
-		f.Weight += f.Body.longestPath()
-	}
+	f.Weight = 1 + f.Body.longestPath()
 }
 
 // family returns the one that e names, if it is a well-formed VarTable.

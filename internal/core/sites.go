@@ -17,9 +17,6 @@ type Site struct {
 //
 // It works them out afresh, in one pass from the end of f to its start.
 func (f *Func) Sites() []Site {
-	if f.Body == nil {
-		return nil
-	}
 	l := liveness{height: bits.Len(uint(len(f.Vars) / leafVars)), targets: map[Label]*varSet{}}
 	l.block(f.Body, nil, true)
 	slices.Reverse(l.sites)

@@ -53,6 +53,14 @@ func TestVersionOneStillLoads(t *testing.T) {
 	}
 }
 
+func TestAFunctionNeedsABody(t *testing.T) {
+	s := newSample()
+	s.limit.Body = nil
+	if _, err := Load(marshal(t, s.Program)); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestHash(t *testing.T) {
 	for _, c := range []struct {
 		name    string

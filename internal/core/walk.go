@@ -68,11 +68,8 @@ func Calls(e Expr, visit func(*Call)) {
 	}
 }
 
-// Walk calls visit with every expression in b, each before those that it holds. A nil block has none.
+// Walk calls visit with every expression in b, each before those that it holds.
 func (b *Block) Walk(visit func(Expr)) {
-	if b == nil {
-		return
-	}
 	inner := func(inner *Block) { inner.Walk(visit) }
 	for _, let := range b.Lets {
 		visit(let.Value)

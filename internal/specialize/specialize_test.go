@@ -1,7 +1,6 @@
 package specialize_test
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -10,10 +9,7 @@ import (
 	"github.com/tarry/tarry/internal/compile"
 	"github.com/tarry/tarry/internal/compile/compiletest"
 	"github.com/tarry/tarry/internal/core"
-	"github.com/tarry/tarry/internal/jsonmap"
-	"github.com/tarry/tarry/internal/machine/bytecode"
 	"github.com/tarry/tarry/internal/machine/state"
-	"github.com/tarry/tarry/internal/machine/vm"
 )
 
 func example(t testing.TB, name string) string {
@@ -25,19 +21,13 @@ func example(t testing.TB, name string) string {
 	return string(text)
 }
 
-func fromJSON(types []*core.Type, text string) state.Supplier {
-	return state.SupplyFunc(func(h state.Heap, into []state.Word) error {
-		return jsonmap.ReadArgs(h, types, []byte(text), into)
-	})
-}
-
 // fixFirst specialises main to a value for its first parameter.
 func fixFirst(t testing.TB, p *core.Program, value string) *compile.Result {
 	t.Helper()
 	main := p.Entry("main")
 	result, err := compile.Specialize(t.Context(), p, main, map[string]compile.Static{
 		main.Func.Vars[0].Name: func(param core.Local) (state.Supplier, error) {
-			return fromJSON([]*core.Type{param.Type}, value), nil
+			return compiletest.FromJSON([]*core.Type{param.Type}, value), nil
 		},
 	}, compile.Options{})
 	if err != nil {
@@ -53,25 +43,7 @@ func fixFirst(t testing.TB, p *core.Program, value string) *compile.Result {
 // not in tail position.
 func run(t *testing.T, p *core.Program, args string) string {
 	t.Helper()
-	code, err := bytecode.Compile(p)
-	if err != nil {
-		t.Fatal(err)
-	}
-	main := p.Entry("main").Func
-	var params []*core.Type
-	for _, param := range main.Params() {
-		params = append(params, param.Type)
-	}
-	m := vm.New(code, state.Limits{Steps: 20_000_000, Memory: 1 << 20})
-	var out bytes.Buffer
-	stop, err := m.Start(t.Context(), main, fromJSON(params, args))
-	for ; err == nil && stop.Request != nil; stop, err = m.Resume(t.Context(), nil) {
-		out.Write(m.Heap().Bytes(stop.Args[0]))
-	}
-	if err != nil {
-		return out.String() + err.Error()
-	}
-	return out.String() + state.Show(m.Heap(), main.Result, stop.Result, 1<<16)
+	return compiletest.Run(t, p, args, state.Limits{Steps: 20_000_000, Memory: 1 << 20})
 }
 
 func TestResiduals(t *testing.T) {

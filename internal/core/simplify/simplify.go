@@ -90,9 +90,6 @@ func (s *simplifier) calleesFirst(roots []*core.Func) (order []*core.Func) {
 }
 
 func (s *simplifier) simplify(fn *core.Func) {
-	if fn.Body == nil {
-		return
-	}
 	for round := 1; ; round++ {
 		s.rewrite(fn, round == 1)
 		// The second round is always needed: it removes the joins that the first left with one jump.

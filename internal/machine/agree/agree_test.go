@@ -25,7 +25,6 @@ var (
 	first = flag.Uint64("first", 0, "the first seed")
 	seeds = flag.Uint64("seeds", 20, "how many programs to try")
 	keep  = flag.String("keep", "", "a folder in which to leave each program that fails, as SEED.ml")
-	ocaml = flag.String("ocaml", "", "an OCaml interpreter to compare with")
 )
 
 func eachProgram(t *testing.T, dialect agree.Dialect, test func(t *testing.T, source string)) {
@@ -141,8 +140,9 @@ func TestGenerateIsRepeatable(t *testing.T) {
 }
 
 func TestAgainstOCaml(t *testing.T) {
-	if *ocaml == "" {
-		t.Skip("needs -ocaml")
+	ocaml, err := exec.LookPath("ocaml")
+	if err != nil {
+		t.Skip("OCaml is not installed")
 	}
 	eachProgram(t, agree.Portable, func(t *testing.T, source string) {
 		p := mustCompile(t, "random.ml", source)
@@ -154,7 +154,7 @@ func TestAgainstOCaml(t *testing.T) {
 		if err := os.WriteFile(file, []byte(source+"let _ = main ()\n"), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		want, err := exec.CommandContext(t.Context(), *ocaml, "-w", "-a", file).Output()
+		want, err := exec.CommandContext(t.Context(), ocaml, "-w", "-a", file).Output()
 		sameText(t, "the output", got.output, string(want))
 		if got.failed != (err != nil) {
 			t.Fatalf("OCaml ended with %v, and Tarry with\n%s", err, got.stack)
