@@ -24,6 +24,7 @@ type suite struct {
 var suites = []suite{
 	{"machine", machineSuite},
 	{"library", librarySuite},
+	{"compiler", compilerSuite},
 	{"embedding", embeddingSuite},
 	{"theory", theorySuite},
 	{"specialize", specializeSuite},
