@@ -34,7 +34,8 @@ type Pattern struct {
 	first        *regexp.Regexp
 	later        func() (*regexp.Regexp, error) // any character and then the pattern, as group 1
 	instructions int
-	prefix       []byte // of every match
+	prefix       []byte     // of every match
+	starts       *[256]bool // the bytes that a match may begin with; nil if it may be empty, or looks around first
 }
 
 var cache struct {
@@ -97,13 +98,13 @@ func compile(source string) (p *Pattern, weight int, err error) {
 	if len(program.Inst) > MaxInstructions {
 		return nil, 0, fmt.Errorf("the pattern repeats too much: the limit is %d instructions", MaxInstructions)
 	}
-	const perPattern, perInstruction = 256, 16
+	const perPattern, perInstruction = 512, 16
 	weight = perPattern + len(source)
 	for _, instruction := range program.Inst {
 		weight += perInstruction + len(instruction.Rune)
 	}
 	prefix, _ := program.Prefix()
-	p = &Pattern{instructions: len(program.Inst), prefix: []byte(prefix)}
+	p = &Pattern{instructions: len(program.Inst), prefix: []byte(prefix), starts: firstBytes(program)}
 	p.later = sync.OnceValues(func() (*regexp.Regexp, error) {
 		if later, err := regexp.Compile(`(?s:.)(` + source + `)`); err == nil {
 			return later, nil
@@ -114,15 +115,44 @@ func compile(source string) (p *Pattern, weight int, err error) {
 	return p, weight, err
 }
 
+// firstBytes returns a Pattern's starts. It counts in every byte that is not ASCII.
+func firstBytes(program *syntax.Prog) *[256]bool {
+	var starts [256]bool
+	seen := make([]bool, len(program.Inst))
+	for pending := []uint32{uint32(program.Start)}; len(pending) > 0; pending = pending[1:] {
+		if seen[pending[0]] {
+			continue
+		}
+		seen[pending[0]] = true
+		switch in := &program.Inst[pending[0]]; in.Op {
+		case syntax.InstMatch, syntax.InstEmptyWidth:
+			return nil
+		case syntax.InstAlt, syntax.InstAltMatch:
+			pending = append(pending, in.Out, in.Arg)
+		case syntax.InstCapture, syntax.InstNop:
+			pending = append(pending, in.Out)
+		default:
+			for c := range starts {
+				starts[c] = starts[c] || c >= utf8.RuneSelf || in.MatchRune(rune(c))
+			}
+		}
+	}
+	return &starts
+}
+
 // quick reports whether a search is too short to need watching, which lets regexp use its faster methods.
 func (p *Pattern) quick(text []byte) bool { return len(text) <= pollEvery/p.instructions }
 
 // skip drops the start of text, up to where a match might begin. Through a reader, regexp cannot do that itself.
 func (p *Pattern) skip(text []byte) []byte {
-	if at := bytes.Index(text, p.prefix); at >= 0 {
-		return text[at:]
+	at := bytes.Index(text, p.prefix)
+	if at < 0 {
+		return nil
 	}
-	return nil
+	for p.starts != nil && at < len(text) && !p.starts[text[at]] {
+		at++
+	}
+	return text[at:]
 }
 
 // Matches reports whether the pattern matches anywhere in text. The error is the context's.
@@ -189,7 +219,7 @@ func (p *Pattern) splitWatching(ctx context.Context, text []byte, piece func([]b
 
 // next returns the first match that starts at from or later; start is negative if there is none.
 func (p *Pattern) next(r *reader, text []byte, from int) (start, end int, err error) {
-	if from == 0 || len(p.prefix) > 0 { // then what lies before does not matter
+	if from == 0 || p.starts != nil { // then what lies before does not matter
 		r.rest = p.skip(text[from:])
 		from = len(text) - len(r.rest)
 		if ends := p.first.FindReaderIndex(r); ends != nil {

@@ -13,7 +13,7 @@ import (
 
 // FuzzSplit compares the searches that resume in the middle of a text with regexp's own.
 func FuzzSplit(f *testing.F) {
-	for _, pattern := range []string{"", "a*", "^a", `\b`, "(?m)^|$", "a|é|", `\Qa.`, `(?i)\BA`, "(?U)a+", `[^a]`, `aa\b`, "é$"} {
+	for _, pattern := range []string{"", "a*", "^a", `\b`, "(?m)^|$", "a|é|", `\Qa.`, `(?i)\BA`, "(?U)a+", `[^a]`, `aa\b`, "é$", "(?i)B|[.é]", "(b*)a"} {
 		for _, text := range []string{"", "aa baa.\naé", "\xffé\xc3a\xa9"} {
 			f.Add(pattern, []byte(text))
 		}
@@ -34,7 +34,7 @@ func FuzzSplit(f *testing.F) {
 
 func TestLongSearchesWatchTheContext(t *testing.T) {
 	p, _ := Compile([]byte(`(x)?(\d+)$`))
-	text := []byte(strings.Repeat("ab ", 50_000) + "42")
+	text := []byte(strings.Repeat("a1 ", 50_000) + "42")
 	groups, err := p.Find(t.Context(), text)
 	if want := [][]byte{[]byte("42"), nil, []byte("42")}; err != nil || !slices.EqualFunc(groups, want, bytes.Equal) {
 		t.Errorf("found %q, %v", groups, err)
