@@ -32,7 +32,7 @@ const (
 // context's; after the latter only Reset may follow.
 func (h *Heap) Collect(roots Roots, need int) error {
 	// Tracing everything costs as much as is live, the stack included, so more than that must have gathered.
-	if h.old-h.static > max(h.fullAt, 2*h.nursery)+h.claimed {
+	if h.old-h.static > max(h.fullAt, h.nursery)+h.claimed {
 		return h.CollectAll(roots, need)
 	}
 	old, allocated := h.old, h.Top-h.old

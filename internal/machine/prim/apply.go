@@ -144,7 +144,7 @@ func (e *Env) result(t *core.Type, v Word, module string, err error) (Word, erro
 	return e.construct(t, core.OkTag, v), nil
 }
 
-// within reports whether so many items from start lie among the first size. A negative word is a large one.
-func within(start, length Word, size int) bool {
+// Within reports whether so many items from start lie among the first size. A negative word is a large one.
+func Within(start, length Word, size int) bool {
 	return start <= Word(size) && length <= Word(size)-start
 }

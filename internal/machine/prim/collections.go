@@ -43,7 +43,7 @@ func (e *Env) makeArray(t *core.Type, length int64, filler Word) (Word, error) {
 }
 
 func (e *Env) subarray(t *core.Type, array, start, length Word) (Word, error) {
-	if !within(start, length, e.Heap.Len(t, array)) {
+	if !Within(start, length, e.Heap.Len(t, array)) {
 		return 0, Malformed
 	}
 	return e.Heap.Construct(t, 0, e.appendElements(e.buffer(int64(length)), t, array, int(start), int(length))), nil

@@ -53,7 +53,7 @@ func (e *Env) join(separator []byte, t *core.Type, pieces Word) (_ Word, err err
 }
 
 func (e *Env) substring(text []byte, start, length Word) (Word, error) {
-	if !within(start, length, len(text)) {
+	if !Within(start, length, len(text)) {
 		return 0, Malformed
 	}
 	return e.copyString(text[start : start+length]), nil

@@ -24,8 +24,8 @@ func (h *heap) applyToMap(term *core.Primitive, first *core.Type, args []value) 
 	if term.Op >= core.MapFind {
 		return h.applyByKey(term, first, args, m)
 	}
-	if start, length, size := args[0].bits, args[1].bits, uint64(m.entries); term.Op == core.MapSub {
-		if start > size || length > size-start {
+	if start, length := args[0].bits, args[1].bits; term.Op == core.MapSub {
+		if !prim.Within(start, length, m.entries) {
 			return value{}, prim.Malformed
 		}
 		return h.part(m, int(start), int(start+length)), nil

@@ -28,7 +28,7 @@ func (m *Machine) shortcut(o *b.Operation, args []Word) (result Word, done bool)
 		}
 	case core.StringSub:
 		text, start, length := h.Bytes(args[0]), args[1], args[2]
-		if start <= Word(len(text)) && length <= Word(len(text))-start && m.affords(int(length), int(length)) {
+		if prim.Within(start, length, len(text)) && m.affords(int(length), int(length)) {
 			return m.newText(text[start:][:length]), true
 		}
 	case core.StringIndex:

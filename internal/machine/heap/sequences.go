@@ -1,8 +1,12 @@
 package heap
 
-import "github.com/tarry/tarry/internal/core"
+import (
+	"cmp"
 
-// These convert long lists in place, where going through a state.Heap would take a second copy outside the limit.
+	"github.com/tarry/tarry/internal/core"
+)
+
+// These build long lists and arrays in place, where going through a state.Heap would take a second copy outside the limit.
 // Their errors are the context's.
 
 // ListLength returns the items in a list, or else some number that is more than limit.
@@ -14,21 +18,45 @@ func (h *Heap) ListLength(list Word, limit int64) (length int, err error) {
 	return length, err
 }
 
-// ArrayOfList returns the array of type t that has the items of a list of that length.
-func (h *Heap) ArrayOfList(t *core.Type, list Word, length int, reversed bool) (_ Word, err error) {
+// newArray returns an array of type t, and its elements for the caller to fill in.
+func (h *Heap) newArray(t *core.Type, length int) (Word, []Word) {
 	if length > MaxLength {
 		panic(Exhausted{})
 	}
-	start := h.allocate(max(length, 1))
-	at, stride, words := start, 1, h.Words
-	if reversed {
-		at, stride = start+length-1, -1
+	at := h.allocate(max(length, 1)) // as in Construct
+	return h.layout.Describe(t, 0, length) | Word(at), h.Words[at:][:length]
+}
+
+// Elements returns those of an array, which must not be changed.
+func (h *Heap) Elements(array Word) []Word { return h.Words[Index(array):][:Length(array)] }
+
+// ArrayOf returns the array of type t that has the elements of front, and then those of back.
+func (h *Heap) ArrayOf(t *core.Type, front, back []Word) (Word, error) {
+	array, into := h.newArray(t, len(front)+len(back))
+	return array, cmp.Or(Copy(h.Context, into, front), Copy(h.Context, into[len(front):], back))
+}
+
+// MakeArray returns the array of type t that has so many copies of one element.
+func (h *Heap) MakeArray(t *core.Type, length int64, filler Word) (_ Word, err error) {
+	array, into := h.newArray(t, int(min(length, MaxLength+1)))
+	for i := 0; i < len(into) && err == nil; i++ {
+		into[i], err = filler, h.poll(i+1)
 	}
-	for i := 1; i <= length && err == nil; i, at = i+1, at+stride {
-		words[at], list = words[Index(list)], words[Index(list)+1]
+	return array, err
+}
+
+// ArrayOfList returns the array of type t that has the items of a list of that length.
+func (h *Heap) ArrayOfList(t *core.Type, list Word, length int, reversed bool) (_ Word, err error) {
+	array, into := h.newArray(t, length)
+	at, stride := 0, 1
+	if reversed {
+		at, stride = length-1, -1
+	}
+	for i, words := 1, h.Words; i <= length && err == nil; i, at = i+1, at+stride {
+		into[at], list = words[Index(list)], words[Index(list)+1]
 		err = h.poll(i)
 	}
-	return h.layout.Describe(t, 0, length) | Word(start), err
+	return array, err
 }
 
 // ListOfArray returns the list of type t that has an array's items.
