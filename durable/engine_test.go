@@ -439,3 +439,24 @@ func BenchmarkManyRuns(b *testing.B) {
 	}
 	b.ReportMetric(float64(runs.Load()*steps)/b.Elapsed().Seconds(), "tasks/s")
 }
+
+func TestALargeRunIsNotRestoredForEachChildAndIsLetGoAfterwards(t *testing.T) {
+	t.Parallel()
+	path := newPath(t)
+	run := must(open(t, path, serving(echo)).Start(t.Context(), compile(`external go : unit -> int = "go" [@@signal]
+let work (n : int) = n
+external child : int -> int = "work" [@@run]
+let main n = let held = String.make 1_000_000 'x' in List.length (List.map child (List.init n Fun.id)) + go () + String.length held`),
+		"a", 30))
+	db := must(sql.Open("sqlite", path+"?_pragma=busy_timeout(5000)"))
+	defer func() { check(db.Close()) }()
+	var claims int
+	for released := false; !released; time.Sleep(10 * time.Millisecond) {
+		pending := must(run.Inspect(t.Context())).Pending
+		check(db.QueryRow(`SELECT epoch, lease IS NULL FROM tarry_run WHERE id = 'a'`).Scan(&claims, &released))
+		released = released && len(pending) == 1 && pending[0].Kind == "signal"
+	}
+	if claims >= 30 {
+		t.Errorf("it was claimed %d times", claims)
+	}
+}

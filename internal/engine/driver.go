@@ -260,7 +260,7 @@ func (d *driver) commit(c *store.Checkpoint, unwritten ...store.Event) error {
 		d.turn.leaving.Store(false)
 		return fmt.Errorf("saving the run: %w", err)
 	}
-	if c.Snapshot != nil || c.Segment != nil {
+	if d.turn.noteCommit(c); c.Snapshot != nil || c.Segment != nil {
 		d.codec.Stored()
 	}
 	code := d.program.meaning(d.entry)

@@ -13,6 +13,12 @@ const (
 	// linger is the longest wait that is sat out in memory, where letting go and restoring would cost more.
 	linger = 20 * time.Millisecond
 
+	// A large run costs more to restore, and so after each commit it stays a while in case a letter comes: for several
+	// times that cost, within these bounds. A letter or a wait counts as rowBytes of state.
+	stayPerByte      = 500 * time.Nanosecond
+	minStay, maxStay = 5 * time.Millisecond, 250 * time.Millisecond
+	rowBytes         = 64
+
 	// timeSlice is how long a busy run keeps its place while every place is taken.
 	timeSlice = time.Second
 )
@@ -31,6 +37,24 @@ type turn struct {
 	leaving   atomic.Bool   // its last commit gives up the lease, which is therefore not missed
 	stopped   *store.Record // once the run is no longer active; under the scheduler's lock
 	since     time.Time     // of the first checkpoint, so that every turn makes progress
+
+	stay      time.Duration
+	committed time.Time
+}
+
+func stayOf(r *store.Record) time.Duration {
+	stay := stayPerByte * time.Duration(len(r.Snapshot)+rowBytes*(len(r.Inbox)+len(r.Tasks)))
+	if stay < minStay {
+		return 0
+	}
+	return min(stay, maxStay)
+}
+
+// noteCommit has an idle run look again, and so be let go, once its stay is over.
+func (t *turn) noteCommit(c *store.Checkpoint) {
+	if t.committed = time.Now(); t.stay > 0 && c.State == store.Waiting && !c.Release {
+		time.AfterFunc(t.stay, func() { nudge(t.mail) })
+	}
 }
 
 // yielding reports whether the run should start no more tasks, and be let go once those under way have ended. It is
@@ -46,7 +70,8 @@ func (t *turn) yielding() bool {
 // lingers reports whether a run that has nothing to do until due, or until a letter comes if due is zero, should stay
 // in memory. Otherwise its checkpoint lets it go.
 func (t *turn) lingers(due time.Time) bool {
-	return !due.IsZero() && !t.yielding() && time.Until(due) <= t.scheduler.plan.linger()
+	longest := t.scheduler.plan.linger()
+	return !t.yielding() && (!due.IsZero() && time.Until(due) <= longest || longest > 0 && time.Since(t.committed) < t.stay)
 }
 
 // held is asked just before a task starts. It waits while the lease is in doubt, as it is when the process has been
@@ -72,6 +97,7 @@ func (s *Scheduler) begin(record *store.Record) {
 	t := &turn{
 		record: record, mail: make(chan struct{}, 1),
 		scheduler: s, lease: store.Lease{ID: record.ID, Epoch: record.Epoch}, end: end,
+		stay: stayOf(record), committed: time.Now(),
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
