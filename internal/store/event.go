@@ -26,8 +26,11 @@ const (
 	KindTaken = "taken" // the child for this Task was not started, since another run has its ID, which is Name
 )
 
-// KindUndoFailed is the kind of event that can be found without reading a whole journal.
-const KindUndoFailed = "undo-failed"
+// The kinds that it treats apart.
+const (
+	KindCancel     = "cancel"      // wakes its run ahead of other letters, so as to catch up with a tree that is growing
+	KindUndoFailed = "undo-failed" // can be found without reading a whole journal
+)
 
 // ErrDamaged says that stored events cannot be read.
 var ErrDamaged = errors.New("the run's stored events are damaged, or a newer Tarry wrote them")

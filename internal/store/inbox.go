@@ -47,8 +47,8 @@ type Post struct {
 }
 
 func post(q *session, key Key, held bool, e Event) {
-	q.exec(`INSERT INTO tarry_inbox (namespace, run, held, size, event) SELECT $1, $2, $3, $4, $5 /*FROM*/`,
-		key.Namespace, key.ID, held, e.size(), packEvents(e))
+	q.exec(`INSERT INTO tarry_inbox (namespace, run, held, routine, size, event)
+		SELECT $1, $2, $3, $4, $5, $6 /*FROM*/`, key.Namespace, key.ID, held, e.Kind != KindCancel, e.size(), packEvents(e))
 	if !held {
 		q.notice.add(key.Namespace, Letters)
 	}

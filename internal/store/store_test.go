@@ -313,6 +313,18 @@ func TestLetters(t *testing.T) {
 	})
 }
 
+func TestCancelsWakeTheirRunsFirst(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		for i, kind := range []string{"signal", KindCancel, "signal", KindCancel, "signal"} {
+			must(s.Post(begin(s, fmt.Sprint(i)).Key, event(kind), "", 100))
+		}
+		w := worker(t, s)
+		first := must(w.Lettered(t.Context(), Candidate{}, 1))
+		second := must(w.Lettered(t.Context(), first[0], 2))
+		want(t, "the order", ids(slices.Concat(first, second, must(w.Lettered(t.Context(), second[1], 9)))), "1 3 0 2 4")
+	})
+}
+
 func TestAnInboxHoldsOnlySoManyLetters(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		r, c := claimNew(worker(t, s), "a"), running()

@@ -10,11 +10,12 @@ import (
 type Candidate struct {
 	ID string
 	Service
-	State  State // empty if there is no such run
-	Seq    int64
-	Ready  time.Time // zero if only a letter can give it work
-	Letter int64     // a letter of its that is not held, if one is known
-	Lease  string
+	State   State // empty if there is no such run
+	Seq     int64
+	Ready   time.Time // zero if only a letter can give it work
+	Letter  int64     // a letter of its that is not held, if one is known
+	routine bool      // that letter is no cancel
+	Lease   string
 }
 
 const candidateColumns = `program, coalesce(entry, ''), coalesce(grants, ''), coalesce(state, ''), coalesce(seq, 0),
@@ -22,7 +23,7 @@ const candidateColumns = `program, coalesce(entry, ''), coalesce(grants, ''), co
 
 func scanCandidate(row scanner) (c Candidate, err error) {
 	var program []byte
-	err = row.Scan(&c.ID, &c.Letter, &program, &c.Entry, &c.Grants, (*string)(&c.State), &c.Seq,
+	err = row.Scan(&c.ID, &c.Letter, &c.routine, &program, &c.Entry, &c.Grants, (*string)(&c.State), &c.Seq,
 		(*instant)(&c.Ready), &c.Lease)
 	c.Program = string(program)
 	return c, err
@@ -33,17 +34,22 @@ func upTo(limit int) string { return ` LIMIT ` + strconv.Itoa(limit) }
 
 // Timed returns runs that no worker holds, in the order in which they have work, starting after the given one.
 func (w *Worker) Timed(ctx context.Context, after Candidate, limit int) ([]Candidate, error) {
-	return query(ctx, w.store, scanCandidate, `SELECT id, 0, `+candidateColumns+` FROM tarry_run
+	return query(ctx, w.store, scanCandidate, `SELECT id, 0, FALSE, `+candidateColumns+` FROM tarry_run
 		WHERE namespace = $1 AND lease IS NULL AND ready IS NOT NULL AND (ready, id) > ($2, $3)
 		ORDER BY ready, id`+upTo(limit), w.namespace, after.Ready.UnixMicro(), after.ID)
 }
 
-// Lettered returns the run of each letter that is not held, in the order of the letters, starting after the given one.
-// Unlike those of Timed, such a run may be in any state and in anyone's hands.
+// Lettered returns the run of each letter that is not held, cancels first and then in the order of the letters,
+// starting after the given one. Unlike those of Timed, such a run may be in any state and in anyone's hands.
 func (w *Worker) Lettered(ctx context.Context, after Candidate, limit int) ([]Candidate, error) {
-	return query(ctx, w.store, scanCandidate, `SELECT i.run, i.id, `+candidateColumns+`
-		FROM (SELECT id, run FROM tarry_inbox WHERE namespace = $1 AND NOT held AND id > $2 ORDER BY id`+upTo(limit)+`) AS i
-		LEFT JOIN tarry_run r ON r.namespace = $1 AND r.id = i.run ORDER BY i.id`, w.namespace, after.Letter)
+	letters := func(test string) string {
+		return `SELECT * FROM (SELECT id, routine, run FROM tarry_inbox WHERE namespace = $1 AND NOT held AND ` + test +
+			` ORDER BY id` + upTo(limit) + `) AS some_letters`
+	}
+	return query(ctx, w.store, scanCandidate, `SELECT i.run, i.id, routine, `+candidateColumns+`
+		FROM (`+letters(`routine = $2 AND id > $3`)+` UNION ALL `+letters(`routine IN (TRUE) AND NOT $2`)+`) AS i
+		LEFT JOIN tarry_run r ON r.namespace = $1 AND r.id = i.run ORDER BY routine, i.id`+upTo(limit),
+		w.namespace, after.routine, after.Letter)
 }
 
 const newLetter = `(SELECT id FROM tarry_inbox i
@@ -62,7 +68,7 @@ func (s *Store) TreeSize(ctx context.Context, root Key) (size int, err error) {
 
 // Tree returns a run that is no child, in whatever state, and its descendants that have not ended.
 func (w *Worker) Tree(ctx context.Context, root string) ([]Candidate, error) {
-	const runs = `SELECT id, coalesce(` + newLetter + `, 0), ` + candidateColumns + ` FROM tarry_run r WHERE namespace = $1`
+	const runs = `SELECT id, coalesce(` + newLetter + `, 0), FALSE, ` + candidateColumns + ` FROM tarry_run r WHERE namespace = $1`
 	return query(ctx, w.store, scanCandidate, runs+` AND id = $2 UNION ALL `+runs+` AND `+inTree, w.namespace, root)
 }
 

@@ -90,11 +90,12 @@ CREATE TABLE tarry_inbox (
     namespace TEXT    NOT NULL,
     run       TEXT    NOT NULL,
     held      BOOLEAN NOT NULL, -- the run has no use for it yet, and is not to be woken for it
+    routine   BOOLEAN NOT NULL DEFAULT TRUE, -- it is not a cancel, and so wakes its run after those that are
     size      BIGINT  NOT NULL DEFAULT 0, -- of the event's key and value
     event     BYTEA   NOT NULL
 );
 CREATE INDEX tarry_inbox_run ON tarry_inbox (namespace, run, held, size);
-CREATE INDEX tarry_inbox_new ON tarry_inbox (namespace, id) WHERE NOT held;
+CREATE INDEX tarry_inbox_new ON tarry_inbox (namespace, routine, id) WHERE NOT held;
 
 -- The keys by which senders' repeats are told.
 CREATE TABLE tarry_once (
