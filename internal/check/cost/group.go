@@ -150,7 +150,11 @@ func (g *group) solve() bool {
 	}
 	if g.recursive {
 		g.balance()
-		g.limitActivations(g.halving())
+		limit := g.halving()
+		if limit == nil {
+			limit = g.countByPositions()
+		}
+		g.limitActivations(limit)
 		g.boundItems()
 	}
 	g.boundResults()

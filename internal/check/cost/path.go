@@ -37,9 +37,10 @@ type function struct {
 
 // A summary is all that a function's callers know of it.
 type summary struct {
-	waits    variable // W, the number of waits that a call makes; zero if it makes none
-	gaps     []gap
-	requires []form // each of these must be at least zero at a call, or the rest of the summary says nothing
+	waits     variable // W, the number of waits that a call makes; zero if it makes none
+	gaps      []gap
+	leftovers []form // over its parameters and results; see positions.go
+	requires  []form // each of these must be at least zero at a call, or the rest of the summary says nothing
 
 	// Each of these covers the steps of a call, those of its callees included. If there are none, refusal says why.
 	costs []estimate
@@ -63,6 +64,14 @@ type gap struct {
 func (f *function) isParam(v variable) bool {
 	_, found := slices.BinarySearchFunc(f.params, v, func(s slot, v variable) int { return int(s.variable - v) })
 	return found
+}
+
+// resultsAs binds what f returns to some forms.
+func (f *function) resultsAs(forms []form) (s substitution) {
+	for i, result := range f.results[returns] {
+		s.bind(result.variable, forms[i])
+	}
+	return s
 }
 
 // mentions reports whether f's costs or bounds depend on one of its sizes.

@@ -175,12 +175,13 @@ func (g *group) pool(borrow bool, weight func(*route) form) *potentials {
 	var credits [][]unknown
 	if g.usesResults && !g.memoised { // a result that is looked up has not been paid for
 		credits = project(g.members, func(f *function) []unknown {
-			return project(f.results[returns], func(result slot) unknown {
+			onResults := project(f.results[returns], func(result slot) unknown {
 				if result.key == nil {
 					return fixed(0)
 				}
 				return p.from(0, noPriority)
 			})
+			return append(onResults, project(f.leftovers, func(form) unknown { return p.from(0, noPriority) })...)
 		})
 	}
 	for _, r := range g.routes {
@@ -190,12 +191,12 @@ func (g *group) pool(borrow bool, weight func(*route) form) *potentials {
 		p.addFunds(r)
 		p.add(-1, fixed(1), weight(r))
 		if credits != nil && r.exit == returns {
-			p.addEach(-1, credits[r.fn.member], r.results)
+			p.addEach(-1, credits[r.fn.member], append(slices.Clip(r.results), r.left...))
 		}
 		for i, v := range r.visits {
 			p.addPotential(-1, v.callee, v.sizes)
 			if credits != nil && v.exit == returns && (!r.atCall || i < len(r.visits)-1) {
-				p.addEach(1, credits[v.callee.member], v.results)
+				p.addEach(1, credits[v.callee.member], append(slices.Clip(v.results), v.left...))
 			}
 		}
 		p.follows(r.facts)

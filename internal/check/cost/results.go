@@ -340,10 +340,7 @@ func (g *group) balance() {
 			if r.exit != returns {
 				continue
 			}
-			var s substitution
-			for i, result := range r.fn.results[returns] {
-				s.bind(result.variable, r.results[i])
-			}
+			s := r.fn.resultsAs(r.results)
 			for i, param := range r.fn.params { // an equation may have taken one out of the facts
 				s.bind(param.variable, r.sizes[i])
 			}

@@ -21,7 +21,8 @@ type route struct {
 	passed  []passing // the atoms at its calls
 	exit    exit
 	results []form
-	waits   int64 // the fewest that it makes
+	left    []form // its leftovers, if it returns
+	waits   int64  // the fewest that it makes
 
 	atCall bool // it ends as its last visit begins
 	echo   bool // it costs no more than a route that was cut off from it
@@ -33,8 +34,8 @@ type route struct {
 // A visit is a call into the group.
 type visit struct {
 	*call
-	place          *core.Place
-	sizes, results []form // of the callee
+	place                *core.Place
+	sizes, results, left []form // of the callee
 }
 
 type passing struct {
@@ -130,6 +131,9 @@ func (r *router) follow(p path) {
 	for _, result := range r.results {
 		r.stateAxioms(result)
 	}
+	if r.exit == returns && r.fn.leftovers != nil {
+		r.left = r.leftBy(r.fn, r.fn.resultsAs(r.results))
+	}
 	if r.exit != stops || !r.echo {
 		r.emit(p.spent)
 	}
@@ -222,9 +226,10 @@ func (r *router) emit(spent int64) {
 		route.cost, route.solved = s.resolve(r.cost.shifted(spent)), s.solved
 		if len(s.solved) > 0 {
 			route.sizes, route.results = project(r.sizes, s.resolve), project(r.results, s.resolve)
+			route.left = project(r.left, s.resolve)
 			route.passed = project(r.passed, func(p passing) passing { return passing{p.atom, s.resolve(p.form)} })
 			route.visits = project(r.visits, func(v visit) visit {
-				return visit{v.call, v.place, project(v.sizes, s.resolve), project(v.results, s.resolve)}
+				return visit{v.call, v.place, project(v.sizes, s.resolve), project(v.results, s.resolve), project(v.left, s.resolve)}
 			})
 		}
 		r.routes = append(r.routes, &route)
@@ -306,7 +311,10 @@ func (r *router) call(at *step, c *call) {
 	} else if !all(facts, harmless) {
 		r.cut(cut{step: at, nth: 1})
 	}
-	r.learn(facts...)
+	if r.learn(facts...); inGroup && c.exit == returns && callee.leftovers != nil {
+		r.visits = slices.Clone(r.visits)
+		r.visits[len(r.visits)-1].left = r.leftBy(callee, s)
+	}
 }
 
 // pay adds the cost of a callee outside the group.
@@ -340,7 +348,7 @@ func (r *router) pay(at *step, c *call, s substitution) {
 func (r *router) enter(at *step, c *call, s substitution) {
 	sizes := r.sizesOf(c.callee)
 	given := project(sizes, func(v variable) form { return s.apply(v.form()) })
-	v := visit{c, at.place, given, project(c.results, variable.form)}
+	v := visit{c, at.place, given, project(c.results, variable.form), nil}
 	// A size that is passed on unchanged is worth an atom where only the rounds that wait or use up room are counted.
 	rare := r.fn.waits != 0 || len(r.fn.walks) > 0
 	var atoms []variable

@@ -7,7 +7,7 @@ import (
 )
 
 // A breadth-first walk often filters out the neighbours that it has seen, and then adds all the rest to its set. Either
-// there were none, or the set has lost room.
+// there were none, or the set has lost room. So has `seen @ [ node ]`, if it lacked that node.
 
 // marking returns the outcomes of a call that may pick the items that a visited set lacks, or add such items to it.
 func (x *explorer) marking(c listCall, t trail) []outcome {
@@ -24,6 +24,9 @@ func (x *explorer) marking(c listCall, t trail) []outcome {
 					t.then(test{equals(length, form{})}, nil).returning(&same),
 					x.usingRoom(&larger, set, t.then(test{below(form{}, length)}, nil)).returning(&larger),
 				}
+			}
+			if list.tag == core.ConsTag && t.knows(question{set, list.parts[0]}, false) && x.addsAll(c, list, set) {
+				return []outcome{x.usingRoom(c.result, set, t).returning(c.result)}
 			}
 			if x.keepsUnseen(c, list, set) {
 				c.result = x.shaped(list.typ, false, func(k key) form { // with no ceilings, which would hide that it is empty

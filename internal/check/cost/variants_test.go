@@ -46,6 +46,12 @@ let rec split l =
   else split «(take half l)¦(List.filteri (fun i _ -> i < half) l)¦(List.filteri (fun i _ -> i <= half) l)¦(take (n - 1) l)»
     @ split «(drop half l)¦(List.filteri (fun i _ -> i >= half) l)¦(List.filteri (fun i _ -> i <> half) l)¦(drop 1 l)»
 in split a`},
+	{"nd", `let ts = Array.of_list a in
+let rec items i depth =
+  if i >= Array.length ts then i
+  else if ts.(i) mod 3 = 0 then «i + 1¦i¦i - 1¦0»
+  else let j = items «(i + 1)¦(i + 2)¦i» (depth + 1) in «items j depth¦items (j + 1) depth¦items (j - 1) depth¦items (i + 1) depth + j¦if j > b then items (i + 1) depth else items j depth»
+in items «0¦b» 0`},
 	{"dd", `let rec go day n =
   if n <= 0 then day
   else if «day mod 7 >= 5¦(day + 3) mod 7 < 6¦day mod 7 <> 0¦day mod 2 = 0 || day mod 3 = 0¦day mod 4 <> 3¦day mod 4 > -3¦(day - 1) mod 5 <> 0 || day mod 5 <> 0»
@@ -58,7 +64,7 @@ let rec drain q = if Q.is_empty q then 0 else let first = Q.«min_elt¦max_elt»
 drain (Q.of_list (List.map Key.key a))`},
 }
 
-const familyPreamble = `«module S = Set.Make (Int) let mem = S.mem let add = S.add let remove = S.remove let empty = S.empty¦let mem = List.mem let add x s = x :: s let remove x = List.filter (( <> ) x) let empty = []¦module M = Map.Make (Int) let mem x m = M.find_opt x m <> None let add x = M.add x "seen" let remove = M.remove let empty = M.empty»
+const familyPreamble = `«module S = Set.Make (Int) let mem = S.mem let add = S.add let remove = S.remove let empty = S.empty¦let mem = List.mem let add x s = x :: s let remove x = List.filter (( <> ) x) let empty = []¦let mem = List.mem let add x s = s @ [ x ] let remove x = List.filter (( <> ) x) let empty = []¦module M = Map.Make (Int) let mem x m = M.find_opt x m <> None let add x = M.add x "seen" let remove = M.remove let empty = M.empty»
 `
 
 var alternatives = regexp.MustCompile(`«[^»]*»`)
