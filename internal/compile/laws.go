@@ -48,7 +48,7 @@ func (c *compilation) laws() (*Claims, error) {
 	if claims.Proving, err = flatten.ProgramLaws(c.budget(), source, c.main, flatten.Proving); err != nil {
 		return nil, err
 	}
-	effect.Infer(claims.Proving.Program) // what is wrong with the program has been reported already
+	_ = effect.Infer(claims.Proving.Program) // what is wrong with the program has been reported already
 	return claims, nil
 }
 

@@ -85,6 +85,6 @@ func (s *scanner) fits(guess *slicer, fn *core.Func, args []symbol, clauses []cl
 	}
 	known := func(c clause) bool { return slices.Contains([]symbol{skipping, keeping, none, s.list}, c.result) }
 	guess.takes = !gives(s.list, before|isEqual|past) && !gives(keeping, isEqual) &&
-		!(gives(skipping, isEqual) && gives(keeping, past))
+		(!gives(skipping, isEqual) || !gives(keeping, past))
 	return clauses != nil && all(clauses, known) && (guess.takes || !gives(s.list, before) && !gives(keeping, before))
 }

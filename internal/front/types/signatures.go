@@ -83,7 +83,8 @@ func (c *checker) specify(sig syntax.Signature, into *structure) {
 		c.specify(sig.Signature, into)
 		for _, d := range sig.Types {
 			if narrowed[d.Name.Text] != nil {
-				c.fail(d.Name.Span, "signature-mismatch", "The signature has no abstract type `%s` of this form.", d.Name.Text)
+				c.fail(d.Name.Span, "signature-mismatch", "The signature has no abstract type `%s` of this form.", d.Name.Text).Hint =
+					"`with type` defines a type that the signature leaves open, and takes the same parameters."
 			}
 		}
 	}
@@ -142,10 +143,18 @@ func (c *checker) specifyValue(item *syntax.Val, into *structure) {
 	group.Generic = c.generalise(use.Type, c.generalise(t, nil, 0), 0)
 	if !fits || !general(c.typeVars) {
 		c.fail(item.Type.Where(), "signature-mismatch", "The signature gives `%s` the type %s, but it has type %s.",
-			sym.name, promised, found).Notes = []diag.Note{{Span: sym.value.Span, Text: "It is defined here."}}
+			sym.name, promised, found).Notes = definedAt(sym.value.Span)
 	}
 	*into.groups = append(*into.groups, group)
 	c.defineValue(into, v, nil)
+}
+
+// definedAt points to a definition, unless it is the library's.
+func definedAt(span diag.Span) []diag.Note {
+	if span.File == nil {
+		return nil
+	}
+	return []diag.Note{{Span: span, Text: "It is defined here."}}
 }
 
 // general reports whether some named variables are still different ones, and have been generalised.
@@ -175,7 +184,7 @@ func (c *checker) specifyTypes(item *syntax.Types, decls []*typed.Decl, into *st
 		case sym == nil:
 		case len(sym.decl.Params) != len(decl.Params):
 			c.fail(name.Span, "signature-mismatch", "In the signature `%s` takes %s, but in the module it takes %s.",
-				name.Text, countArguments(len(decl.Params)), countArguments(len(sym.decl.Params)))
+				name.Text, countArguments(len(decl.Params)), countArguments(len(sym.decl.Params))).Notes = definedAt(sym.decl.Span)
 			decl.Alias = c.basic.unknown
 		default:
 			promised[i], decl.Alias = decl.Alias, c.named(sym.decl, decl.Params...)
@@ -190,7 +199,7 @@ func (c *checker) specifyTypes(item *syntax.Types, decls []*typed.Decl, into *st
 		}
 		if args := c.distinctTypes(len(decl.Params)); !c.sameUnder(args, promised[i], decl.Alias) {
 			c.fail(decl.Span, "signature-mismatch", "The signature says that `%s` is %s, but in the module it is %s.",
-				item.Decls[i].Name.Text, quoted(c.head(promised[i])), quoted(c.head(decl.Alias)))
+				item.Decls[i].Name.Text, quoted(c.head(promised[i])), quoted(c.head(decl.Alias))).Notes = definedAt(decl.Alias.Decl.Span)
 		}
 		decl.Alias = promised[i]
 	}
@@ -223,7 +232,8 @@ func (c *checker) specifyException(name syntax.Name, written *typed.Constructor,
 		return written
 	}
 	if sym.decl != c.basic.exn.Decl || !c.sameArguments(nil, written, sym.constructor) {
-		c.fail(name.Span, "signature-mismatch", "The module does not declare the exception `%s` as its signature does.", name.Text)
+		c.fail(name.Span, "signature-mismatch", "The module does not declare the exception `%s` as its signature does.",
+			name.Text).Hint = "Give both the same arguments."
 		return written
 	}
 	if sym.constructor.Name == written.Name && !sym.constructor.Library {
