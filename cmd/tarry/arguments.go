@@ -146,7 +146,12 @@ func readValue(c *console, words []string, name string, at diag.Span, as core.Lo
 			Code: "wrong-argument", Span: at, Message: fmt.Sprintf("`%s` needs an ARG, of type `%s`.", as.Name, as.Type),
 		}}
 	}
-	arg, err := readArgument(words[0], c.stdin)
+	return supplyArgument(words[0], c.stdin, name, at, as)
+}
+
+// supplyArgument supplies a value from one ARG, which a refusal calls by this name.
+func supplyArgument(word string, stdin io.Reader, name string, at diag.Span, as core.Local) (state.Supplier, error) {
+	arg, err := readArgument(word, stdin)
 	arg.name = name
 	return state.SupplyFunc(func(h state.Heap, into []state.Word) error {
 		if err := arg.build(h, as.Type, into); err != nil {

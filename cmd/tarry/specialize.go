@@ -63,14 +63,7 @@ func (f *sourceFlags) specialize(
 			return nil, usagef("--static names `%s` twice", param)
 		}
 		static[param] = func(param core.Local) (state.Supplier, error) {
-			arg, err := readArgument(word, f.stdin)
-			arg.name = "The static value"
-			return state.SupplyFunc(func(h state.Heap, into []state.Word) error {
-				if err := arg.build(h, param.Type, into); err != nil {
-					return arg.refuse(entry.Func.Span, param, err)
-				}
-				return nil
-			}), err
+			return supplyArgument(word, f.stdin, "The static value", entry.Func.Span, param)
 		}
 	}
 	result, err := compile.Specialize(ctx, general.Program, entry, static, options)

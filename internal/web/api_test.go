@@ -253,6 +253,17 @@ func TestBodiesAreCapped(t *testing.T) {
 	}
 }
 
+func TestALengthPastTheCapIsRefusedBeforeItsBodyComes(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, storetest.SQLite(t))
+	never, _ := io.Pipe()
+	r := s.request("POST /api/runs", never)
+	r.ContentLength = maxBody + 1
+	if reply, text := s.send(r); reply.StatusCode != http.StatusRequestEntityTooLarge {
+		t.Errorf("got %d: %s", reply.StatusCode, text)
+	}
+}
+
 func TestRunsOutliveTheServer(t *testing.T) {
 	t.Parallel()
 	database := storetest.SQLite(t)

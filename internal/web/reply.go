@@ -64,7 +64,6 @@ func problemOf(err error) *problem {
 
 func (s *Server) answer(e endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		status, body, err := e(r)
 		if err == nil {
 			err = write(w, status, body)

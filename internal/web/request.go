@@ -53,8 +53,8 @@ func readBody(r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBody {
 		return nil, tooLarge
 	}
-	text, err := io.ReadAll(r.Body)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+	text, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	if len(text) > maxBody {
 		return nil, tooLarge
 	} else if err != nil {
 		return nil, badRequest("the body could not be read: %v", err)
@@ -77,7 +77,7 @@ func parseBody[T any](text []byte) (body T, err error) {
 	case !ok || wrong.JSONPointer == "":
 		return body, badRequest("the body must be a JSON object")
 	case errors.Is(err, json.ErrUnknownName):
-		return body, badRequest("this route has no use for the field %q", wrong.JSONPointer.LastToken())
+		return body, badRequest("this route has no use for the field %.100q", wrong.JSONPointer.LastToken())
 	}
 	return body, badRequest("the field %q has the wrong type; see /api/openapi.json", wrong.JSONPointer.LastToken())
 }
@@ -108,7 +108,7 @@ func (p parameters) read(r *http.Request) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if p[name] == nil {
-			return badRequest("there is no parameter %q, only %s", name, strings.Join(slices.Sorted(maps.Keys(p)), ", "))
+			return badRequest("there is no parameter %.100q, only %s", name, strings.Join(slices.Sorted(maps.Keys(p)), ", "))
 		} else if len(query[name]) > 1 {
 			return badRequest("the parameter %s is given more than once", name)
 		} else if err := p[name](query.Get(name)); err != nil {
