@@ -11,7 +11,8 @@ import (
 // evaluates a term only after checking it.
 type checker struct {
 	machine
-	theory *Theory
+	theory    *Theory
+	rejecting bool // no refusal will be shown
 
 	// While a block is being admitted:
 	block   []*rule
@@ -198,6 +199,9 @@ func (c *checker) unknownName(t *term) refusal {
 	failure := c.illTyped(t, "Nothing named `%s` is defined before this.", t.tag.name)
 	if c.block != nil {
 		failure.Code, failure.Hint = "order", orderHint
+	}
+	if c.rejecting {
+		return failure
 	}
 	var names []string
 	for name, s := range c.theory.symbols {

@@ -234,6 +234,7 @@ func (c *checker) evaluate(t *term, options Options) {
 }
 
 func (c *checker) reject(t *term) {
+	c.rejecting = true
 	switch failed := attempt(func() { c.synthesise(t, env{}) }); {
 	case failed == nil:
 		panic(refuse("not-rejected", t.span, "This term should be rejected, but it checks."))

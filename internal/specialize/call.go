@@ -17,6 +17,7 @@ type unit struct {
 	tests  int    // the unknown tests passed on the way to it
 
 	open, reentered bool
+	nested          bool // it is called within another of the same function
 }
 
 type calls struct {
@@ -42,6 +43,7 @@ type variants struct {
 
 const (
 	maxVariants = 8
+	maxGrowth   = 16     // in unknowns, from the arguments of a recursive call to its result
 	maxDepth    = 50_000 // of open units, each of which takes a few frames of Go's stack
 )
 
@@ -157,7 +159,7 @@ func (s *specializer) specialize(source *core.Func, u *unit, point string, whole
 		s.budget.Exhaust()
 	}
 	atPoint, ofFunc, made := s.atPoint[point], s.ofFunc[source], len(s.made)
-	s.atPoint[point], s.ofFunc[source] = u, u
+	s.atPoint[point], s.ofFunc[source], u.nested = u, u, ofFunc != nil
 	if u.result = s.results[u.key]; whole {
 		u.result = hole(source.Result)
 	}
@@ -209,6 +211,10 @@ func (s *specializer) attempt(source *core.Func, u *unit) bool {
 	}
 	assumed := u.result
 	u.result = e.merge(ends, core.Var(u.fn.Arity), assumed)
+	// A list that gains an unknown at each call would be handed back item by item through them all.
+	if u.nested && u.result != nil && countHoles(u.result) > countHoles(u.args)+maxGrowth {
+		u.result = hole(source.Result)
+	}
 	if u.reentered && u.result != nil { // what a hole is among is not assumed, so it has not been shown
 		u.result = s.fill(u.result, func(leaf *value) *value { return &value{t: leaf.t, atom: leaf.atom, size: 1} })
 	} else if u.reentered {
@@ -218,7 +224,7 @@ func (s *specializer) attempt(source *core.Func, u *unit) bool {
 		return false
 	}
 	if u.result != nil {
-		u.empty = len(body.Lets) == 0 && body.Result == nil && len(holes(nil, u.result, u.result)) == 0
+		u.empty = len(body.Lets) == 0 && body.Result == nil && countHoles(u.result) == 0
 		u.fn.Result = s.packedType(u.result)
 		e.pack(ends, u.result)
 	}

@@ -226,6 +226,8 @@ func holes(into []*value, shape, v *value) []*value {
 	return into
 }
 
+func countHoles(shape *value) int { return len(holes(nil, shape, shape)) }
+
 // fill returns shape with each hole and each unknown replaced, from the left, by what leaf gives for it.
 func (s *specializer) fill(shape *value, leaf func(*value) *value) *value {
 	if shape.known() {

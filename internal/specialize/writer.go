@@ -169,7 +169,7 @@ func (w *writer) pack(ends []ending, shape *value) {
 
 // unpack returns the value of that shape whose holes are in packed. Its unknowns become what outer gives for them.
 func (w *writer) unpack(packed core.Atom, shape *value, b *block, outer func(*value) *value) *value {
-	several := len(holes(nil, shape, shape)) > 1
+	several := countHoles(shape) > 1
 	b.packed, b.unpacked = packed, nil
 	return w.fill(shape, func(leaf *value) *value {
 		if !leaf.isHole() {

@@ -53,7 +53,7 @@ func (g *generator) enumerate(types []*core.Type, weight int, before []Value, yi
 			continue
 		}
 		if !g.values(types[0], own, func(v Value) bool {
-			return g.enumerate(types[1:], weight-own, append(slices.Clip(before), v), yield)
+			return g.enumerate(types[1:], weight-own, append(before, v), yield)
 		}) {
 			return false
 		}
@@ -102,6 +102,14 @@ func (g *generator) values(t *core.Type, weight int, yield func(Value) bool) boo
 
 func pick[T any](g *generator, from []T) T { return from[g.random.IntN(len(from))] }
 
+func pickEither[T any](g *generator, first, second []T) T {
+	i := g.random.IntN(len(first) + len(second))
+	if i < len(first) {
+		return first[i]
+	}
+	return second[i-len(first)]
+}
+
 // draw returns a random value with about so many constructors that have fields.
 func (g *generator) draw(t *core.Type, size int) Value {
 	switch {
@@ -149,7 +157,7 @@ func (g *generator) drawCase(t *core.Type, size int) Value {
 			recursive++
 		}
 	}
-	v := Value{Number: int64(tag)}
+	v := Value{Number: int64(tag), Parts: make([]Value, 0, len(fields))}
 	for _, f := range fields {
 		share := size
 		switch {
@@ -171,7 +179,7 @@ func (g *generator) integer(size int) int64 {
 	case choice < 8 && len(g.drawn) > 0:
 		return nudged(pick(g, g.drawn), nudge)
 	case choice < 10 && len(g.ints) > 0:
-		a, b := pick(g, g.ints), pick(g, slices.Concat(g.ints, g.drawn))
+		a, b := pick(g, g.ints), pickEither(g, g.ints, g.drawn)
 		if b != 0 && max(a, -a, b, -b) < math.MaxInt32 && min(a, b) > math.MinInt32 {
 			return pick(g, []int64{a + b, a - b, a * b, a / b, -a}) + nudge
 		}
@@ -213,13 +221,13 @@ func (g *generator) char() byte {
 }
 
 func (g *generator) text(size int) string {
-	known := slices.Concat(g.texts, g.said)
+	known := func() string { return pickEither(g, g.texts, g.said) }
 	switch choice := g.random.IntN(8); {
-	case len(known) == 0:
+	case len(g.texts)+len(g.said) == 0:
 	case choice < 4:
-		return pick(g, known)
+		return known()
 	case choice == 4:
-		return pick(g, []string{"", pick(g, known), string(rune(g.char() % 128))}) + pick(g, known) + pick(g, []string{"", "a"})
+		return pick(g, []string{"", known(), string(rune(g.char() % 128))}) + known() + pick(g, []string{"", "a"})
 	}
 	text := make([]byte, g.random.IntN(max(0, size)+3))
 	for i := range text {

@@ -27,6 +27,9 @@ const (
 // that is to be a choice.
 func (p *Prover) learn(law Law, byChoice bool) {
 	f := &fact{statement: p.renamed(*law.Statement), proof: logic.Text(law.Name).Write}
+	for _, t := range subterms(f.Claim.Left, f.Claim.Right) {
+		p.cited[t.Symbol] = true
+	}
 	r := p.rewriter(nil)
 	left, right := r.operands(f.Claim.Left), r.normal(f.Claim.Right)
 	f = p.restate(f, func(c chain) chain { return left.reversed().then(c).then(right) })

@@ -58,7 +58,7 @@ func (p *Prover) within(c chain, i int, inner chain) chain {
 }
 
 // maxDepth bounds the rewriter's recursion, which a set of facts can send round in a circle.
-const maxDepth = 400
+const maxDepth = 1_600
 
 // A rewriter puts terms in normal form, under some facts.
 //
@@ -193,8 +193,7 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 		if !f.Anonymous {
 			c, stuck = r.resolve(body)
 		}
-		// No split would ever free it from a recursive call, so it is opened up for hypotheses to match what is inside.
-		if stuck == nil || f.Kind == logic.Defined && stuck.IsCall() && stuck.Sort.Recursive {
+		if stuck == nil || r.opens(f, stuck) {
 			return stay(t).then(c), true
 		}
 		r.blocker[t] = stuck
@@ -213,6 +212,16 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 		}
 	}
 	return chain{}, false
+}
+
+// longBody is the size from which going through a function's tests again after each split costs too much.
+const longBody = 100
+
+// opens reports whether to unfold a call of f although it is stuck. No split would ever free it from a recursive call,
+// and hypotheses can match that only if it shows.
+func (r *rewriter) opens(f *logic.Symbol, stuck *term) bool {
+	return f.Kind == logic.Defined && stuck.IsCall() &&
+		(stuck.Sort.Recursive || stuck.Sort == r.Bool && f.Bodies[0].Size > longBody && !r.cited[f])
 }
 
 // resolve goes through the matches at the head of a body. It returns what one of them is stuck on, if any is.

@@ -46,6 +46,7 @@ type state struct {
 	blind       bool                      // testing is no guide, since the law itself fails it
 	laws        map[*logic.Symbol][]*fact // as rules, by the head of their left sides
 	bounds      []*fact                   // the laws about integers
+	cited       map[*logic.Symbol]bool    // by some law
 	lemmas      map[string]*lemma
 	met         []*lemma
 }
@@ -98,7 +99,7 @@ func (p *Prover) attempt(s *statement, budget int, work func()) {
 			columns: map[*term]*column{}, results: map[*term]*term{}, origins: map[*term]equation{},
 			numbers: numbersIn(*s),
 		},
-		work: budget, laws: map[*logic.Symbol][]*fact{}, lemmas: map[string]*lemma{},
+		work: budget, laws: map[*logic.Symbol][]*fact{}, lemmas: map[string]*lemma{}, cited: map[*logic.Symbol]bool{},
 	}
 	work()
 }
