@@ -92,7 +92,7 @@ func (g *game) deliver(m Message) Message {
 		u := g.units[m.To.Player]
 		u.senders[u.last()+1] = m.From
 		u.play(int32(m.To.Position), int32(m.Index), 0, g.steps)
-		m = Message{u.senders[u.items[u.last()].pointer], int(u.blockAt(u.last()).index), Handle{m.To.Player, int(u.last())}}
+		m = Message{u.senders[u.items.at(u.last()).pointer], int(u.blockAt(u.last()).index), Handle{m.To.Player, int(u.last())}}
 	}
 }
 

@@ -42,7 +42,7 @@ type opening struct {
 
 type parser struct {
 	*scanner
-	open    []opening
+	open    pile[opening]
 	current *tree // the application read so far
 }
 
@@ -52,7 +52,8 @@ func (p *parser) atName() bool {
 }
 
 func (p *parser) begin(mark string) {
-	p.open, p.current = append(p.open, opening{mark: mark, name: p.token, span: p.span, left: p.current}), nil
+	p.open.push(opening{mark: mark, name: p.token, span: p.span, left: p.current})
+	p.current = nil
 	p.next()
 }
 
@@ -88,7 +89,7 @@ func (p *parser) term() *tree {
 			p.expect("=")
 		case p.current == nil:
 			p.expected("a term")
-		case len(p.open) > 0:
+		case p.open.height > 0:
 			p.close()
 		default:
 			p.endLine()
@@ -99,7 +100,7 @@ func (p *parser) term() *tree {
 
 // close ends the innermost opening, whose term is complete.
 func (p *parser) close() {
-	top := &p.open[len(p.open)-1]
+	top := p.open.at(p.open.height - 1)
 	inner := p.current
 	switch top.mark {
 	case "=":
@@ -123,7 +124,8 @@ func (p *parser) close() {
 			inner = &tree{span: inner.span, left: inner, right: top.value}
 		}
 	}
-	p.current, p.open = apply(top.left, inner), p.open[:len(p.open)-1]
+	p.current = apply(top.left, inner)
+	p.open.height--
 }
 
 // resolve lists a tree's nodes in prefix order, with an index for each variable.

@@ -44,28 +44,28 @@ const stepsPerMove = 16
 // Trace returns the traversals that ONP or UNP makes of t.
 func (t *Term) Trace(ctx context.Context, engine Engine, options Options) (all []Traversal, err error) {
 	err = options.metered(ctx, func(steps *diag.Budget) error {
-		keep := func(length int, move func(int) Move) {
-			steps.Spend(length * stepsPerMove)
-			traversal := make(Traversal, length)
+		keep := func(height int32, move func(position int32) Move) {
+			steps.Spend(int(height-1) * stepsPerMove)
+			traversal := make(Traversal, height-1)
 			for i := range traversal {
-				traversal[i] = move(i)
+				traversal[i] = move(int32(i + 1))
 			}
 			all = append(all, traversal)
 		}
 		switch engine {
 		case UNP:
-			traverseUntyped(t.code, &output{steps: steps}, func(items []untypedItem) {
-				keep(len(items), func(i int) Move {
-					return Move{Token: t.token(items[i].token), Pointers: []int{int(items[i].env), int(items[i].arg)}}
+			traverseUntyped(t.code, &output{steps: steps}, func(items *pile[untypedItem]) {
+				keep(items.height, func(i int32) Move {
+					return Move{Token: t.token(items.at(i).token), Pointers: []int{int(items.at(i).env), int(items.at(i).arg)}}
 				})
 			})
 			return nil
 		case ONP:
 			form, err := t.longForm(nil, steps)
 			if err == nil {
-				form.traverse(&output{steps: steps}, func(items []item) {
-					keep(len(items), func(i int) Move {
-						return Move{letters(items[i].token), []int{int(items[i].pointer)}, items[i].external}
+				form.traverse(&output{steps: steps}, func(items *pile[item]) {
+					keep(items.height, func(i int32) Move {
+						return Move{letters(items.at(i).token), []int{int(items.at(i).pointer)}, items.at(i).external}
 					})
 				})
 			}

@@ -11,23 +11,24 @@ type untypedItem struct {
 }
 
 // traverseUntyped writes the normal form of code. It calls finished, if not nil, with each maximal traversal.
-func traverseUntyped(code []node, out *output, finished func([]untypedItem)) {
+func traverseUntyped(code []node, out *output, finished func(*pile[untypedItem])) {
 	type branch struct{ application, length, depth int32 }
 	var branches []branch
-	history := make([]untypedItem, 1, 64)
+	history := new(pile[untypedItem])
+	history.push(untypedItem{})
 	operandOf := func(application, arg, depth int32) untypedItem {
-		return untypedItem{code[history[application].token].operand(), history[application].env, arg, depth}
+		return untypedItem{code[history.at(application).token].operand(), history.at(application).env, arg, depth}
 	}
 	for item := (untypedItem{}); ; {
 		out.steps.Spend(1)
-		here, n := int32(len(history)), code[item.token]
-		history = append(history, item)
+		here, n := history.height, code[item.token]
+		history.push(item)
 		switch {
 		case n.isApplication():
 			item.token, item.arg = item.token+1, here
 			continue
 		case n == abstraction && item.arg != 0:
-			item.token, item.env, item.arg = item.token+1, here, history[item.arg].arg
+			item.token, item.env, item.arg = item.token+1, here, history.at(item.arg).arg
 			continue
 		case n == abstraction:
 			out.repeat(abstraction, 1)
@@ -36,9 +37,9 @@ func traverseUntyped(code []node, out *output, finished func([]untypedItem)) {
 		}
 
 		out.steps.Spend(int(n) / 8)
-		binder := history[item.env]
+		binder := history.at(item.env)
 		for range n {
-			binder = history[binder.env]
+			binder = history.at(binder.env)
 		}
 		if binder.arg != 0 {
 			item = operandOf(binder.arg, item.arg, item.base)
@@ -47,19 +48,19 @@ func traverseUntyped(code []node, out *output, finished func([]untypedItem)) {
 
 		// Nothing supplies this variable, so it belongs to the normal form, and each argument starts a branch.
 		before := len(branches)
-		for waiting := item.arg; waiting != 0; waiting = history[waiting].arg {
+		for waiting := item.arg; waiting != 0; waiting = history.at(waiting).arg {
 			branches = append(branches, branch{waiting, here + 1, item.base})
 		}
 		slices.Reverse(branches[before:])
 		out.head(item.base-1-binder.base, len(branches)-before)
 		if item.arg == 0 && finished != nil {
-			finished(history[1:])
+			finished(history)
 		}
 		if len(branches) == 0 {
 			return
 		}
 		next := branches[len(branches)-1]
-		branches, history = branches[:len(branches)-1], history[:next.length]
+		branches, history.height = branches[:len(branches)-1], next.length
 		item = operandOf(next.application, 0, next.depth)
 	}
 }

@@ -41,35 +41,35 @@ func reserved(text string, startsLine bool) bool {
 
 var marks = []string{":>", "<:", "~>", "=>", "->", "(", ")", "[", "]", ",", ".", ":", "="}
 
-func lex(file *diag.File) []token {
-	text := file.Text
-	if len(text) > MaxFile {
-		panic(refuse("syntax", diag.Span{File: file}, "This file is larger than the limit of %d MiB.", MaxFile>>20))
+// A lexer gives the tokens of a file one at a time.
+type lexer struct {
+	file *diag.File
+	end  int // of the last token
+}
+
+func (l *lexer) token() token {
+	text, at := l.file.Text, l.end
+	for {
+		if at = len(text) - len(strings.TrimLeft(text[at:], " \t\r\n")); !strings.HasPrefix(text[at:], "--") {
+			break
+		}
+		at += prefixLength(text[at:], func(r rune) bool { return r != '\n' })
 	}
-	var tokens []token
-	for at, previous := 0, -1; ; {
-		at = len(text) - len(strings.TrimLeft(text[at:], " \t\r\n"))
-		if strings.HasPrefix(text[at:], "--") {
-			at += prefixLength(text[at:], func(r rune) bool { return r != '\n' })
-			continue
-		}
-		if at == len(text) {
-			return append(tokens, token{kind: endOfFile, start: int32(max(previous, 0))})
-		}
-		kind, length := scan(text[at:])
-		if length == 0 {
-			r, size := utf8.DecodeRuneInString(text[at:])
-			here := diag.Span{File: file, Start: int32(at), End: int32(at + size)}
-			panic(refuse("syntax", here, "Nothing that a theory can say begins with %q like this.", r))
-		}
-		next := token{kind, at == previous, int32(at), text[at : at+length]}
-		if kind == word && reserved(next.text, at == 0 || text[at-1] == '\n') && (at == 0 || text[at-1] != '.') {
-			next.kind = keyword
-		}
-		tokens = append(tokens, next)
-		at += length
-		previous = at
+	if at == len(text) {
+		return token{kind: endOfFile, start: int32(l.end)}
 	}
+	kind, length := scan(text[at:])
+	if length == 0 {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		here := diag.Span{File: l.file, Start: int32(at), End: int32(at + size)}
+		panic(refuse("syntax", here, "Nothing that a theory can say begins with %q like this.", r))
+	}
+	next := token{kind, at == l.end && at > 0, int32(at), text[at : at+length]}
+	if kind == word && reserved(next.text, at == 0 || text[at-1] == '\n') && (at == 0 || text[at-1] != '.') {
+		next.kind = keyword
+	}
+	l.end = at + length
+	return next
 }
 
 // scan returns the token that text begins with. Its length is zero if there is none.

@@ -3,6 +3,7 @@ package theory
 import (
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,10 +12,10 @@ import (
 
 // A parser reads one item at a time, since what a name means depends on the items before it.
 type parser struct {
-	theory  *Theory
-	file    *diag.File
-	tokens  []token
-	next    int
+	theory *Theory
+	lexer
+	tokens  []token // that have been looked at, and not taken
+	last    token   // taken
 	nesting int
 
 	used   []bool           // of each variable in scope, outermost first
@@ -23,16 +24,25 @@ type parser struct {
 }
 
 func newParser(th *Theory, file *diag.File) *parser {
-	return &parser{theory: th, file: file, tokens: lex(file), levels: map[string][]int{}}
+	if len(file.Text) > MaxFile {
+		panic(refuse("syntax", diag.Span{File: file}, "This file is larger than the limit of %d MiB.", MaxFile>>20))
+	}
+	return &parser{theory: th, lexer: lexer{file: file}, levels: map[string][]int{}}
 }
 
 func (p *parser) peek() token { return p.ahead(0) }
 
-func (p *parser) ahead(n int) token { return p.tokens[min(p.next+n, len(p.tokens)-1)] }
+func (p *parser) ahead(n int) token {
+	for len(p.tokens) <= n {
+		p.tokens = append(p.tokens, p.token())
+	}
+	return p.tokens[n]
+}
 
 func (p *parser) take() token {
-	p.next++
-	return p.tokens[p.next-1]
+	p.last = p.peek()
+	p.tokens = slices.Delete(p.tokens, 0, 1)
+	return p.last
 }
 
 func (t token) is(text string) bool { return t.text == text && (t.kind == mark || t.kind == keyword) }
@@ -41,7 +51,7 @@ func (p *parser) accept(text string) bool {
 	if !p.peek().is(text) {
 		return false
 	}
-	p.next++
+	p.take()
 	return true
 }
 
@@ -71,7 +81,7 @@ func (p *parser) span(t token) diag.Span {
 }
 
 // since returns the span from first to the last token read.
-func (p *parser) since(first token) diag.Span { return p.span(first).To(p.span(p.tokens[p.next-1])) }
+func (p *parser) since(first token) diag.Span { return p.span(first).To(p.span(p.last)) }
 
 // list reads the items between two brackets, if the opening one touches what came before.
 func (p *parser) list(opening, closing string, item func()) {
@@ -130,7 +140,9 @@ func (p *parser) term() *term {
 	var t *term
 	if first.is("(") && p.ahead(1).kind == word && p.ahead(2).is(":") {
 		binder := p.ahead(1)
-		p.next += 3
+		for range 3 {
+			p.take()
+		}
 		typ := p.term()
 		p.expect(")")
 		if p.accept("->") {
@@ -192,7 +204,7 @@ func (p *parser) arguments() (args []*term) {
 		for i := range names {
 			names[i] = p.take().text
 		}
-		p.next++
+		p.take()
 		args = append(args, p.under(names, p.term))
 	})
 	return args

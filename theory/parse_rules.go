@@ -41,7 +41,7 @@ func (p *parser) block(keyword string) []*rule {
 	case "check":
 		rules := []*rule{p.checkRule()}
 		for rules[0].kind == former && p.peek().is("check") && p.ahead(1).text == rules[0].tag.name {
-			p.next++
+			p.take()
 			rules = append(rules, p.checkRule())
 		}
 		return rules

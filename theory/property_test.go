@@ -154,7 +154,7 @@ func (g *generator) elimination(t *simple, depth int) string {
 
 // forTerms calls property with random closed computations. It may decline up to half of them.
 func forTerms(t *testing.T, depth, lies int, property func(c *checker, random *rand.Rand, e *term) (tried bool)) {
-	th, tried := load(t, Standard), 0
+	th, tried := load(t, standard), 0
 	for seed := range *seeds {
 		g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 7)), lies: lies}
 		text := g.target(g.typ(2), depth)

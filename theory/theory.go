@@ -6,6 +6,9 @@
 // evaluator (eval.go) takes its fuel from types, so it halts even on terms that make no sense. Its specification is
 // the slow normaliser in develop.go, which only substitutes.
 //
+// A proof rests on those files, on convert.go, positive.go and the data in term.go and value.go, on the parser, and for
+// integers on primitive.go and linear.go. Nothing in develop.go, quote.go or print.go can make a term check.
+//
 // The design follows Conor McBride's potato. docs/theory.md describes the notation.
 package theory
 
@@ -18,11 +21,8 @@ import (
 	"github.com/tarry/tarry/internal/diag"
 )
 
-// Standard is the text of the built-in theory: Pi, Sigma, Empty, Bool, Nat, List, Id and W. A theory file that
-// begins with "import standard" extends it.
-//
 //go:embed standard.theory
-var Standard string
+var standard string
 
 //go:embed arithmetic.theory
 var arithmetic string
@@ -49,7 +49,8 @@ type Options struct {
 	impredicative bool // see machine
 }
 
-// A Theory holds rules and definitions. The zero value is the empty theory. It is not safe for use by several
+// A Theory holds rules and definitions. The zero value is the empty theory; the rules "import standard" give it Pi,
+// Sigma, Empty, Bool, Nat, List, Id and W. It is not safe for use by several
 // goroutines.
 type Theory struct {
 	symbols map[string]*symbol
@@ -184,7 +185,7 @@ func (th *Theory) include(ctx context.Context, p *parser, name token) {
 	if len(th.symbols) > 0 {
 		panic(refuse("order", p.span(name), "An import must be the first item of the first file."))
 	}
-	th.read(ctx, diag.NewFile("standard.theory", Standard), builtIn, Options{Steps: DefaultSteps})
+	th.read(ctx, diag.NewFile("standard.theory", standard), builtIn, Options{Steps: DefaultSteps})
 	if name.text == "arithmetic" {
 		th.read(ctx, diag.NewFile("arithmetic.theory", arithmetic), builtIn, Options{Steps: DefaultSteps})
 	}

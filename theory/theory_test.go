@@ -98,7 +98,7 @@ func TestRefused(t *testing.T) {
 }
 
 func TestRefusedBlockLeavesNothing(t *testing.T) {
-	th := load(t, Standard)
+	th := load(t, standard)
 	for _, bad := range []string{"check type :> D check D :> d(f : D -> D)", "elim Nat.spin <: Empty beta zero ~> self.spin"} {
 		if th.AddRules(t.Context(), "bad", bad, Options{}) == nil {
 			t.Fatal("accepted", bad)
@@ -110,7 +110,7 @@ func TestRefusedBlockLeavesNothing(t *testing.T) {
 }
 
 func TestRawDefinitionsProveNothing(t *testing.T) {
-	th := load(t, Standard)
+	th := load(t, standard)
 	if err := th.AddTerms(t.Context(), "raw", "def lie : Empty = 0", Options{Raw: true}); err != nil {
 		t.Fatal(err)
 	}
@@ -139,7 +139,7 @@ func TestOmegasAreRejectedAndHalt(t *testing.T) {
 	} {
 		omegas = append(omegas, "(fun x => x x : "+typ+") (fun x => x x)")
 	}
-	th := load(t, Standard)
+	th := load(t, standard)
 	for _, omega := range omegas {
 		if err := th.AddTerms(t.Context(), "omega", "reject "+omega, Options{Steps: noBudget}); err != nil {
 			t.Errorf("%s: %v", omega, err)
@@ -156,15 +156,15 @@ func TestOmegasAreRejectedAndHalt(t *testing.T) {
 
 func TestParadox(t *testing.T) {
 	paradox := readFile(t, "paradox.terms")
-	if err := load(t, Standard).AddTerms(t.Context(), "paradox", paradox, Options{}); codeOf(err) != "ill-typed" {
+	if err := load(t, standard).AddTerms(t.Context(), "paradox", paradox, Options{}); codeOf(err) != "ill-typed" {
 		t.Errorf("checked: %v", err)
 	}
 	raw := Options{Raw: true, Steps: noBudget}
-	if err := load(t, Standard).AddTerms(t.Context(), "paradox", paradox+"eval absurdity", raw); err != nil {
+	if err := load(t, standard).AddTerms(t.Context(), "paradox", paradox+"eval absurdity", raw); err != nil {
 		t.Errorf("raw: %v", err)
 	}
 	// The control: it is the level tests that reject it, and that stop it.
-	th, lax := load(t, Standard), Options{Steps: 300_000, impredicative: true}
+	th, lax := load(t, standard), Options{Steps: 300_000, impredicative: true}
 	if err := th.AddTerms(t.Context(), "paradox", paradox, lax); err != nil {
 		t.Fatalf("with U0 : U0: %v", err)
 	}

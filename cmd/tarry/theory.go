@@ -58,7 +58,7 @@ func (t *theoryCommand) check(ctx context.Context, paths []string) error {
 	}
 	var th theory.Theory
 	if !slices.ContainsFunc(paths, isTheoryFile) {
-		if err := th.AddRules(ctx, "standard.theory", theory.Standard, theory.Options{}); err != nil {
+		if err := th.AddRules(ctx, "standard.theory", "import standard", theory.Options{}); err != nil {
 			return err
 		}
 	}
