@@ -29,6 +29,7 @@ var suites = []suite{
 	{"theory", theorySuite},
 	{"specialize", specializeSuite},
 	{"lambda", lambdaSuite},
+	{"toolkits", toolkitsSuite},
 	{"durable", durableSuite},
 	{"verify", verifySuite},
 	{"large", largeStateSuite},

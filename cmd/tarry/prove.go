@@ -145,7 +145,7 @@ func (p *proveCommand) describe(r *prove.Result) {
 			say("It has no proof, because %s.", strings.TrimSuffix(r.Reason, "."))
 		}
 		if len(r.Opaque) > 0 {
-			say("The prover cannot see into `%s`: its recursion is not on the parts of one argument, or it is too large.",
+			say("The prover cannot see into `%s`: its recursion neither takes one argument apart nor counts, or it is too large.",
 				strings.Join(r.Opaque, "` or `"))
 		}
 		if r.Stuck != "" && !r.Tested {

@@ -61,6 +61,20 @@ func (p *Prover) unrolling(g goal, calls []*term, next tactic) proof {
 	return bridge(left, right, next(g.claiming(left.to, right.to)))
 }
 
+// byUnrolling tries each call in the claim, unless one has been unrolled already.
+func (p *Prover) byUnrolling(g goal) proof {
+	if g.unrolled {
+		return nil
+	}
+	g.unrolled = true
+	for _, call := range countingCalls(g.claim) {
+		if found := p.unrolling(g, []*term{call}, func(g goal) proof { return p.solve(g, 0) }); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
 // inductOnMeasure proves s by induction on the measure of a call in it. The hypotheses follow the function's own calls.
 func (p *Prover) inductOnMeasure(s statement, call *term, depth int) proof {
 	p.level++

@@ -1,10 +1,11 @@
 // Package search looks for proofs. Nothing in it is trusted: what it finds is a term for the kernel to check.
 //
 // A goal is first simplified (simplify.go): its facts and its claim are rewritten to normal form (rewrite.go),
-// equal constructors are taken apart, and linear arithmetic is tried (arithmetic.go). Whatever is finite and in the
+// equal constructors are taken apart, and arithmetic is tried (arithmetic.go, product.go). Whatever is finite and in the
 // way is split on. Only then is there a choice of move: rewrite by an induction hypothesis, either way; split a
-// variable; or prove a closed lemma by induction (lemma.go, schemes.go), after generalising it and dropping facts as far as
-// testing allows (sample.go). The search deepens by how many inductions lie one within another.
+// variable; or prove a closed lemma by induction (lemma.go, schemes.go, counting.go), after generalising it and
+// dropping facts as far as testing allows (sample.go, invariant.go). The search deepens by how many inductions lie one
+// within another.
 //
 // Each step builds its part of the proof as a closure, so only the proof that is found is ever written out.
 package search
@@ -242,15 +243,8 @@ func (p *Prover) solve(g goal, depth int) proof {
 				return found
 			}
 		}
-		for _, call := range countingCalls(g.claim) {
-			if g.unrolled {
-				break
-			}
-			once := g
-			once.unrolled = true
-			if found := p.unrolling(once, []*term{call}, func(g goal) proof { return p.solve(g, 0) }); found != nil {
-				return found
-			}
+		if found := p.byUnrolling(g); found != nil {
+			return found
 		}
 		if left, right := g.claim.Left, g.claim.Right; left.IsCall() && left.Symbol == right.Symbol && !isArithmetic(left) {
 			if found := p.congruence(g, func(g goal) proof { return p.solve(g, 0) }); found != nil {
