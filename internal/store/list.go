@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -143,7 +142,7 @@ func (s *Store) Prune(ctx context.Context, namespace string, f Filter) (pruned i
 			return pruned, err
 		}
 		if len(page) == 0 {
-			return pruned, s.write(func(q *session) error { return prunePrograms(q, namespace) })
+			return pruned, s.prunePrograms(ctx, namespace)
 		}
 		var gone int
 		if err := s.write(func(q *session) (err error) { gone, err = pruneRuns(q, page); return err }); err != nil {
@@ -175,21 +174,36 @@ func pruneRuns(q *session, runs []Run) (int, error) {
 	return len(gone), nil
 }
 
-// prunePrograms locks the programs before it looks for their runs, and so sees any run that was being started.
-func prunePrograms(q *session, namespace string) error {
-	digests, err := collect(q, scanOne[[]byte],
-		`SELECT digest FROM tarry_program WHERE namespace = $1 AND digest NOT IN (`+usedPrograms+`)
-		/*pg FOR UPDATE SKIP LOCKED*/`, namespace)
-	if err != nil || len(digests) == 0 {
+// prunePrograms looks first with no lock, since that reads every run. Then it locks the programs before it looks again,
+// and so sees any run that was being started.
+func (s *Store) prunePrograms(ctx context.Context, namespace string) error {
+	unused, err := query(ctx, s, scanOne[[]byte],
+		`SELECT digest FROM tarry_program WHERE namespace = $1 EXCEPT SELECT * FROM (`+usedPrograms+`) AS used`, namespace)
+	if err != nil || len(unused) == 0 {
 		return err
 	}
-	used, err := collect(q, scanOne[[]byte], usedPrograms, namespace)
-	for _, digest := range digests {
-		if !slices.ContainsFunc(used, func(other []byte) bool { return bytes.Equal(digest, other) }) {
-			q.exec(`DELETE FROM tarry_program /*USING*/ WHERE namespace = $1 AND digest = $2`, namespace, digest)
+	return s.write(func(q *session) error {
+		doomed := map[string]bool{}
+		note := func(free bool) func(scanner) error {
+			return func(row scanner) error {
+				digest, err := scanOne[[]byte](row)
+				doomed[string(digest)] = free
+				return err
+			}
 		}
-	}
-	return err
+		for _, digest := range unused {
+			q.ask(note(true), `SELECT digest FROM tarry_program /*,*/ WHERE namespace = $1 AND digest = $2
+				/*pg FOR UPDATE OF tarry_program SKIP LOCKED*/`, namespace, digest)
+		}
+		q.ask(note(false), usedPrograms, namespace)
+		err := q.flush()
+		for _, digest := range unused {
+			if doomed[string(digest)] {
+				q.exec(`DELETE FROM tarry_program /*USING*/ WHERE namespace = $1 AND digest = $2`, namespace, digest)
+			}
+		}
+		return err
+	})
 }
 
 const usedPrograms = `SELECT program FROM tarry_run WHERE namespace = $1

@@ -1,8 +1,8 @@
 package store
 
 import (
-	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,20 +79,19 @@ func TestACommitOutlivesItsConnection(t *testing.T) {
 	schema := name[strings.LastIndex(name, "tarry_test_"):][:len("tarry_test_")+26]
 	s, db := openStore(t, name+"&application_name="+schema), openDB(t, name)
 	r := claimNew(worker(t, s), "a")
-	ctx, stop := context.WithCancel(t.Context())
-	cut := make(chan struct{})
-	go func() {
-		defer close(cut)
-		for ; ctx.Err() == nil; time.Sleep(25 * time.Millisecond) {
+	const cuts = 12
+	commits := 0
+	for range cuts {
+		var cut atomic.Bool
+		go func() {
 			must(db.Exec(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1`, schema))
+			cut.Store(true)
+		}()
+		for last := false; !last; commits++ {
+			last = cut.Load()
+			check(t, s.Commit(r, running(event("e"))))
 		}
-	}()
-	const commits = 300
-	for range commits {
-		check(t, s.Commit(r, running(event("e"))))
 	}
-	stop()
-	<-cut
 	var written int
 	check(t, db.QueryRow(`SELECT seq FROM tarry_run`).Scan(&written))
 	want(t, "commits", written, commits)

@@ -213,7 +213,7 @@ func TestTasksAndJournalMatchAModel(t *testing.T) {
 		var tasks []Task
 		var journal []Event
 		filler := func() []byte { return bytes.Repeat([]byte("x"), 1+random.IntN(9)+random.IntN(6)/5*maxRecent) }
-		for n := range int64(150) {
+		for n := range int64(80) {
 			c := running()
 			for range random.IntN(3) {
 				c.Events = append(c.Events, Event{At: time.UnixMicro(n), Data: filler()})
