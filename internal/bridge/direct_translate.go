@@ -155,7 +155,7 @@ func (t *translator) inline(f *core.Func, arguments []*value, to *exit) {
 		}
 		break
 	}
-	if f.Memo || f.Body == nil || t.tired() {
+	if f.Memo || t.tired() {
 		t.abandon()
 		return
 	}

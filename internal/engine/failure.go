@@ -107,13 +107,11 @@ func sourceFiles(p *core.Program) map[string]*diag.File {
 	}
 	for _, f := range p.Funcs {
 		note(f.Span)
-		if f.Body != nil {
-			f.Body.Walk(func(e core.Expr) {
-				for at := core.PlaceOf(e); at != nil; at = at.Caller {
-					note(at.Span)
-				}
-			})
-		}
+		f.Body.Walk(func(e core.Expr) {
+			for at := core.PlaceOf(e); at != nil; at = at.Caller {
+				note(at.Span)
+			}
+		})
 	}
 	return files
 }

@@ -22,7 +22,7 @@ func requests(p *core.Program, entries ...*core.Func) (found []*core.Request) {
 	var queue []*core.Func
 	seen, needed := make([]bool, len(p.Funcs)), make([]bool, len(p.Externals))
 	reach := func(f *core.Func) {
-		if !seen[f.ID] && f.Body != nil {
+		if !seen[f.ID] {
 			seen[f.ID] = true
 			queue = append(queue, f)
 		}

@@ -199,6 +199,8 @@ func (a *analysis) surveyGroup(index int, members []*core.Func) {
 			switch e := e.(type) {
 			case *core.If, *core.Match, *core.Try:
 				size += branchSize
+			case *core.Construct: // an array may have any number of items
+				size, a.operations = size+len(e.Args)/16, a.operations+len(e.Args)/16
 			case *core.Raise:
 				shared.raises = true
 			case *core.Primitive:

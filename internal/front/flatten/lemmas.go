@@ -72,9 +72,10 @@ type Notation []string
 func (r *lawRoots) describe(laws *Laws) {
 	laws.Equalities, laws.Orders = map[*core.Func]*core.Type{}, map[*core.Func]*core.Type{}
 	for d, fn := range r.derived {
-		if d.job == equality {
+		switch d.job {
+		case equality:
 			laws.Equalities[fn] = d.of
-		} else if d.job == totalOrder {
+		case totalOrder:
 			laws.Orders[fn] = d.of
 		}
 	}

@@ -136,9 +136,6 @@ const maxInstructions = math.MaxInt32 / Size
 func Compile(p *core.Program) (*Program, error) {
 	c := newCompiler(p)
 	for _, f := range p.Funcs {
-		if f.Body == nil {
-			return nil, fmt.Errorf("the function %s has no body to run", f.Name)
-		}
 		c.function(f)
 		if len(c.Code) > maxInstructions {
 			return nil, fmt.Errorf("the program is too large: it needs more than %d instructions", maxInstructions)
