@@ -125,14 +125,16 @@ module Ordered = struct
 end
 [@@private]
 
-(** Maps whose keys have the type [Ord.t], and are ordered by [Ord.compare]. A function argument is called on the
-    entries in order of key. *)
-module Make (Ord : sig
+(** What [Make] needs of its argument. *)
+module type OrderedType = sig
   type t
 
   val compare : t -> t -> int
-end) =
-struct
+end
+
+(** Maps whose keys have the type [Ord.t], and are ordered by [Ord.compare]. A function argument is called on the
+    entries in order of key. *)
+module Make (Ord : OrderedType) = struct
   type key = Ord.t
   type 'a t [@@builtin "map"]
 

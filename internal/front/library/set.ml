@@ -2,14 +2,12 @@
 
 module Ordered = Map.Ordered [@@private]
 
+(** What [Make] needs of its argument. *)
+module type OrderedType = Map.OrderedType
+
 (** Sets whose elements have the type [Ord.t], and are ordered by [Ord.compare]. A function argument is called on
     the elements in that order. *)
-module Make (Ord : sig
-  type t
-
-  val compare : t -> t -> int
-end) =
-struct
+module Make (Ord : OrderedType) = struct
   type elt = Ord.t
   type t [@@builtin "set"]
 

@@ -15,8 +15,9 @@ import (
 
 // A moduleType is a template, like a functor: its definition, and what the names in it meant there.
 type moduleType struct {
-	def   syntax.Signature
-	scope scope
+	def     syntax.Signature
+	scope   scope
+	library bool
 }
 
 // An ascription is a module that is being given a signature.
@@ -29,7 +30,7 @@ type ascription struct {
 
 // moduleType checks a definition against no module, which finds its mistakes and the names that it mentions.
 func (c *checker) moduleType(item *syntax.ModuleType) *symbol {
-	mentioned, template := new([]symbol), &moduleType{def: item.Signature}
+	mentioned, template := new([]symbol), &moduleType{def: item.Signature, library: c.library}
 	c.mentioned = mentioned
 	c.ascribe(&module{broken: true}, item.Span, item.Signature, "", new([]*typed.Group))
 	c.mentioned = nil
@@ -70,10 +71,15 @@ func (c *checker) specify(sig syntax.Signature, into *structure) {
 			into.broken = true
 			return
 		}
-		here := c.scope
-		c.scope = sym.template.scope
+		here, reported := c.scope, len(c.diagnostics)
+		c.scope = sym.template.scope.clone()
 		c.specify(sym.template.def, into)
 		c.scope = here
+		for _, d := range c.diagnostics[reported:] {
+			if sym.template.library { // the user cannot see its text
+				d.Span = sig.Span
+			}
+		}
 	case *syntax.SigWith:
 		narrowed := into.ascription.narrowed
 		for _, d := range sig.Types {

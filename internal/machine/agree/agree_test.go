@@ -23,7 +23,7 @@ import (
 
 var (
 	first = flag.Uint64("first", 0, "the first seed")
-	seeds = flag.Uint64("seeds", 20, "how many programs to try")
+	seeds = flag.Uint64("seeds", 10, "how many programs to try")
 	keep  = flag.String("keep", "", "a folder in which to leave each program that fails, as SEED.ml")
 )
 

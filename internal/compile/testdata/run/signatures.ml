@@ -42,7 +42,7 @@ end
 module type ORDERED = sig type t val compare : t -> t -> int end
 module type NAMED = sig include ORDERED val name : t -> string end
 module Number : NAMED with type t = int = struct include Int let name = string_of_int end
-module Words = (String : ORDERED with type t = string)
+module Words = (String : Set.OrderedType with type t = string)
 module Prices = Set.Make (Money)
 module Index = Map.Make (Words)
 let rec length : 'a. 'a list -> int = function [] -> 0 | _ :: rest -> 1 + length rest
