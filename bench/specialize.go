@@ -47,10 +47,10 @@ func specializeSuite(s settings) error {
 	if err != nil {
 		return err
 	}
-	printHeading("Rules", "Interpreted", "Specialised", "By hand", "Interpreted ÷ specialised", "Specialised ÷ by hand",
-		"Specialising")
+	printHeading("Rules", "Interpreted", "÷ specialised", "Interpreted, constant", "÷ specialised", "Specialised", "By hand",
+		"Specialised ÷ by hand", "Specialising")
 	for _, count := range []int{10, 100, 1000} {
-		decisions, took, err := threeWays(string(interpreter), randomDiscounts(count))
+		decisions, took, err := fourWays(string(interpreter), randomDiscounts(count))
 		if err != nil {
 			return err
 		}
@@ -59,17 +59,20 @@ func specializeSuite(s settings) error {
 			return err
 		}
 		ns := func(i int) string { return fmt.Sprintf("%.0f ns", t[i]) }
-		printRow(fmt.Sprint(count), ns(0), ns(1), ns(2), fmt.Sprintf("%.1f", t[0]/t[1]), fmt.Sprintf("%.2f", t[1]/t[2]),
+		ratio := func(i, j int) string { return fmt.Sprintf("%.2f", t[i]/t[j]) }
+		printRow(fmt.Sprint(count), ns(0), ratio(0, 2), ns(1), ratio(1, 2), ns(2), ns(3), ratio(2, 3),
 			took.Round(100*time.Microsecond).String())
 	}
 	return nil
 }
 
-func threeWays(interpreter string, set discountSet) (decisions []decision, specialising time.Duration, err error) {
+func fourWays(interpreter string, set discountSet) (decisions []decision, specialising time.Duration, err error) {
 	ctx := context.Background()
-	// The interpreter keeps its rules in a top-level value, so that it pays nothing to receive them at each call.
+	// The interpreter keeps its rules in a top-level value, so that it pays nothing to receive them at each call. Bind
+	// can itself unroll a loop over a short constant, so one entry finds its rules at run time, as a service would.
 	held := fmt.Sprintf("%s\nlet rules = Result.get_ok (Result.bind (Json.parse {|%s|}) Json.decode)\n"+
-		"let interpret order = main rules order", interpreter, set.data)
+		"let constant order = main rules order\n"+
+		"let shops = [| []; rules |]\nlet interpret order = main shops.(min order.items 1) order", interpreter, set.data)
 	general, err := tarry.Compile(ctx, "rules.ml", []byte(held), tarry.Options{Unbounded: true})
 	if err != nil {
 		return nil, 0, err
@@ -85,8 +88,8 @@ func threeWays(interpreter string, set discountSet) (decisions []decision, speci
 	}
 
 	order, want := basket{Country: "DE", Cents: 1_500_000, Items: 4}, 0
-	for i, program := range []*tarry.Program{general, residual, byHand} {
-		price, err := tarry.Bind[basket, int](program, [...]string{"interpret", "main", "main"}[i])
+	for i, program := range []*tarry.Program{general, general, residual, byHand} {
+		price, err := tarry.Bind[basket, int](program, [...]string{"interpret", "constant", "main", "main"}[i])
 		if err == nil && i == 0 {
 			want, err = price.Call(ctx, order)
 		}

@@ -98,7 +98,7 @@ func (m *machine) guess(a, b *value) (equal bool) {
 	}
 	taken, depth := m.allowed-m.left, m.depth
 	m.floor = max(1, m.left-taken/8)
-	attempt(func() { equal = m.sameCall(a.env.frame, b.env.frame) })
+	_ = attempt(func() { equal = m.sameCall(a.env.frame, b.env.frame) }) // a real limit is met again at the next poll
 	if m.floor, m.depth = 0, depth; !equal {
 		m.nextGuess = 2 * taken
 	}

@@ -16,6 +16,9 @@ import (
 // maxEffort is the most expressions and values that a translation looks at.
 const maxEffort = 4000
 
+// maxInstructions is where this code outgrows the processor's cache, and the machine's denser code is faster.
+const maxInstructions = 1000
+
 // Globals is a machine that has computed the program's top-level values.
 type Globals interface {
 	Heap() state.Heap
@@ -44,7 +47,7 @@ func NewDirect[In, Out any](
 		return slices.ContainsFunc(t.code, func(in instruction) bool { return in.opcode == wanted })
 	}
 	// Giving up repeats the calls of the host so far, which had better be rare.
-	if t.partial && has(callHost) {
+	if t.partial && has(callHost) || len(t.code) > maxInstructions {
 		return never
 	}
 	if !has(finish) || t.tired() || t.words.overflowed || t.frameTexts.overflowed || t.bases.overflowed {
