@@ -75,7 +75,7 @@ func librarySuite(s settings) error {
 		for _, peer := range large[1:] {
 			row = append(row, peer.String())
 		}
-		printRow(append(row, lead(large), fmt.Sprint(large[0].Peak>>20), fmt.Sprint(bestPeer(large).Peak>>20))...)
+		printRow(append(row, lead(large), fmt.Sprint(large[0].Peak/1e6), fmt.Sprint(bestPeer(large).Peak/1e6))...)
 	}
 	if !s.only.MatchString("JSON") {
 		return nil
