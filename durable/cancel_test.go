@@ -48,9 +48,12 @@ let main name =
 
 func TestCancelReachesAFiberThatLoopsOnTransactions(t *testing.T) {
 	inWorlds(t, func(t *testing.T, w *world) {
-		for name, body := range map[string]string{"writes": `Stm.modify (Stm.at v "") succ`, "reads": `ignore (Stm.get (Stm.at v ""))`} {
+		for name, body := range map[string]string{
+			"writes": `Stm.atomic (fun () -> Stm.modify (Stm.at v "") succ)`,
+			"reads":  `ignore (Stm.atomic (fun () -> Stm.get (Stm.at v "")))`,
+		} {
 			src := `let v = Stm.shared "v" 0
-let rec spin () = Stm.atomic (fun () -> ` + body + `); spin ()
+let rec spin () = (` + body + `); spin ()
 let main name : int = Flow.on_undo (fun () -> ignore (go ())); ignore (step name); spin ()`
 			run := w.start(src, name, name)
 			w.await(name)

@@ -460,3 +460,21 @@ let main n = let held = String.make 1_000_000 'x' in List.length (List.map child
 		t.Errorf("it was claimed %d times", claims)
 	}
 }
+
+func TestARunThatNeverWaitsHoldsOnlySoMuchOfItsJournal(t *testing.T) {
+	t.Parallel()
+	var saved time.Time
+	var batch, most int
+	options := serving(echo)
+	options.Hooks.Event = func(e durable.Event) {
+		if e.Run.Updated != saved {
+			saved, batch = e.Run.Updated, 0
+		}
+		batch++
+		most = max(most, batch)
+	}
+	program := compile(`let rec main n = if n = 0 then 0 else main (n - 1 + Flow.random 1)`)
+	if wantResult(t, must(open(t, newPath(t), options).Start(t.Context(), program, "a", 60_000)), 0); most > 30_000 {
+		t.Errorf("%d events were saved at once", most)
+	}
+}

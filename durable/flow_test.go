@@ -185,6 +185,9 @@ let main n = try deeper (n + 1) with Task_failed _ -> n`, "p", 0), "64")
 }
 
 func TestATreeOfRunsGrowsOnlySoLarge(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes 50,000 rows")
+	}
 	t.Parallel()
 	w := &world{t: t, database: newPath(t)}
 	w.reopen()

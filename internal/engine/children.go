@@ -48,7 +48,7 @@ func (c *census) admit(s *store.Store, root store.Key) bool {
 func childID(parent store.Run, wait string) string {
 	digest := sha256.Sum256([]byte(run.Key(parent.Nonce, wait)))
 	own := fmt.Sprintf("/%x", digest[:8])
-	return strings.ToValidUTF8(parent.ID[:min(len(parent.ID), MaxID-len(own))], "") + own
+	return strings.ToValidUTF8(parent.ID[:min(len(parent.ID), maxID-len(own))], "") + own
 }
 
 // tellChild adds to a checkpoint the start of a child run, or the request that it stop.

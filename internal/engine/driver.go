@@ -14,8 +14,8 @@ import (
 	"github.com/tarry/tarry/internal/store"
 )
 
-// MaxTakeovers is how many processes may take a run over, and die in turn with no progress made, before it is stuck.
-const MaxTakeovers = 5
+// maxTakeovers is how many processes may take a run over, and die in turn with no progress made, before it is stuck.
+const maxTakeovers = 5
 
 // A driver has one claimed run on a machine. It is that run's run.Keeper.
 type driver struct {
@@ -44,8 +44,8 @@ func (e *Engine) take(ctx context.Context, t *turn) (err error) {
 	if record.Snapshot == nil && d.has(run.Started) && d.has(run.Cancel, run.CancelNow) {
 		return d.end(&store.Checkpoint{State: store.Cancelled}, store.Event{Kind: run.Cancelled})
 	}
-	if record.Takeovers > MaxTakeovers {
-		return d.stick(fmt.Errorf("it was taken over %d times, and each process died before it moved on", MaxTakeovers))
+	if record.Takeovers > maxTakeovers {
+		return d.stick(fmt.Errorf("it was taken over %d times, and each process died before it moved on", maxTakeovers))
 	}
 	if d.grants, err = GrantsOf(record.Run); err == nil {
 		d.program, d.entry, err = e.entry(ctx, record.Program, record.Entry)

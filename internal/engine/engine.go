@@ -35,13 +35,13 @@ import (
 	"github.com/tarry/tarry/internal/store"
 )
 
-// MaxID is the most bytes in a run's ID or a namespace.
-const MaxID = 255
+// maxID is the most bytes in a run's ID or a namespace.
+const maxID = 255
 
 // Options say what an engine's runs may reach.
 type Options struct {
 	Namespace string
-	Lease     time.Duration // on PostgreSQL; zero means DefaultLease
+	Lease     time.Duration // on PostgreSQL; zero means 10 seconds
 
 	Find       run.Finder
 	HowToServe func(*core.External) string // the hint for an external that Find lacks
@@ -85,8 +85,8 @@ func CheckID(id string) error {
 	switch {
 	case id == "":
 		return errors.New("it is empty")
-	case len(id) > MaxID:
-		return fmt.Errorf("it is longer than the limit of %d bytes", MaxID)
+	case len(id) > maxID:
+		return fmt.Errorf("it is longer than the limit of %d bytes", maxID)
 	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
 		return fmt.Errorf("%q holds a control character, or is not UTF-8", id)
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// DefaultLease is how long a worker on PostgreSQL may be silent before its runs are taken over.
-	DefaultLease = 10 * time.Second
+	// defaultLease is how long a worker on PostgreSQL may be silent before its runs are taken over.
+	defaultLease = 10 * time.Second
 
 	// pollInterval is how soon whatever comes without news is noticed, such as the death of another process.
 	pollInterval = 200 * time.Millisecond
@@ -98,7 +98,7 @@ func (e *Engine) newScheduler(places int, logger *slog.Logger, p plan) (_ *Sched
 	return s, nil
 }
 
-func (s *Scheduler) term() time.Duration { return cmp.Or(s.engine.Lease, DefaultLease) }
+func (s *Scheduler) term() time.Duration { return cmp.Or(s.engine.Lease, defaultLease) }
 
 func (s *Scheduler) hear(news store.News) {
 	s.mu.Lock()

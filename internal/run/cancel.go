@@ -54,31 +54,27 @@ func (p *Process) unjam() error {
 	return nil
 }
 
-// maxDeaf is how long fibers may go from one shared transaction to the next while a cancel waits for its turn.
+// maxDeaf is how long fibers may be busy, with no wait, while a cancel waits for its turn.
 const maxDeaf = 100 * time.Millisecond
 
-// heed lets a cancel overtake such fibers, which leave no gap for events. It does so only after a step that is in the
-// journal, so that a replay can tell when it did.
-func (v *variables) heed(ctx context.Context) error {
-	if !v.transacted {
+// heed lets a cancel overtake such fibers, which leave no gap for events.
+func (r *Run) heed(ctx context.Context) error {
+	if time.Since(r.heard) < maxDeaf {
 		return nil
 	}
-	if v.transacted = false; time.Since(v.heard) < maxDeaf {
-		return nil
-	}
-	v.heard = time.Now()
+	r.heard = time.Now()
 	select {
-	case <-v.keeper.Mail():
-		if err := v.keeper.Deliver(ctx); err != nil {
+	case <-r.keeper.Mail():
+		if err := r.keeper.Deliver(ctx); err != nil {
 			return err
 		}
 	default:
 	}
-	if i := slices.IndexFunc(v.agenda.items, func(it *item) bool { return it.Kind == Cancel }); i >= 0 {
-		cancel := v.agenda.items[i]
-		v.agenda.remove(cancel)
+	if i := slices.IndexFunc(r.agenda.items, func(it *item) bool { return it.Kind == Cancel }); i >= 0 {
+		cancel := r.agenda.items[i]
+		r.agenda.remove(cancel)
 		cancel.Kind = CancelNow
-		v.post(cancel)
+		r.post(cancel)
 	}
 	return nil
 }

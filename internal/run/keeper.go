@@ -154,6 +154,19 @@ func (r *Run) checkpoint(ctx context.Context, t Transaction) error {
 	return nil
 }
 
+// A run that does not wait is saved all the same once its new events come to maxUnsaved, at eventSize and the data of each.
+const maxUnsaved, eventSize = 4 << 20, 160
+
+// catchUp does between two steps what a run that never waits would otherwise leave undone.
+func (r *Run) catchUp(ctx context.Context) error {
+	if r.unsaved > maxUnsaved && len(r.fibers.Ready()) > 0 {
+		if err := r.checkpoint(ctx, Transaction{}); err != nil {
+			return err
+		}
+	}
+	return r.heed(ctx)
+}
+
 // plan says whether the run has work to do, and whether it is let go.
 func (r *Run) plan(c *Checkpoint, busy, withholding, yielding bool) {
 	c.Idle = !busy && !withholding && len(r.fibers.Ready()) == 0 && r.agenda.due() == nil
@@ -184,8 +197,6 @@ type variables struct {
 	*Run
 	conflicts int          // since an attempt under locks last met none
 	footprint []fiber.Name // of the attempt that met the last of them
-
-	transacted bool // the step under way has recorded a read or a write
 }
 
 // Insist implements fiber.Fair.
@@ -204,7 +215,7 @@ func (v *variables) Fetch(ctx context.Context, name fiber.Name, reads []fiber.Re
 		return nil, 0, v.failed(err, reads, len(reads), name)
 	}
 	v.record(Event{Kind: Read, Name: name.Family, Key: name.Key, Data: value})
-	v.transacted = true
+	v.marked = true
 	return value, version, nil
 }
 
@@ -214,7 +225,7 @@ func (v *variables) Commit(ctx context.Context, reads []fiber.Read, writes []fib
 		written[i] = w.Name
 		v.record(Event{Kind: Wrote, Name: w.Name.Family, Key: w.Name.Key, Data: w.Value})
 	}
-	v.transacted = true
+	v.marked = true
 	return v.failed(v.checkpoint(ctx, Transaction{Reads: reads, Writes: writes}), reads, len(reads)+len(writes), written...)
 }
 
@@ -229,7 +240,7 @@ func (v *variables) failed(err error, reads []fiber.Read, recorded int, others .
 		for _, read := range reads {
 			v.footprint = append(v.footprint, read.Name)
 		}
-		v.conflicts, v.transacted = v.conflicts+1, false
+		v.conflicts, v.marked = v.conflicts+1, false
 	}
 	return err
 }

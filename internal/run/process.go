@@ -40,7 +40,11 @@ type Process struct {
 	recording bool
 	replaying bool
 	draw      func(kind string, bound int64) (int64, error) // reads the clock, or picks a number
-	stepped   func(context.Context) error                   // if it is not nil, is called between steps
+
+	// An interlude, if there is one, follows each step that is marked. Such a step ends with an event in the journal, by
+	// which a replay can tell where the interlude came.
+	interlude func(context.Context) error
+	marked    bool
 
 	changes
 }
@@ -50,6 +54,7 @@ type changes struct {
 	moved, newStatus bool
 	changed          []*Wait
 	journal          []Event
+	unsaved          int     // about the bytes in that
 	applied          []*item // if it is recording
 }
 
@@ -164,6 +169,7 @@ func (p *Process) chance(kind string, bound int64) (fiber.Reply, error) {
 		e := Event{Kind: kind}
 		e.Data, err = Encode(integer(n), core.IntType)
 		p.record(e)
+		p.marked = true
 	}
 	return fiber.Reply{Value: integer(n)}, err
 }
@@ -171,7 +177,7 @@ func (p *Process) chance(kind string, bound int64) (fiber.Reply, error) {
 func (p *Process) record(e Event) {
 	if p.recording {
 		e.At = now()
-		p.journal = append(p.journal, e)
+		p.journal, p.unsaved = append(p.journal, e), p.unsaved+eventSize+len(e.Data)
 	}
 }
 
@@ -212,8 +218,9 @@ func (p *Process) settle(ctx context.Context) (err error) {
 	for err == nil && !p.fibers.Ended() {
 		switch it := p.agenda.first(); {
 		case len(p.fibers.Ready()) > 0 && (it == nil || it.Kind != CancelNow):
-			if err = p.step(ctx); err == nil && p.stepped != nil {
-				err = p.stepped(ctx)
+			p.marked = false
+			if err = p.step(ctx); err == nil && p.marked && p.interlude != nil {
+				err = p.interlude(ctx)
 			}
 		case p.agenda.due() == nil || it.timer != nil && it.timer.changed:
 			return nil

@@ -125,7 +125,7 @@ func (r *replay) run(ctx context.Context, stalled bool) error {
 			return r.differ(r.ending())
 		case !ready && r.pardons > 0 && r.fibers.Deadlock() != nil:
 			err = r.unjam()
-		case e == nil && (!ready || stalled || last == Read || last == Wrote): // those make checkpoints of their own
+		case e == nil && (!ready || stalled || slices.Contains([]string{Read, Wrote, Clock, Drew}, last)): // see interlude
 			r.next()
 			return nil
 		case ready && (e == nil || e.Kind != CancelNow):

@@ -40,8 +40,7 @@ var ErrReleased = errors.New("the run was let go")
 func New(h *Host, m state.Threaded, id string, keeper Keeper) *Run {
 	r := &Run{Process: NewProcess(h, m, id), keeper: keeper, bell: make(chan struct{}, 1)}
 	if r.timed, r.recording = true, keeper != nil; keeper != nil {
-		v := &variables{Run: r}
-		r.Variables, r.stepped = v, v.heed
+		r.Variables, r.interlude = &variables{Run: r}, r.catchUp
 	}
 	return r
 }

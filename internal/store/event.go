@@ -28,8 +28,8 @@ const (
 
 // The kinds that it treats apart.
 const (
-	KindCancel     = "cancel"      // wakes its run ahead of other letters, so as to catch up with a tree that is growing
-	KindUndoFailed = "undo-failed" // can be found without reading a whole journal
+	kindCancel     = "cancel"      // wakes its run ahead of other letters, so as to catch up with a tree that is growing
+	kindUndoFailed = "undo-failed" // can be found without reading a whole journal
 )
 
 // ErrDamaged says that stored events cannot be read.

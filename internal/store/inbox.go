@@ -13,8 +13,8 @@ var ErrEnded = errors.New("the run has ended")
 // ErrInboxFull says that a run has as many unread signals as it may.
 var ErrInboxFull = errors.New("the run has too many unread signals")
 
-// MaxUnread is the most letters that Post leaves in one inbox. A run reads them all whenever it wakes.
-const MaxUnread = 10_000
+// maxUnread is the most letters that Post leaves in one inbox. A run reads them all whenever it wakes.
+const maxUnread = 10_000
 
 // A Letter is an event that a run has yet to apply. It wakes the run until a checkpoint consumes it or holds it.
 type Letter struct {
@@ -48,7 +48,7 @@ type Post struct {
 
 func post(q *session, key Key, held bool, e Event) {
 	q.exec(`INSERT INTO tarry_inbox (namespace, run, held, routine, size, event)
-		SELECT $1, $2, $3, $4, $5, $6 /*FROM*/`, key.Namespace, key.ID, held, e.Kind != KindCancel, e.size(), packEvents(e))
+		SELECT $1, $2, $3, $4, $5, $6 /*FROM*/`, key.Namespace, key.ID, held, e.Kind != kindCancel, e.size(), packEvents(e))
 	if !held {
 		q.notice.add(key.Namespace, Letters)
 	}
@@ -91,8 +91,8 @@ func checkRoom(q *session, key Key, e Event, room int64) error {
 	switch err := q.flush(); {
 	case err != nil:
 		return err
-	case letters >= MaxUnread:
-		return fmt.Errorf("%w: the limit is %d", ErrInboxFull, MaxUnread)
+	case letters >= maxUnread:
+		return fmt.Errorf("%w: the limit is %d", ErrInboxFull, maxUnread)
 	case bytes+e.size() > room:
 		return fmt.Errorf("%w: with this one they would pass its memory limit of %d bytes", ErrInboxFull, room)
 	}

@@ -34,7 +34,7 @@ func (t *step) sortEvents() {
 func (t *step) record(q *session) {
 	if t.journal.count > 0 {
 		q.exec(`INSERT INTO tarry_journal (namespace, run, seq, count, notable, events) SELECT $1, $2, $3, $4, $5, $6 /*FROM*/`,
-			t.to.Namespace, t.to.ID, t.to.Seq, t.journal.count, bytes.Contains(t.journal.bytes, []byte(KindUndoFailed)),
+			t.to.Namespace, t.to.ID, t.to.Seq, t.journal.count, bytes.Contains(t.journal.bytes, []byte(kindUndoFailed)),
 			t.journal.bytes)
 	}
 }
@@ -64,7 +64,7 @@ func (s *Store) Journal(ctx context.Context, key Key, limit int) (events []Event
 	return events, total - len(events), err
 }
 
-// FailedUndos returns the events of KindUndoFailed in the journal of a run, as far as its record goes.
+// FailedUndos returns the events of kindUndoFailed in the journal of a run, as far as its record goes.
 func (s *Store) FailedUndos(ctx context.Context, r *Record) ([]Event, error) {
 	stretches, err := query(ctx, s, scanOne[[]byte],
 		`SELECT events FROM tarry_journal WHERE namespace = $1 AND run = $2 AND seq <= $3 AND notable ORDER BY seq`,
@@ -73,7 +73,7 @@ func (s *Store) FailedUndos(ctx context.Context, r *Record) ([]Event, error) {
 		return nil, err
 	}
 	events, err := unpackStretches(append(stretches, r.recent.bytes))
-	return slices.DeleteFunc(events, func(e Event) bool { return e.Kind != KindUndoFailed }), err
+	return slices.DeleteFunc(events, func(e Event) bool { return e.Kind != kindUndoFailed }), err
 }
 
 func unpackStretches(stretches [][]byte) (events []Event, err error) {

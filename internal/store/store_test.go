@@ -166,7 +166,7 @@ func TestLifeOfARun(t *testing.T) {
 		c.Snapshot, c.Status, c.Consumed = []byte("state"), []byte("1"), []int64{r.Inbox[0].ID}
 		deep := strings.Repeat("0.1", 9000)
 		c.Tasks = []Task{
-			{ID: deep, Number: 1, Attempt: 1, Payload: []byte("args")}, {ID: deep + "2", Number: 2},
+			{ID: deep, Number: 1, Attempt: 1}, {ID: deep + "2", Number: 2},
 			{ID: deep, Number: 1, Running: true, Attempt: 1},
 		}
 		check(t, s.Commit(&r.Run, c))
@@ -184,7 +184,7 @@ func TestLifeOfARun(t *testing.T) {
 		task := r.Tasks[0]
 		if r.State != Waiting || string(r.Snapshot) != "state" || string(r.Status) != "1" || len(r.Inbox) != 0 ||
 			len(r.Tasks) != 1 || task.ID != deep || task.Running || task.Attempt != 2 || !task.CancelRequested ||
-			!task.Due.Equal(due) || string(task.Payload) != "args" || string(task.Progress) != "half" {
+			!task.Due.Equal(due) || string(task.Progress) != "half" {
 			t.Fatalf("the waiting run is %+v", r)
 		}
 
@@ -221,12 +221,12 @@ func TestTasksAndJournalMatchAModel(t *testing.T) {
 			journal = append(journal, c.Events...)
 			switch i := random.IntN(len(tasks) + 2); {
 			case i >= len(tasks):
-				c.Tasks = []Task{{ID: fmt.Sprint(n), Number: n, External: 3, Running: true, Payload: filler()}}
+				c.Tasks = []Task{{ID: fmt.Sprint(n), Number: n, External: 3, Running: true, Progress: filler()}}
 				tasks = append(tasks, c.Tasks...)
 			case n%3 == 0:
 				tasks[i].Attempt, tasks[i].Due, tasks[i].CancelRequested = int(n), time.UnixMicro(n), n%2 == 0
 				c.Tasks = []Task{tasks[i]}
-				c.Tasks[0].Payload = nil
+				c.Tasks[0].Progress = nil
 			case n%3 == 1:
 				c.Ended, tasks = []string{tasks[i].ID}, slices.Concat(tasks[:i], tasks[i+1:])
 			default:
@@ -315,7 +315,7 @@ func TestLetters(t *testing.T) {
 
 func TestCancelsWakeTheirRunsFirst(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
-		for i, kind := range []string{"signal", KindCancel, "signal", KindCancel, "signal"} {
+		for i, kind := range []string{"signal", kindCancel, "signal", kindCancel, "signal"} {
 			must(s.Post(begin(s, fmt.Sprint(i)).Key, event(kind), "", 100))
 		}
 		w := worker(t, s)
@@ -328,7 +328,7 @@ func TestCancelsWakeTheirRunsFirst(t *testing.T) {
 func TestAnInboxHoldsOnlySoManyLetters(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *Store) {
 		r, c := claimNew(worker(t, s), "a"), running()
-		c.Posted = slices.Repeat([]Event{event("signal")}, MaxUnread-1)
+		c.Posted = slices.Repeat([]Event{event("signal")}, maxUnread-1)
 		check(t, s.Commit(r, c))
 		must(s.Post(r.Key, event("signal"), "", 100))
 		_, err := s.Post(r.Key, event("signal"), "", 100)

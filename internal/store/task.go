@@ -20,18 +20,17 @@ type Task struct {
 	Due             time.Time
 	CancelRequested bool
 	Progress        []byte // written with the task, and then by Heartbeat alone
-	Payload         []byte // written with the task, and never changed
 }
 
 // The most tasks that are packed, and the most bytes of each.
 const maxPacked, maxPackedSize = 4, 256
 
-const taskColumns = `id, number, external, running, attempt, due, cancel_requested, progress, payload`
+const taskColumns = `id, number, external, running, attempt, due, cancel_requested, progress`
 
 func (t *Task) columns() []any {
 	return []any{
 		&t.ID, &t.Number, &t.External, &t.Running, &t.Attempt, (*instant)(&t.Due), &t.CancelRequested,
-		&t.Progress, &t.Payload,
+		&t.Progress,
 	}
 }
 
@@ -69,7 +68,7 @@ func packTasks(tasks []Task) []byte {
 		for _, n := range [...]int64{flags, due, t.Number, int64(t.External), int64(t.Attempt)} {
 			packed = binary.AppendVarint(packed, n)
 		}
-		packed = appendSized(appendSized(appendSized(packed, t.ID), t.Progress), t.Payload)
+		packed = appendSized(appendSized(packed, t.ID), t.Progress)
 	}
 	return seal(packed)
 }
@@ -82,7 +81,7 @@ func unpackTasks(packed []byte) (tasks []Task) {
 		t := Task{
 			Running: flags&flagRunning != 0, CancelRequested: flags&flagCancelRequested != 0,
 			Number: u.number(), External: int(u.number()), Attempt: int(u.number()),
-			ID: string(u.sized()), Progress: u.sized(), Payload: u.sized(),
+			ID: string(u.sized()), Progress: u.sized(),
 		}
 		if flags&flagDue != 0 {
 			t.Due = time.UnixMicro(due)
@@ -113,13 +112,13 @@ func (t *step) sortTasks() {
 	}
 	rows := map[string]int{} // each is listed once, since one statement of PostgreSQL's cannot write a row twice
 	for _, task := range t.Tasks {
-		small := len(task.ID)+len(task.Payload)+len(task.Progress) <= maxPackedSize
+		small := len(task.ID)+len(task.Progress) <= maxPackedSize
 		if i := indexOfTask(to.packed, task.ID); i >= 0 {
 			to.packed[i].update(task)
 		} else if i, listed := rows[task.ID]; listed {
 			t.taskRows[i].update(task)
 		} else if small && len(to.packed) < maxPacked && !to.taskRows { // or else it might have a row already
-			task.Payload, task.Progress = slices.Clone(task.Payload), slices.Clone(task.Progress)
+			task.Progress = slices.Clone(task.Progress)
 			to.packed = append(to.packed, task)
 		} else {
 			rows[task.ID], t.taskRows, to.taskRows = len(t.taskRows), append(t.taskRows, task), true
@@ -146,11 +145,11 @@ func (t *step) putTasks(q *session) {
 
 func putTask(q *session, key Key, t Task, copied bool) {
 	q.exec(`INSERT INTO tarry_task (namespace, run, slot, copy, `+taskColumns+`)
-		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13 /*FROM*/ WHERE TRUE ON CONFLICT (namespace, run, slot)
+		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12 /*FROM*/ WHERE TRUE ON CONFLICT (namespace, run, slot)
 		DO UPDATE SET running = excluded.running, attempt = excluded.attempt, due = excluded.due,
 			cancel_requested = excluded.cancel_requested`,
 		key.Namespace, key.ID, slotOf([]byte(t.ID)), copied, t.ID, t.Number, t.External, t.Running,
-		t.Attempt, instant(t.Due), t.CancelRequested, t.Progress, t.Payload)
+		t.Attempt, instant(t.Due), t.CancelRequested, t.Progress)
 }
 
 // addTask adds what a row of tarry_task says to a record.

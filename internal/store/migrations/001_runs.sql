@@ -119,7 +119,6 @@ CREATE TABLE tarry_task (
     due              BIGINT,
     cancel_requested BOOLEAN NOT NULL,
     progress         BYTEA,
-    payload          BYTEA,
     PRIMARY KEY (namespace, run, slot)
 ) WITHOUT ROWID;
 
