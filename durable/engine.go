@@ -43,6 +43,7 @@ type Options struct {
 	// A program that has shared variables is refused unless it is set.
 	Namespace string
 	// MaxRuns is the most runs that compute or perform a task at once; any number may wait. The default is 256.
+	// One in 32 of them, and at least 8, may hold more than 16 MiB; another that grows so large waits for its turn.
 	MaxRuns int
 	// Lease is how long the engine may be out of touch with PostgreSQL before others take over the runs that it is
 	// driving. The default is 10 seconds. With SQLite they are taken over when its process ends, and never before.

@@ -306,6 +306,36 @@ let rec main n = if step n = 1 then n else main n`)
 	wantResult(t, busy, 0)
 }
 
+func TestFewRunsAreLargeAtOnce(t *testing.T) {
+	const runs, largePlaces = 10, 8
+	var large atomic.Int32
+	full, proceed := make(chan struct{}), make(chan struct{})
+	engine := open(t, newPath(t), serving(func(_ context.Context, bytes int) (int, error) {
+		if bytes > 1 {
+			if large.Add(1) == largePlaces {
+				close(full)
+			}
+			<-proceed
+		}
+		return 1, nil
+	}))
+	program := compile(`external step : int -> int = "step"
+let main n = step (String.length (String.make n 'x'))`)
+	var started []*durable.Run
+	for i := range runs {
+		started = append(started, must(engine.Start(t.Context(), program, fmt.Sprint(i), 17<<20)))
+	}
+	<-full
+	wantResult(t, must(engine.Start(t.Context(), program, "small", 1)), 1)
+	if n := large.Load(); n != largePlaces {
+		t.Errorf("%d runs are large at once, want %d", n, largePlaces)
+	}
+	close(proceed)
+	for _, run := range started {
+		wantResult(t, run, 1)
+	}
+}
+
 func TestAnEngineLeavesAloneWhatItCannotServe(t *testing.T) {
 	path := newPath(t)
 	first := open(t, path, serving(func(ctx context.Context, _ int) (int, error) { <-ctx.Done(); return 0, ctx.Err() }))

@@ -10,6 +10,7 @@ import (
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/fiber"
 	"github.com/tarry/tarry/internal/machine/state"
+	"github.com/tarry/tarry/internal/machine/vm"
 	"github.com/tarry/tarry/internal/run"
 	"github.com/tarry/tarry/internal/store"
 )
@@ -78,6 +79,9 @@ func (d *driver) drive(ctx context.Context) error {
 		return d.stick(err)
 	}
 	defer release()
+	if m, ok := machine.(*vm.Machine); ok {
+		m.BeforeLarge(func() { d.turn.becomeLarge(ctx) })
+	}
 	d.machine, d.output.machine, d.output.limit = machine, machine, d.grants.Memory
 	d.codec = d.program.codec.Chained(d.grants.Memory)
 	d.run = run.New(&run.Host{

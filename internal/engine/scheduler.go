@@ -38,6 +38,7 @@ type Scheduler struct {
 	engine *Engine
 	worker *store.Worker
 	places int
+	large  chan struct{} // holds a token for each turn whose run is large, which keeps the worker's memory in bounds
 	logger *slog.Logger
 	plan   plan
 
@@ -83,7 +84,8 @@ func (e *Engine) NewScheduler(places int, logger *slog.Logger) (*Scheduler, erro
 func (e *Engine) newScheduler(places int, logger *slog.Logger, p plan) (_ *Scheduler, err error) {
 	s := &Scheduler{
 		engine: e, places: places, logger: logger, plan: p,
-		wake: make(chan struct{}, 1), closed: make(chan struct{}), renewed: make(chan struct{}),
+		large: make(chan struct{}, max(minLargePlaces, places/placesPerLarge)),
+		wake:  make(chan struct{}, 1), closed: make(chan struct{}), renewed: make(chan struct{}),
 		unserved: map[store.Service]error{}, turns: map[string]*turn{}, watchers: map[string]map[watcher]bool{},
 		newborn: map[string]bool{}, reserved: map[string]bool{},
 	}

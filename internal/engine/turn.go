@@ -21,6 +21,9 @@ const (
 
 	// timeSlice is how long a busy run keeps its place while every place is taken.
 	timeSlice = time.Second
+
+	// Few of the places are for large runs, since each of those may take its whole memory limit.
+	minLargePlaces, placesPerLarge = 8, 32
 )
 
 // A turn is a worker's hold on one run, from the claim until a checkpoint lets it go. It is all that the scheduler and
@@ -40,6 +43,7 @@ type turn struct {
 
 	stay      time.Duration
 	committed time.Time
+	large     bool
 }
 
 func stayOf(r *store.Record) time.Duration {
@@ -91,6 +95,15 @@ func (t *turn) held(ctx context.Context) error {
 	}
 }
 
+// becomeLarge waits for one of the places for large runs, which the turn then keeps to its end.
+func (t *turn) becomeLarge(ctx context.Context) {
+	select {
+	case t.scheduler.large <- struct{}{}:
+		t.large = true
+	case <-ctx.Done():
+	}
+}
+
 // begin gives a claimed run its turn.
 func (s *Scheduler) begin(record *store.Record) {
 	ctx, end := context.WithCancelCause(s.working)
@@ -107,7 +120,9 @@ func (s *Scheduler) begin(record *store.Record) {
 		if err := s.engine.take(ctx, t); err != nil {
 			t.mishap(ctx, err)
 		}
-		end(nil)
+		if end(nil); t.large {
+			<-s.large
+		}
 		s.mu.Lock()
 		news := store.Ready
 		if t.stopped == nil || s.taken() == s.places {

@@ -19,6 +19,9 @@ type Heap struct {
 
 	Context context.Context // is looked at while collecting or growing
 
+	// BeforeLarge, if it is not nil, is called once, before the heap and what is claimed first pass LargeBytes.
+	BeforeLarge func()
+
 	layout      *Layout
 	static, old int // where those parts end
 	limit       int // on Top and claimed together, in words
@@ -37,6 +40,9 @@ type Heap struct {
 	path      []step // to the entry of a map that was last sought
 	sought    sought
 }
+
+// LargeBytes is how much a run may hold before it counts as large.
+const LargeBytes = 16 << 20
 
 // Exhausted is the panic of a Heap that would pass its limit. After a collection the work may be tried again.
 type Exhausted struct{}
@@ -67,6 +73,7 @@ func (h *Heap) Statics() []Word { return slices.Clone(h.Words[:h.static]) }
 
 // SetStatics replaces every value by a copy of statics.
 func (h *Heap) SetStatics(statics []Word) {
+	h.growTo(len(statics))
 	h.Words = append(make([]Word, 0, len(statics)+firstNursery), statics...)
 	h.static = len(statics)
 	h.Reset()
@@ -98,9 +105,17 @@ func (h *Heap) Claim(words int) bool {
 	if words > h.Room() {
 		return false
 	}
+	h.growTo(h.Top + words)
 	h.claimed += words
 	h.Words = h.Words[:min(len(h.Words), h.limit-h.claimed)]
 	return true
+}
+
+func (h *Heap) growTo(end int) {
+	if before := h.BeforeLarge; before != nil && end+h.claimed > LargeBytes/8 {
+		h.BeforeLarge = nil
+		before()
+	}
 }
 
 // Release gives up part of what was claimed.
@@ -113,7 +128,7 @@ func (h *Heap) Overdue() bool { return h.overdue }
 // the context ends.
 func (h *Heap) openNursery(need int) error {
 	end := h.Top + max(min(max(need, h.nursery), h.Room()), 0)
-	if end > cap(h.Words) {
+	if h.growTo(end); end > cap(h.Words) {
 		words := make([]Word, end, h.static+Capacity(end-h.static, h.limit-h.static))
 		if err := Copy(h.Context, words, h.Words[:h.Top]); err != nil {
 			return err

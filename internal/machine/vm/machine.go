@@ -70,6 +70,9 @@ func New(p *bytecode.Program, limits state.Limits) *Machine {
 // SetNursery makes the machine collect after every so many words, for tests.
 func (m *Machine) SetNursery(words int) { m.heap.PinNursery(words) }
 
+// BeforeLarge has f called, on the machine's goroutine, before it first holds more than heap.LargeBytes.
+func (m *Machine) BeforeLarge(f func()) { m.heap.BeforeLarge = f }
+
 // Heap implements state.Machine.
 func (m *Machine) Heap() state.Heap { return m.heap }
 

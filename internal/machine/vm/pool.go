@@ -50,7 +50,7 @@ func (p *Pool) Get() *Machine {
 func (p *Pool) Put(m *Machine) {
 	held, used := m.heap.Footprint()
 	if held+8*len(m.stack) <= max(maxIdleBytes, maxSlack*(used+8*m.granted)) && m.memo.open == 0 {
-		m.heap.Context, m.env.Context, m.input, m.pending = nil, nil, nil, nil
+		m.heap.Context, m.heap.BeforeLarge, m.env.Context, m.input, m.pending = nil, nil, nil, nil, nil
 		if m.many != nil {
 			m.dropThreads()
 		}
