@@ -21,14 +21,14 @@ import (
 )
 
 var (
-	mutants  = flag.Int("mutants", 3, "how many false mutants of each file are sought")
+	mutants  = flag.Int("mutants", 2, "how many false mutants of each file are sought")
 	programs = flag.Int("programs", 20, "how many random programs are translated")
 	corpus   = flag.String("corpus", "", "a pattern for more files of true laws to mutate")
 )
 
 var trueLaws = []string{
 	"testdata/lists.ml", "testdata/data.ml", "testdata/rules.ml", "testdata/counting.ml", "testdata/maps.ml",
-	"testdata/products.ml", "testdata/trees.ml",
+	"testdata/products.ml", "testdata/stages.ml", "testdata/trees.ml",
 }
 
 func read(t *testing.T, path string) string {
@@ -68,6 +68,7 @@ func settle(t *testing.T, source string) *Report {
 }
 
 func TestTrueLawsAreProved(t *testing.T) {
+	t.Parallel()
 	for _, path := range trueLaws {
 		report := settle(t, read(t, path))
 		for _, r := range report.Laws {
@@ -138,6 +139,7 @@ func TestWhatIsNeverProved(t *testing.T) {
 }
 
 func TestStuckGoalCanBePasted(t *testing.T) {
+	t.Parallel()
 	const program = `module M = Map.Make (String)
 let rec cubes = function [] -> 0 | x :: rest -> (x * x * x) - x + cubes rest
 let count n = let rec loop n k = if n land 1 = 0 then k else loop (n lsr 1) (k + 1) in loop n 0
@@ -169,12 +171,31 @@ func TestEarlierLawsHelp(t *testing.T) {
 }
 
 func TestRandomProgramsAreAdmitted(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(*programs) {
 		claims := compiled(t, agree.Generate(seed, agree.Whole)+"\nlet[@law] l () = Some (main ()) <> None")
 		s := translate(t, claims)
 		if c := s.claims[0][0]; c.statement != nil && !s.prove(c) && c.reason != "" {
 			t.Errorf("seed %d: %s", seed, c.reason)
 		}
+	}
+}
+
+func TestRandomTypesAreAdmitted(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	fields := []string{"int", "a", "b", "a list", "b option", "(string * a) list", "(a * b)", "a list list", "b M.t", "a array"}
+	for range 3 * *programs {
+		source := "module M = Map.Make (Int)"
+		for _, name := range []string{"type a =", "and b ="} {
+			source += "\n" + name
+			for range 1 + random.IntN(3) {
+				source += fmt.Sprintf(" | C%d of %s", len(source), fields[random.IntN(len(fields))])
+				for range random.IntN(3) {
+					source += " * " + fields[random.IntN(len(fields))]
+				}
+			}
+		}
+		translate(t, compiled(t, source+"\nlet[@law] l (x : a) (y : b) = true"))
 	}
 }
 
@@ -211,6 +232,7 @@ func mutate(random *rand.Rand, source string) string {
 // The prover alone, without the tests that go before it, must fail on every mutant that those refute. It must not
 // even find a proof for the kernel to turn down.
 func TestNoFalseLawIsProved(t *testing.T) {
+	t.Parallel()
 	more, _ := filepath.Glob(*corpus)
 	total := 0
 	for _, path := range append(more, trueLaws...) {

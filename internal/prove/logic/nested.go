@@ -109,11 +109,13 @@ func (n *nesting) given(fields []*Term, proof func(*Term) Piece) (known []hypoth
 	return known
 }
 
-// exposing makes the step for built. It looks inside the first of these fields that is a tuple in the family.
+// exposing makes the step for built. It looks inside the first of these fields that is a tuple in the family,
+// and that no hypothesis is about.
 func (n *nesting) exposing(built *Term, fields []*Term, known []hypothesis) Piece {
 	known = append(known, n.given(fields, n.recur)...)
 	at := slices.IndexFunc(fields, func(t *Term) bool {
-		return t.Sort != n.sort && len(t.Sort.Cases) == 1 && slices.Contains(n.sort.family, t.Sort)
+		return len(t.Sort.Cases) == 1 && slices.Contains(n.sort.family, t.Sort) &&
+			!slices.ContainsFunc(known, func(h hypothesis) bool { return h.about.Mentions(t) })
 	})
 	if at < 0 {
 		return n.step(built, known)

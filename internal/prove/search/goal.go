@@ -51,6 +51,7 @@ type goal struct {
 	claim equation
 
 	origin    []*term // what the law's variables have become, while looking for suggestions
+	stages    []*term // the variables that stand for long lets
 	splits    int     // of variables of recursive sorts, since the last induction
 	citations int     // of advised laws, likewise
 	unrolled  bool    // a call that counts has been, likewise

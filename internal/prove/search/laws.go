@@ -23,6 +23,13 @@ const (
 	Advised                // may be used either way round in it
 )
 
+// learnAll leaves out any law that is too large to put in normal form.
+func (p *Prover) learnAll(laws []Law, second bool) {
+	for _, law := range laws {
+		p.abandonable(func() { p.learn(law, second && law.Role == Advised) })
+	}
+}
+
 // learn keeps a law for arithmetic if it is about integers. It makes it a rule, from left to right if it can, unless
 // that is to be a choice.
 func (p *Prover) learn(law Law, byChoice bool) {

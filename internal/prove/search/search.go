@@ -33,6 +33,7 @@ type Prover struct {
 	ctx        context.Context
 	hypotheses int
 	holes      map[*logic.Sort]*term
+	hasStages  map[*logic.Symbol]bool
 	state
 	script
 }
@@ -54,7 +55,7 @@ type state struct {
 
 // New returns a prover.
 func New(ctx context.Context, th *logic.Theory) *Prover {
-	return &Prover{Theory: th, ctx: ctx, holes: map[*logic.Sort]*term{}}
+	return &Prover{Theory: th, ctx: ctx, holes: map[*logic.Sort]*term{}, hasStages: map[*logic.Symbol]bool{}}
 }
 
 // A Problem is a statement, and what may help to prove it.
@@ -88,13 +89,19 @@ func (p *Prover) descend() {
 	p.spend(1)
 }
 
-// attempt runs work on s, with a fresh budget and no laws.
-func (p *Prover) attempt(s *statement, budget int, work func()) {
-	defer func() {
+// abandonable runs work until it is exhausted.
+func (p *Prover) abandonable(work func()) {
+	defer func(depth int) {
 		if r := recover(); r != nil && r != (exhausted{}) {
 			panic(r)
 		}
-	}()
+		p.depth = depth
+	}(p.depth)
+	work()
+}
+
+// attempt runs work on s, with a fresh budget and no laws.
+func (p *Prover) attempt(s *statement, budget int, work func()) {
 	p.state = state{
 		sampler: sampler{
 			columns: map[*term]*column{}, results: map[*term]*term{}, origins: map[*term]equation{},
@@ -102,12 +109,15 @@ func (p *Prover) attempt(s *statement, budget int, work func()) {
 		},
 		work: budget, laws: map[*logic.Symbol][]*fact{}, lemmas: map[string]*lemma{}, cited: map[*logic.Symbol]bool{},
 	}
-	work()
+	p.abandonable(work)
 }
 
 // Prove returns a term file that defines name as a proof. If it finds none, it returns goals that it was stuck on,
 // the most telling first.
 func (p *Prover) Prove(name string, problem Problem) (text string, stuck []*logic.Statement) {
+	if text = p.tryStages(name, problem); text != "" {
+		return text, nil
+	}
 	if text = p.try(name, problem, false); text != "" {
 		return text, nil
 	}
@@ -133,9 +143,7 @@ func (p *Prover) try(name string, problem Problem, second bool) string {
 		if p.oriented = problem.Conjecture; problem.Conjecture && !p.plausible(s) {
 			return
 		}
-		for _, law := range problem.Laws {
-			p.learn(law, second && law.Role == Advised)
-		}
+		p.learnAll(problem.Laws, second)
 		for depth := 0; found == nil && depth <= maxInductions; depth++ {
 			if depth == 1 {
 				// A law that fails here is false unless it leans on what an unknown function does, so it gets little.

@@ -9,6 +9,7 @@ let rec fib n = if n < 2 then n else fib (n - 1) + fib (n - 2)
 let rec pow b n = if n <= 0 then 1 else b * pow b (n - 1)
 let sum_loop n = let rec go i acc = if i <= 0 then acc else go (i - 1) (acc + i) in go n 0
 let rec gcd a b = if b = 0 then a else gcd b (a mod b)
+
 let[@law] gauss n = if n >= 0 then 2 * sum_to n = n * (n + 1) else true
 let[@law] fact_pos n = if n >= 0 then fact n >= 1 else true
 let[@law] range_len a b = List.length (range a b) = max 0 (b - a)

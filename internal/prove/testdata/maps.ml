@@ -4,6 +4,7 @@ module S = Set.Make (Int)
 let balance k m = Option.value (M.find_opt k m) ~default:0
 let credit k n m = M.add k (balance k m + n) m
 let transfer a b n m = if balance a m >= n then credit b n (credit a (-n) m) else m
+
 let[@law] get_put k (v : int) m = M.find_opt k (M.add k v m) = Some v
 let[@law] get_other k j (v : int) m = if k <> j then M.find_opt j (M.add k v m) = M.find_opt j m else true
 let[@law] removed k (m : int M.t) = not (M.mem k (M.remove k m))

@@ -8,6 +8,7 @@ let total o =
   let s = subtotal o.lines in
   let s = if o.member then s - pct 10 s else s in
   match o.coupon with Some c -> max 0 (s - c) | None -> s
+
 let[@law] pct_le rate c = if 0 <= rate && rate <= 100 && c >= 0 then pct rate c <= c else true
 let[@law] pct_mono rate a b = if 0 <= rate && 0 <= a && a <= b then pct rate a <= pct rate b else true
 let[@law] sub_nonneg ls = if List.for_all valid ls then subtotal ls >= 0 else true
