@@ -74,7 +74,7 @@ func (d *driver) translate(changes *run.Checkpoint) *store.Checkpoint {
 }
 
 func storedEvents(events []run.Event) []store.Event {
-	stored := make([]store.Event, len(events), len(events)+1)
+	stored := make([]store.Event, len(events))
 	for i, e := range events {
 		stored[i] = store.Event(e)
 	}

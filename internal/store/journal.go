@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"slices"
 )
 
@@ -19,7 +20,9 @@ func (s stretch) with(events []Event) stretch {
 	if len(events) == 0 {
 		return s
 	}
-	return stretch{s.count + len(events), appendSized(slices.Clip(s.bytes), packEvents(events...))}
+	packed := packEvents(events...)
+	longer := append(make([]byte, 0, len(s.bytes)+binary.MaxVarintLen64+len(packed)), s.bytes...)
+	return stretch{s.count + len(events), appendSized(longer, packed)}
 }
 
 func (t *step) sortEvents() {

@@ -182,7 +182,7 @@ const (
 func (t *step) advance(q *session, query string, more ...any) {
 	to := &t.to
 	q.add(statement{query: query, exact: true}, append([]any{
-		to.Namespace, to.ID, t.from.Epoch, t.from.Seq, instant(to.Created), to.Steps, instant(to.Updated), to.Takeovers,
+		to.Namespace, to.ID, t.from.Epoch, t.from.Seq, to.Created.UnixMicro(), to.Steps, to.Updated.UnixMicro(), to.Takeovers,
 		to.segments, t.replace, t.inline, t.Status, t.started, packTasks(to.packed), to.recent.bytes, to.recent.count,
 	}, more...)...)
 }

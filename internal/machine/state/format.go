@@ -60,11 +60,11 @@ func AppendValues(dst []byte, h Heap, types []*core.Type, values []Word) []byte 
 func (e *encoder) appendValues(dst []byte, types []*core.Type, values []Word) []byte {
 	shapes := shapesOf(types)
 	for i, v := range values {
-		e.addRoot(shapes.byType[types[i]], v)
+		e.addRoot(shapes.of(types[i]), v)
 	}
 	e.endObjects()
 	for i, t := range types {
-		e.writeItem(shapes.byType[t], e.items[i])
+		e.writeItem(shapes.of(t), e.items[i])
 	}
 	return e.finish(dst)
 }
@@ -108,7 +108,7 @@ func ReadValues(h Heap, types []*core.Type, data []byte, into []Word) error {
 	d := newDecoder(h, body)
 	d.readObjects(shapes.list)
 	for i, t := range types {
-		into[i] = d.readItem(shapes.byType[t])
+		into[i] = d.readItem(shapes.of(t))
 	}
 	return d.finish()
 }
@@ -160,27 +160,41 @@ var keyShape = &shape{Type: core.StringType, number: int32(core.StringKind)}
 
 type shapeTable struct {
 	list   []*shape
-	byType map[*core.Type]*shape
+	byType map[*core.Type]*shape // all but the first few, which are searched
+}
+
+const fewShapes = 16
+
+// of returns the shape of a type, which it adds if need be.
+func (table *shapeTable) of(t *core.Type) *shape {
+	if s := table.byType[t]; s != nil {
+		return s
+	}
+	for _, s := range table.list[:min(len(table.list), fewShapes)] {
+		if s.Type == t {
+			return s
+		}
+	}
+	s := &shape{Type: t, number: int32(len(table.list))}
+	if table.list = append(table.list, s); len(table.list) > fewShapes {
+		if table.byType == nil {
+			table.byType = map[*core.Type]*shape{}
+		}
+		table.byType[t] = s
+	}
+	return s
 }
 
 // shapesOf numbers the roots in order, and then the other types that their values may hold, breadth first.
 func shapesOf(roots []*core.Type) shapeTable {
-	table := shapeTable{byType: make(map[*core.Type]*shape, len(roots))}
-	add := func(t *core.Type) *shape {
-		s := table.byType[t]
-		if s == nil {
-			s = &shape{Type: t, number: int32(len(table.list))}
-			table.byType[t], table.list = s, append(table.list, s)
-		}
-		return s
-	}
+	var table shapeTable
 	for _, t := range roots {
-		add(t)
+		table.of(t)
 	}
 	for i := 0; i < len(table.list); i++ {
 		s := table.list[i]
 		var parts []*shape
-		s.Parts(func(part *core.Type) { parts = append(parts, add(part)) })
+		s.Parts(func(part *core.Type) { parts = append(parts, table.of(part)) })
 		if s.Kind != core.VariantKind {
 			s.cases = [][]*shape{parts}
 		}
