@@ -52,12 +52,11 @@ func (c *compilation) laws() (*Claims, error) {
 	return claims, nil
 }
 
-// Admits reports whether the file would still be well typed with this definition just before that law.
-func (c *Claims) Admits(ctx context.Context, definition string, before *flatten.Law) bool {
+// With returns the file's claims as they would be with one more law just before that one, or nil if it would then not
+// compile.
+func (c *Claims) With(ctx context.Context, definition string, before *flatten.Law) *Claims {
 	source := c.main.Text
 	at := max(0, strings.LastIndex(source[:before.Span.Start], "let"))
-	source = source[:at] + definition + "\n" + source[at:]
-	trial := compilation{ctx: ctx, options: Options{FS: c.folder}, main: diag.NewFile(c.main.Name, source), size: len(source)}
-	_, _, err := trial.typeCheck()
-	return err == nil
+	claims, _ := Laws(ctx, c.main.Name, []byte(source[:at]+definition+"\n"+source[at:]), c.folder)
+	return claims
 }

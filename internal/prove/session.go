@@ -11,6 +11,7 @@ import (
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/flatten"
 	"github.com/tarry/tarry/internal/prove/logic"
+	"github.com/tarry/tarry/internal/prove/refute"
 	"github.com/tarry/tarry/internal/prove/search"
 	"github.com/tarry/tarry/theory"
 )
@@ -204,8 +205,7 @@ func (s *session) adopt(proofs *diag.File) error {
 	return nil
 }
 
-// conclude gives r its verdict. It shows a stuck goal only if that can be pasted: it may call a function that is local,
-// or private to the library.
+// conclude gives r its verdict.
 func (s *session) conclude(r *Result, c *claim, claims *compile.Claims) {
 	switch {
 	case c.refuted:
@@ -215,7 +215,7 @@ func (s *session) conclude(r *Result, c *claim, claims *compile.Claims) {
 	default:
 		if r.Verdict, r.Reason = Open, c.reason; c.stuck != nil {
 			for _, goal := range c.stuck {
-				if law := s.Show(logic.Identifier(c.law.Name)+"_step", *goal); claims.Admits(s.ctx, law, c.law) {
+				if law := s.Show(logic.Identifier(c.law.Name)+"_step", *goal); s.pastes(law, c, claims) {
 					r.Stuck = law
 					break
 				}
@@ -225,4 +225,19 @@ func (s *session) conclude(r *Result, c *claim, claims *compile.Claims) {
 			r.Opaque = used.Opaque()
 		}
 	}
+}
+
+// pastes reports whether a stuck goal compiles before c, and passes its tests. It may call a function that is local or
+// private to the library, and the prover's own testing is slight.
+func (s *session) pastes(law string, c *claim, claims *compile.Claims) bool {
+	extended := claims.With(s.ctx, law, c.law)
+	if extended == nil {
+		return false
+	}
+	tester, err := refute.New(extended.Testing.Program)
+	if err != nil {
+		return false
+	}
+	outcome, err := tester.Search(s.ctx, extended.Testing.Laws[c.index])
+	return err == nil && outcome.Counterexample == nil
 }

@@ -72,17 +72,40 @@ func (r *rewriter) arithmeticFor(g goal) *arithmetic {
 			continue
 		}
 		var added []equation
-		for _, pattern := range triggers(triggers(nil, f.Claim.Left), f.Claim.Right) {
-			for _, atom := range atoms {
-				if c, ok := r.trigger(f, pattern, atom); ok && !slices.Contains(added, equation{Left: c.from, Right: c.to}) {
-					added = append(added, equation{Left: c.from, Right: c.to})
-					c = r.operands(c.from).reversed().then(c).then(r.operands(c.to))
-					a.add(known(c.from, c.to, c.proof))
-				}
+		for _, values := range r.matchings(f, triggers(triggers(nil, f.Claim.Left), f.Claim.Right), atoms) {
+			if c, ok := r.complete(f, values, f.Given); ok && !slices.Contains(added, equation{Left: c.from, Right: c.to}) {
+				added = append(added, equation{Left: c.from, Right: c.to})
+				c = r.operands(c.from).reversed().then(c).then(r.operands(c.to))
+				a.add(known(c.from, c.to, c.proof))
 			}
 		}
 	}
 	return a
+}
+
+// matchings returns values for f's variables that make one of the patterns an atom, or two of them if one leaves some
+// open, as in a hypothesis that a function is monotone.
+func (r *rewriter) matchings(f *fact, patterns, atoms []*term) (all [][]*term) {
+	extend := func(values []*term, patterns []*term) (longer [][]*term) {
+		for _, pattern := range patterns {
+			for _, atom := range atoms {
+				if pattern.Symbol != atom.Symbol {
+					continue
+				}
+				r.spend(1)
+				if more := slices.Clone(values); match(pattern, atom, f.Vars, more) && !slices.Equal(more, values) {
+					longer = append(longer, more)
+				}
+			}
+		}
+		return longer
+	}
+	for i := range patterns {
+		for _, values := range extend(make([]*term, len(f.Vars)), patterns[i:i+1]) {
+			all = append(append(all, values), extend(values, patterns[i+1:])...)
+		}
+	}
+	return all
 }
 
 // operands normalises t, but leaves a comparison standing, since a rule might turn it into true.
@@ -166,6 +189,9 @@ func (a *arithmetic) form(t *term) linear.Form {
 		a.form(a.Operate(logic.Modulo, t.Args...))
 	case t.Is(logic.Modulo):
 		a.divide(t)
+	case t.Is(logic.Compare):
+		swapped := a.Operate(logic.Subtract, a.Integer(0), a.Operate(logic.Compare, t.Args[1], t.Args[0]))
+		a.equate(t, swapped, build("(compare_swapped % %)", t.Args[0], t.Args[1]))
 	case t.Is(logic.Length) && t.Args[0].Is(logic.Append):
 		front, back := t.Args[0].Args[0], t.Args[0].Args[1]
 		length := func(s *term) *term { return cmp.Or(a.Unfold(a.Operate(logic.Length, s)), a.Operate(logic.Length, s)) }

@@ -121,7 +121,7 @@ func (p *Prover) generalised(s statement) strengthening {
 	}
 	for _, t := range subterms(c.Claim.Left, c.Claim.Right) {
 		for i, arg := range t.Args {
-			if arg.Sort == p.Int && !arg.IsVariable() && t.Symbol.Recursive && p.Accumulates(t.Symbol, i) && mentions(c.Claim, t) {
+			if arg.Number != nil && t.Symbol.Recursive && p.Accumulates(t.Symbol, i) && mentions(c.Claim, t) {
 				v := p.Variable("i", arg.Sort)
 				try(t, p.With(t, i, v), v, arg)
 			}

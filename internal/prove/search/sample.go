@@ -101,6 +101,8 @@ func (p *Prover) draw(random *rand.Rand, s *logic.Sort, size int) *term {
 		return p.Literal(s, new(big.Int).Add(near, big.NewInt(random.Int64N(3)-1)), "")
 	case s == p.Int && size > 4 && random.IntN(4) == 0:
 		return p.Integer(random.Int64N(2000) - 500)
+	case s == p.Int && size > 1 && random.IntN(8) == 0:
+		return p.Integer(random.Int64N(41) - 20)
 	case s == p.Int:
 		return p.Integer(random.Int64N(int64(max(size, 1)+2)) - 1)
 	case s == p.String:

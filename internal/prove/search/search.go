@@ -42,6 +42,7 @@ type Prover struct {
 type state struct {
 	sampler
 	oriented    bool // induction hypotheses are rules, from left to right
+	inCondition bool // see byCases
 	advised     []*fact
 	work, depth int
 	level       int                       // inductions in progress

@@ -22,3 +22,12 @@ let[@law] filter_less ls = if List.for_all valid ls then subtotal (List.filter (
 let[@law] part_sum p ls = let a, b = List.partition p ls in subtotal a + subtotal b = subtotal ls
 let[@law] part_len p (ls : int list) = let a, b = List.partition p ls in List.length a + List.length b = List.length ls
 let[@law] str_len a b = String.length (a ^ b) >= String.length a
+
+let rec tiered tiers units =
+  match tiers with
+  | [] -> 0
+  | (size, price) :: rest -> if units <= size then units * price else (size * price) + tiered rest (units - size)
+let sane = List.for_all (fun (size, price) -> size >= 0 && price >= 0)
+
+let[@law] never_negative ts u = if sane ts && u >= 0 then tiered ts u >= 0 else true
+let[@law] monotone ts u v = if sane ts && 0 <= u && u <= v then tiered ts u <= tiered ts v else true

@@ -32,3 +32,15 @@ let tick b = function
   | Some n -> if n >= 0 && n <= b.tokens then { b with tokens = b.tokens - n } else b
 
 let[@law] never_overflows events = (List.fold_left tick { tokens = 5; cap = 10 } events).tokens <= 10
+
+type status = Pending | Paid of int | Refunded of int * int
+let after status amount =
+  match status with
+  | Pending when amount > 0 -> Paid amount
+  | Paid n when amount > 0 && amount <= n -> Refunded (n, amount)
+  | Refunded (n, so_far) when amount > 0 && so_far + amount <= n -> Refunded (n, so_far + amount)
+  | _ -> status
+let sound = function Pending -> true | Paid n -> n > 0 | Refunded (n, so_far) -> 0 < so_far && so_far <= n
+
+let[@law] stays_sound amounts = sound (List.fold_left after Pending amounts)
+let[@law] one_comes_first (a : string) b = a <= b || b <= a
