@@ -141,7 +141,12 @@ func (p *proveCommand) describe(r *prove.Result) {
 		say("As JSON: %s", asJSON)
 		return
 	case prove.Open:
-		if say("It held on the %d inputs that were tested.", r.Cases); r.Reason != "" {
+		if r.Cases == 1 {
+			say("It held on the one input that was tested.")
+		} else {
+			say("It held on the %d inputs that were tested.", r.Cases)
+		}
+		if r.Reason != "" {
 			say("It has no proof, because %s.", strings.TrimSuffix(r.Reason, "."))
 		}
 		if len(r.Opaque) > 0 {

@@ -7,14 +7,11 @@ import (
 )
 
 // The library hands the prover insertion sort in place of its own. Two stable sorts agree if the order is total, but
-// need not otherwise, and then the function stays unknown.
+// need not otherwise, and then the result is only known to be some permutation.
 
 // sortsByKey reports whether the insertion sort f has an order of the form `compare (key x) (key y)` or
 // `key x - key y`, either way round.
 func (th *Theory) sortsByKey(f *Symbol) bool {
-	if f.Kind != Matching {
-		return false
-	}
 	list := f.Params[f.On]
 	cons := list.Cases[core.ConsTag]
 	x, y := th.spread(cons.Params[0]), th.spread(cons.Params[0])
@@ -33,6 +30,32 @@ func (th *Theory) sortsByKey(f *Symbol) bool {
 		first, second = second, first
 	}
 	return !slices.ContainsFunc(ys, first.Mentions) && th.Replace(first, xs, ys) == second
+}
+
+// permutation returns fn as a function that inserts each item of its argument at on in an unknown place. The places
+// depend on a seed, which can stand for the whole call.
+func (th *Theory) permutation(fn *core.Func, on int) *Symbol {
+	f := th.signature(fn, Defined)
+	list := f.Params[on]
+	cons, n := list.Cases[core.ConsTag], th.SlotOf(0, th.Int)
+
+	insert := &Symbol{Params: []*Sort{th.Int, cons.Params[0], list}, Result: list, On: 2}
+	insert = th.builtIn("insert_at", insert, func() []*Term {
+		x, cell := th.SlotOf(1, cons.Params[0]), th.slotsFor(3, cons.Params)
+		later := th.Apply(cons, cell[0], th.Apply(insert, th.Operate(Subtract, n, th.Integer(1)), x, cell[1]))
+		here := th.Apply(cons, x, th.Apply(cons, cell...))
+		return []*Term{th.Apply(cons, x, list.Default), th.If(th.Operate(LessEqual, n, th.Integer(0)), here, later)}
+	})
+	shuffle := &Symbol{Params: []*Sort{th.Int, list}, Result: list, On: 1}
+	shuffle = th.builtIn("shuffle", shuffle, func() []*Term {
+		place, cell := th.unknown("place", shuffle.Params, th.Int), th.slotsFor(2, cons.Params)
+		return []*Term{list.Default, th.Apply(insert, th.Apply(place, n, cell[1]), cell[0], th.Apply(shuffle, n, cell[1]))}
+	})
+
+	params := th.slotsFor(0, f.Params)
+	f.Bodies = []*Term{th.Apply(shuffle, th.Apply(th.unknown("seed", f.Params, th.Int), params...), params[on])}
+	th.declareDefined(f)
+	return f
 }
 
 // spread returns a new variable, or a tuple of them if s is one.

@@ -101,8 +101,8 @@ func (th *Theory) translateGroup(group []*core.Func) {
 			translated = true
 		}
 	})
-	if translated && fn.Summary == "sort" && !th.sortsByKey(th.functions[fn].symbol) {
-		th.functions[fn] = translation{symbol: th.unknownFunction(fn)}
+	if f := th.functions[fn].symbol; translated && fn.Summary == "sort" && !th.sortsByKey(f) {
+		th.functions[fn] = translation{symbol: th.permutation(fn, f.On)}
 	}
 	for _, member := range group {
 		if !translated {

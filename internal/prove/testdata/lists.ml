@@ -22,3 +22,4 @@ let[@law] library_sorts (xs : int list) = sorted (List.sort compare xs)
 let[@law] by_key (xs : (int * string) list) = List.length (List.sort (fun (a, _) (b, _) -> b - a) xs) = List.length xs
 let[@law] in_range n (xs : int list) = if 0 <= n && n < List.length xs then List.nth_opt xs n <> None else true
 let[@law] numbered xs = List.length (List.mapi ( + ) xs) = List.length xs
+let[@law] by_anything order xs = sum (List.sort order xs) = sum xs
