@@ -8,11 +8,19 @@ import (
 
 // An Arena is a Heap that holds values outside any machine. It frees nothing.
 //
-// A string, a tuple, a case, an array or a map node is an index into words, where its header is.
+// A value is the index of its first word, with a case's tag above that. An array and a map node begin with a header.
 type Arena struct {
-	limit int64
-	words []Word
-	text  []byte
+	limit  int64
+	chunks [][]Word // so that growing copies nothing
+	words  int
+	text   []byte
+}
+
+const chunkWords, tagShift = 1 << 16, 40
+
+func (a *Arena) word(v Word) Word {
+	at := v % (1 << tagShift)
+	return a.chunks[at/chunkWords][at%chunkWords]
 }
 
 // NewArena returns an empty arena that holds at most limit bytes.
@@ -35,23 +43,26 @@ func (a *Arena) Build(build func(Heap) error) (err error) {
 }
 
 // Tag implements Heap.
-func (a *Arena) Tag(_ *core.Type, v Word) int { return int(a.words[v]) }
+func (a *Arena) Tag(_ *core.Type, v Word) int { return int(v >> tagShift) }
 
 // Field implements Heap.
-func (a *Arena) Field(_ *core.Type, v Word, i int) Word { return a.words[v+1+Word(i)] }
+func (a *Arena) Field(_ *core.Type, v Word, i int) Word { return a.word(v + Word(i)) }
 
 // Bytes implements Heap.
-func (a *Arena) Bytes(v Word) []byte { return slices.Clip(a.text[a.words[v]:a.words[v+1]]) }
+func (a *Arena) Bytes(v Word) []byte { return slices.Clip(a.text[a.word(v):a.word(v+1)]) }
 
 // Len implements Heap.
-func (a *Arena) Len(_ *core.Type, v Word) int { return int(a.words[v]) }
+func (a *Arena) Len(_ *core.Type, v Word) int { return int(a.word(v)) }
 
 // Element implements Heap.
-func (a *Arena) Element(t *core.Type, v Word, i int) Word { return a.Field(t, v, i) }
+func (a *Arena) Element(t *core.Type, v Word, i int) Word { return a.Field(t, v, 1+i) }
 
 // MapNode implements Heap.
 func (a *Arena) MapNode(_ *core.Type, v Word, into []Word) (height int, items []Word) {
-	return int(a.words[v+1]), append(into, a.words[v+3:][:a.words[v+2]]...)
+	for i := range a.word(v + 2) {
+		into = append(into, a.word(v+3+i))
+	}
+	return int(a.word(v + 1)), into
 }
 
 // Construct implements Heap.
@@ -59,7 +70,7 @@ func (a *Arena) Construct(t *core.Type, tag int, fields []Word) Word {
 	if t.Kind == core.ArrayKind {
 		return a.add(fields, Word(len(fields)))
 	}
-	return a.add(fields, Word(tag))
+	return Word(tag)<<tagShift | a.add(fields)
 }
 
 // NewString implements Heap.
@@ -84,18 +95,26 @@ func (a *Arena) NewMapNode(t *core.Type, height int, items []Word) Word {
 
 // Reserve implements Heap.
 func (a *Arena) Reserve(bytes int64) {
-	if bytes > a.limit-int64(8*len(a.words)+len(a.text)) {
+	if bytes > a.limit-int64(8*a.words+len(a.text)) {
 		panic(arenaFull{})
 	}
 }
 
 func (a *Arena) add(body []Word, header ...Word) Word {
-	size := len(header) + len(body)
-	a.Reserve(8 * int64(size))
-	v := len(a.words)
-	if v+size > cap(a.words) {
-		a.words = append(make([]Word, 0, min(2*int64(v+size)+16, a.limit/8)), a.words...)
+	a.Reserve(8 * int64(len(header)+len(body)))
+	v := Word(a.words)
+	a.push(header)
+	a.push(body)
+	return v
+}
+
+func (a *Arena) push(words []Word) {
+	for len(words) > 0 {
+		if a.words%chunkWords == 0 {
+			a.chunks = append(a.chunks, make([]Word, 0, min(a.words+16, chunkWords)))
+		}
+		last := &a.chunks[len(a.chunks)-1]
+		n := min(len(words), chunkWords-len(*last))
+		*last, words, a.words = append(*last, words[:n]...), words[n:], a.words+n
 	}
-	a.words = append(append(a.words, header...), body...)
-	return Word(v)
 }

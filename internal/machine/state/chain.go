@@ -183,12 +183,9 @@ func (k *chain) Moved(all bool, where func(Word) (Word, bool)) {
 	}
 	e.written.reset()
 	for _, table := range tables {
-		for _, entry := range table.slots {
-			if entry.stamp <= table.stale {
-				continue
-			}
+		for entry := range table.all() {
 			if v, alive := where(entry.value); alive {
-				k.older.add(entry.shape, v, entry.stamp-table.stale)
+				k.older.add(entry.shape, v, entry.stamp)
 			}
 		}
 	}

@@ -52,6 +52,43 @@ func TestStoredFormIsStable(t *testing.T) {
 	}
 }
 
+func TestLongListsKeepTheirSharedTails(t *testing.T) {
+	const length = 50_000
+	for _, item := range []string{"int", "string"} {
+		h, list := newArena(), typeOf(t, item+" list")
+		whole := h.Construct(list, core.NilTag, nil)
+		var tails []state.Word
+		for i := range length {
+			head := state.Word(i)
+			if item == "string" || i%1500 == 0 { // the odd string spaces the cells unevenly
+				if text := state.NewText(h, fmt.Sprint(i)); item == "string" {
+					head = text
+				}
+			}
+			whole = h.Construct(list, core.ConsTag, []state.Word{head, whole})
+			tails = append(tails, whole)
+		}
+		dropped := []int{length - 700, 0, 1, 255, 256, 257, 10_000, length - 1}
+		var roots []state.Word
+		for _, n := range dropped {
+			roots = append(roots, tails[length-1-n])
+		}
+		other, loaded, _ := reload(t, h, slices.Repeat([]*core.Type{list}, len(roots)), roots...)
+		if state.Show(other, list, loaded[1], 1<<20) != state.Show(h, list, whole, 1<<20) {
+			t.Errorf("the %s list has changed", item)
+		}
+		for i, n := range dropped {
+			rest := loaded[1]
+			for range n {
+				rest = other.Field(list, rest, 1)
+			}
+			if rest != loaded[i] {
+				t.Errorf("the %s list no longer shares what follows %d items", item, n)
+			}
+		}
+	}
+}
+
 func TestSharingIsKept(t *testing.T) {
 	h, tree, numbers := newArena(), typeOf(t, "tree"), typeOf(t, "int Numbers.t")
 	text := state.NewText(h, strings.Repeat("x", 1000))

@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/tarry/tarry/internal/core"
@@ -135,6 +136,9 @@ func (d *decoder) readObjects(shapes []*shape) {
 			object.value = d.readCell(s)
 		default:
 			d.fail("an object has a type that none can have")
+		}
+		if n := len(d.objects); n == cap(d.objects) && n >= manyObjects { // the rest is likely to be as dense as this
+			d.objects = slices.Grow(d.objects, n/4+min(d.left()/2, d.left()/max(d.at/n, 1)))
 		}
 		d.objects, d.heapBytes = append(d.objects, object), d.heapBytes+itemBytes(s, len(d.items))
 	}

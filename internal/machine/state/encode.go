@@ -3,8 +3,7 @@ package state
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"math"
-	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/tarry/tarry/internal/core"
@@ -50,6 +49,7 @@ type openObject struct {
 	value      Word
 	base, next int // its first item and its first unresolved one
 	head       int // its tag or its height
+	before     int // the open cells of a list that lead to this one, which have their items and need nothing more
 }
 
 // A run that is saved once is usually saved again, at about the same size, so the working memory is kept.
@@ -88,14 +88,26 @@ func (e *encoder) addRoot(s *shape, v Word) {
 			}
 			continue
 		}
+		top.value = e.items[e.holder()]
 		resolved := e.writeObject(top)
-		e.items, e.open = e.items[:top.base], e.open[:len(e.open)-1]
-		at := len(e.items) - 1
-		if len(e.open) > 0 {
-			at = e.open[len(e.open)-1].next - 1
+		e.items = e.items[:top.base]
+		if top.before > 0 {
+			e.items[top.base-1] = resolved
+			top.base, top.next, top.before = top.base-2, top.base, top.before-1
+			continue
 		}
-		e.items[at] = resolved
+		e.items[e.holder()] = resolved
+		e.open = e.open[:len(e.open)-1]
 	}
+}
+
+// holder returns the index of the item that the innermost open object is. It holds the object's Word until then.
+func (e *encoder) holder() int {
+	top := &e.open[len(e.open)-1]
+	if top.before > 0 || len(e.open) == 1 {
+		return top.base - 1
+	}
+	return e.open[len(e.open)-2].next - 1
 }
 
 // resolve settles the item at index at, or else opens it as an object.
@@ -111,11 +123,7 @@ func (e *encoder) resolve(s *shape, at int) {
 			return
 		}
 	}
-	number := e.written.find(s.number, v)
-	if number == 0 && e.older != nil {
-		number = e.older.find(s.number, v)
-	}
-	if number > 0 {
+	if number := e.find(s, v); number > 0 {
 		e.items[at] = 2 * uint64(number)
 		return
 	}
@@ -137,11 +145,24 @@ func (e *encoder) resolve(s *shape, at int) {
 			return
 		}
 	default:
+		if n := len(e.open); s.Role == core.ListRole && n > 0 && e.open[n-1].shape == s && at == e.open[n-1].base+1 {
+			e.continueList(&e.open[n-1], v)
+			return
+		}
 		for i := range s.cases[object.head] {
 			e.items = append(e.items, h.Field(s.Type, v, i))
 		}
 	}
 	e.open = append(e.open, object)
+}
+
+// find returns the number of an object that has been written, or zero.
+func (e *encoder) find(s *shape, v Word) uint32 {
+	number := e.written.find(s.number, v)
+	if number == 0 && e.older != nil {
+		return e.older.find(s.number, v)
+	}
+	return number
 }
 
 // writeObject writes an object whose items are all resolved, and returns it resolved too.
@@ -152,6 +173,9 @@ func (e *encoder) writeObject(object *openObject) uint64 {
 			e.written.add(s.number, object.value, number)
 			return 2 * uint64(number)
 		}
+	}
+	if n := len(e.out); cap(e.out)-n < n/16 { // append alone would grow a long slice by too little at a time
+		e.out = slices.Grow(e.out, n)
 	}
 	e.writeNumber(int(s.number) + 1)
 	switch s.Kind {
@@ -271,56 +295,5 @@ func (e *encoder) writeItem(s *shape, resolved uint64) {
 		e.out = binary.AppendUvarint(e.out, resolved)
 	default:
 		e.out = binary.AppendUvarint(e.out, 2*uint64(e.count)-resolved)
-	}
-}
-
-// A numbering holds the numbers of objects, which begin at one. It is a table with open addressing, since a Go map
-// would take most of the time of saving.
-type numbering struct {
-	slots []numbered // a power of two, at most half of them used
-	count uint32
-	stale uint32 // a slot whose stamp is no greater is free, so that emptying the table takes no time
-}
-
-type numbered struct {
-	value Word
-	shape int32
-	stamp uint32 // stale plus the object's number
-}
-
-func (n *numbering) reset() {
-	if n.stale, n.count = n.stale+n.count, 0; n.slots == nil || n.stale > math.MaxInt32 {
-		n.slots, n.stale = make([]numbered, 64), 0
-	}
-}
-
-// find returns an object's number, or zero.
-func (n *numbering) find(shape int32, v Word) uint32 {
-	return max(n.slot(shape, v).stamp, n.stale) - n.stale
-}
-
-func (n *numbering) add(shape int32, v Word, number uint32) {
-	if 2*int(n.count) >= len(n.slots) {
-		old := n.slots
-		n.slots = make([]numbered, 4*len(old))
-		for _, entry := range old {
-			if entry.stamp > n.stale {
-				*n.slot(entry.shape, entry.value) = entry
-			}
-		}
-	}
-	n.count++
-	*n.slot(shape, v) = numbered{v, shape, n.stale + number}
-}
-
-// slot keeps Words that are close together in slots that are, since a value's parts tend to be neighbours on any heap.
-func (n *numbering) slot(shape int32, v Word) *numbered {
-	const near, goldenRatio = 64, 0x9e3779b97f4a7c15
-	mask := uint64(len(n.slots) - 1)
-	home := (v/near+uint64(shape)<<40)*goldenRatio>>bits.LeadingZeros64(mask) + v%near/2
-	for i := home; ; i++ {
-		if entry := &n.slots[i&mask]; entry.stamp <= n.stale || entry.value == v && entry.shape == shape {
-			return entry
-		}
 	}
 }
