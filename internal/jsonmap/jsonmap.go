@@ -73,6 +73,9 @@ func AppendContext(
 	ctx context.Context, dst []byte, h state.Heap, t *core.Type, v state.Word, maxBytes int,
 ) ([]byte, error) {
 	w := writer{poller: poller{ctx: ctx}, heap: h, out: dst, start: len(dst), maxBytes: maxBytes}
+	if maxBytes > state.MaxMessage {
+		return w.appendLarge(func(w *writer) error { return w.value(t, v) })
+	}
 	return w.finish(w.value(t, v))
 }
 

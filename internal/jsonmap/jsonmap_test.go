@@ -224,6 +224,28 @@ func TestDepthIsLimited(t *testing.T) {
 	}
 }
 
+func TestUnfoldingIsMeasuredExactly(t *testing.T) {
+	h, tree := state.NewArena(1<<20), typeOf(t, "Json.t")
+	list := tree.Cases[core.JSONList].Fields[0].Type
+	v, size := h.Construct(tree, core.JSONString, []state.Word{state.NewText(h, strings.Repeat("\n", 499))}), 1000
+	double := func(times int) {
+		for range times {
+			v, size = h.Construct(tree, core.JSONList, []state.Word{state.NewList(h, list, []state.Word{v, v})}), 2*size+3
+		}
+	}
+	double(15)
+	if text, err := jsonmap.Append([]byte("> "), h, tree, v, size); len(text) != 2+size || string(text[:3]) != "> [" {
+		t.Errorf("got %d bytes and %v, want %d", len(text), err, 2+size)
+	}
+	if _, err := jsonmap.Append(nil, h, tree, v, size-1); !errors.Is(err, jsonmap.ErrTooLarge) {
+		t.Errorf("one byte too many: got %v", err)
+	}
+	double(60)
+	if _, err := jsonmap.Append(nil, h, tree, v, math.MaxInt); !errors.Is(err, jsonmap.ErrTooLarge) {
+		t.Errorf("more than any memory: got %v", err)
+	}
+}
+
 func TestLongInput(t *testing.T) {
 	list, text := typeOf(t, "int list"), "["+strings.Repeat("1,", 200_000)+"1]"
 	if got, err := rewrite(list, text); got != text {

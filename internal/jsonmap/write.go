@@ -20,9 +20,13 @@ type writer struct {
 	out             []byte
 	start, maxBytes int
 	depth           int
+
+	// While measuring.
+	sizes   map[part]int
+	dropped int
 }
 
-func (w *writer) room() int { return w.maxBytes - (len(w.out) - w.start) }
+func (w *writer) room() int { return w.maxBytes - (len(w.out) - w.start) - w.dropped }
 
 func (w *writer) finish(err error) ([]byte, error) {
 	if err == nil && w.room() < 0 {
@@ -70,7 +74,14 @@ func (w *writer) member(key []byte, t *core.Type, v state.Word) error {
 	return nil
 }
 
-func (w *writer) value(t *core.Type, v state.Word) (err error) {
+func (w *writer) value(t *core.Type, v state.Word) error {
+	if w.sizes != nil {
+		return w.measure(t, v)
+	}
+	return w.write(t, v)
+}
+
+func (w *writer) write(t *core.Type, v state.Word) (err error) {
 	if w.room() < 0 {
 		return tooLarge(w.maxBytes)
 	}
