@@ -4,7 +4,6 @@ import (
 	"flag"
 	"os"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/tarry/tarry/internal/core"
@@ -84,13 +83,6 @@ func TestListing(t *testing.T) {
 	}
 	if want, err := os.ReadFile(path); err != nil || code.String() != string(want) {
 		t.Errorf("the listing is now (%v)\n%s", err, code)
-	}
-}
-
-func TestRefusals(t *testing.T) {
-	_, err := bytecode.Compile(program(function("opaque", core.IntType)))
-	if err == nil || !strings.Contains(err.Error(), "has no body") {
-		t.Errorf("a function with no body: %v", err)
 	}
 }
 

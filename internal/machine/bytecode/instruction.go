@@ -136,6 +136,7 @@ const (
 	Length          // a = the length in b's description, whose mask is K
 	Byte            // a = b.[c]
 	Element         // a = b.(c)
+	KeyAt           // a = the key at position b in the map c
 
 	Primitive  // a = the result of operation K
 	Request    // a = the host's answer to operation K
@@ -280,6 +281,7 @@ var ops = [firstPair]opInfo{
 	Length:          {"length", "ab", false},
 	Byte:            {"byte", "abc", false},
 	Element:         {"element", "abc", false},
+	KeyAt:           {"key_at", "abc", false},
 
 	Primitive:  {"primitive", "aK", false},
 	Request:    {"request", "aK", false},

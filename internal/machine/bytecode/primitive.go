@@ -39,6 +39,7 @@ var forms = [...]form{
 	core.CharOfCode:        {plain: CharOfCode},
 	core.StringGet:         {plain: Byte},
 	core.ArrayGet:          {plain: Element},
+	core.MapKeyAt:          {plain: KeyAt},
 }
 
 const floatSign = 1 << 63

@@ -103,7 +103,10 @@ func (h *Heap) mark(v Word) {
 				}
 			case v < stringSort:
 				d := header(words[at])
-				size = d.size()
+				if size = d.size(); d.height() == 1 && header(words[Index(words[at+2])])&(keyPointers|itemPointers) == 0 {
+					c.markLeaves(words, at, size)
+					break
+				}
 				for i := 1; i < size && d&keyPointers != 0; i += 2 {
 					follow(at + i)
 				}
@@ -136,6 +139,18 @@ func (h *Heap) mark(v Word) {
 	}
 	if cap(pending) != cap(c.pending) {
 		c.pending = pending
+	}
+}
+
+// markLeaves marks the children of a map's node, which hold only scalars. Their pointers give their sizes, so it reads
+// none of them: after scattered insertions, each would miss the cache.
+func (c *compactor) markLeaves(words []Word, node, size int) {
+	for at := node + 2; at < node+size; at += 2 {
+		if leaf := words[at]; Index(leaf) >= c.from {
+			c.blocks[uint(at-c.from)/64].pointers |= 1 << (uint(at-c.from) % 64)
+			markRange(c.blocks, Index(leaf)-c.from, 1+2*Entries(leaf))
+			c.work += 2 * Entries(leaf)
+		}
 	}
 }
 

@@ -50,6 +50,19 @@ func (h *Heap) Seek(m Word, keyType *core.Type, key Word) (found bool) {
 	}
 }
 
+// KeyBytes returns the bytes in the strings of a Flat value.
+func (h *Heap) KeyBytes(t *core.Type, key Word) (bytes int) {
+	if t.Kind == core.StringKind {
+		return Length(key)
+	}
+	for i := range t.Fields {
+		if field := t.Fields[i].Type; !field.Scalar() {
+			bytes += h.KeyBytes(field, h.Words[Index(key)+i])
+		}
+	}
+	return bytes
+}
+
 // countAtMost beats a bisection: it has no branch to mispredict, and its loads all miss the cache at once.
 func countAtMost(body []Word, key int64) (count int) {
 	for i := 0; i < len(body); i += 2 {
@@ -120,6 +133,21 @@ func (h *Heap) compare(t *core.Type, a, b Word) int {
 		return 0
 	}
 	return cmp.Compare(int64(a), int64(b))
+}
+
+// KeyAt returns the key at a position within the map m, whose heap has these words. A search in an order of the
+// program's own does little else, so this is small enough to be inlined in the dispatch loop.
+func KeyAt(words []Word, m Word, position int) Word {
+	at := int(uint32(m))
+	for ; words[at] >= Word(oneLevel); at = int(uint32(m)) {
+		for ; ; position -= int(m >> 32 & MaxEntries) {
+			at += 2
+			if m = words[at]; position < int(m>>32&MaxEntries) {
+				break
+			}
+		}
+	}
+	return words[at+1+2*position]
 }
 
 // SeekAt finds the entry at a position from zero to the map's size, for the methods that read and edit an entry.

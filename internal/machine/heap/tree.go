@@ -115,6 +115,11 @@ func (h *Heap) found() int {
 	return Index(leaf.node) + 1 + leaf.key
 }
 
+// EditBytes returns the most that one edit of m allocates: at each level a node and its halves, and then a root.
+func (h *Heap) EditBytes(m Word) int {
+	return 8 * (header(h.Words[Index(m)]).height() + 2) * (4*state.MapWidth + 8)
+}
+
 // Replace returns the map with another entry in place of the one that was found.
 func (h *Heap) Replace(key, value Word) Word { return h.rebuild(len(h.path), key, value, 0) }
 

@@ -3,6 +3,7 @@ package vm
 import (
 	"bytes"
 
+	"github.com/tarry/tarry/internal/core"
 	b "github.com/tarry/tarry/internal/machine/bytecode"
 	"github.com/tarry/tarry/internal/machine/heap"
 	"github.com/tarry/tarry/internal/machine/prim"
@@ -49,6 +50,15 @@ func (m *Machine) assist(in *b.Instruction) error {
 		return m.fault(state.Overflow)
 	case b.Byte, b.Element:
 		return m.raiseBuiltIn(prim.OutOfBounds)
+	case b.KeyAt:
+		position, tree := frame[in.B], frame[in.C]
+		if err := m.spend(core.MapHeight); err != nil {
+			return err
+		}
+		if position >= Word(heap.Entries(tree)) {
+			return m.fault(state.Malformed)
+		}
+		m.yield(heap.KeyAt(m.heap.Words, tree, int(position)))
 	case b.Raise, b.RaiseAgain:
 		return m.raise(frame[in.A], in.Op == b.RaiseAgain)
 

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/tarry/tarry/internal/core"
 	b "github.com/tarry/tarry/internal/machine/bytecode"
 	"github.com/tarry/tarry/internal/machine/heap"
 	"github.com/tarry/tarry/internal/machine/prim"
@@ -415,6 +416,13 @@ func (m *Machine) dispatch() {
 				goto stop
 			}
 			*word(fp, in.A) = words[heap.Index(array)+int(i)]
+		case b.KeyAt:
+			position, tree := *word(fp, in.B), *word(fp, in.C)
+			if position >= Word(heap.Entries(tree)) || fuel < core.MapHeight {
+				goto stop
+			}
+			fuel -= core.MapHeight
+			*word(fp, in.A) = heap.KeyAt(words, tree, int(position))
 
 		case 0, math.MaxUint8: // naming both ends of a byte spares the jump table its test of the range
 			goto stop

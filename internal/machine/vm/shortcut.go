@@ -46,13 +46,22 @@ func (m *Machine) shortcut(o *b.Operation, args []Word) (result Word, done bool)
 		if o.Types[0] == core.StringType && m.affords(min(heap.Length(args[0]), heap.Length(args[1])), 0) {
 			return prim.Comparison(o.Primitive.Op, int64(h.CompareStrings(args[0], args[1])), 0), true
 		}
-	case core.MapKeyAt:
-		if args[0] < Word(heap.Entries(args[1])) && m.affords(core.MapHeight, 0) {
-			h.SeekAt(args[1], int(args[0]))
-			return h.Key(), true
-		}
+	case core.MapFind, core.MapFindOpt, core.MapMem, core.MapAdd:
+		return m.shortcutByKey(o, args)
 	}
 	return 0, false
+}
+
+func (m *Machine) shortcutByKey(o *b.Operation, args []Word) (result Word, done bool) {
+	steps, tree := core.MapHeight*(1+m.heap.KeyBytes(o.Types[0], args[0])), args[len(args)-1]
+	if heap.Entries(tree) == heap.MaxEntries || !m.affords(steps, m.heap.EditBytes(tree)) {
+		return 0, false
+	}
+	result, err := m.applyByKey(o, args)
+	if err != nil {
+		m.fuel += int64(steps)
+	}
+	return result, err == nil
 }
 
 // affords takes so many steps, if the fuel has them and the nursery has so many bytes.
