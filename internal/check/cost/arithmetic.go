@@ -54,6 +54,16 @@ func (x *explorer) compare(op operation) *value {
 	return v
 }
 
+// ordered returns the three outcomes of Compare on two ints.
+func (x *explorer) ordered(a, b form, t trail) (outcomes []outcome) {
+	for i, order := range []fact{below(a, b), equals(a, b), below(b, a)} {
+		if !order.absurd() {
+			outcomes = append(outcomes, t.then(test{order}, nil).returning(x.integer(constant(int64(i-1)))))
+		}
+	}
+	return outcomes
+}
+
 func (x *explorer) not(v *value) *value {
 	if v.tag != unknownTag {
 		return x.truth(v.tag == 0)

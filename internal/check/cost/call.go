@@ -10,9 +10,9 @@ func (x *explorer) call(f *frame, e *core.Call, t trail, out []outcome) []outcom
 	if about.inlined {
 		return x.enter(e.Func, args, place, t, out)
 	}
-	search := x.searchOfVisited(e.Func)
-	if x.thorough && len(x.visited) == 0 && !x.peeling && about.recursive && about.size <= maxInlined && e.Func.Summary == "" &&
-		about.function != nil && !x.group.has(about.function) {
+	answer := x.answerOf(e.Func, args)
+	if x.thorough && len(x.visited) == 0 && answer == nil && !x.peeling && about.recursive && about.size <= maxInlined &&
+		e.Func.Summary == "" && about.function != nil && !x.group.has(about.function) {
 		x.peeling = true
 		out = x.enter(e.Func, args, place, t, out)
 		x.peeling = false
@@ -24,11 +24,9 @@ func (x *explorer) call(f *frame, e *core.Call, t trail, out []outcome) []outcom
 	out = x.callEither(e.Func, args, place, t, out)
 	returned := out[len(out)-1]
 	t, result := x.declared(e, args, returned.values[0], returned.trail)
-	if search != nil {
-		result.answers = &question{args[search.list], args[search.key]}
-	}
+	result.answers = answer
 	made := listCall{e.Func, args, result}
-	return append(out[:len(out)-1], x.marking(made, x.sifted(made, x.sliced(made, t)))...)
+	return append(out[:len(out)-1], x.marking(made, x.sifted(made, x.sliced(made, x.picked(made, t))))...)
 }
 
 // callEither adds the outcome in which a call raises, if that matters, and then the one in which it returns.

@@ -12,8 +12,9 @@
 // results (results.go), and then its cost.
 //
 // Some rules count calls where that cannot: halving (halving.go), requirements on the signs of arguments (signs.go),
-// a counter's period (period.go), the room in a set of visited keys (visited.go), the positions that a parser returns
-// (positions.go) and a table of results (memo.go). A few facts about lists are read off the loops that scan them
+// a counter's period (period.go), the calendar (dates.go), the keys that are taken (taken.go), the room in a set of
+// visited keys (visited.go), the positions that a parser returns (positions.go), a product of two potentials
+// (pairs.go) and a table of results (memo.go). A few facts about lists are read off the loops that scan them
 // (scan.go). When all fail, refusal.go says why.
 //
 // The amortised, linear core follows Hoffmann, Aehlig and Hofmann's resource analysis, and the alternation of time and

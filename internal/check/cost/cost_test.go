@@ -180,8 +180,11 @@ func TestLongFunctionsCertify(t *testing.T) {
 		"lets":   repeated(`let s = if s < "#" then s ^ "a" else String.trim s in `) + "s",
 		"clamps": repeated(`print_string (String.make (max 0 (min (n - #) 20)) 'x');`) + "s",
 		"tasks":  repeated(`print_string (try task s with Task_failed (_, why) -> why);`) + "s",
-		"vast":   "List.map String.trim [" + strings.Repeat(repeated(`s; "#";`), 100) + "]",
-		"items":  `String.concat "" [` + repeated(`String.trim s ^ "#";`) + "]",
+		"dates": `let d = Time.date ~zone:s (Time.of_unix_micros n) in ` + strings.Repeat(
+			`let d = if Time.weekday d > 5 then Time.add_days d n else Time.add_months d 1 in `, 25) +
+			"s ^ String.make (min 31 d.day) 'x'",
+		"vast":  "List.map String.trim [" + strings.Repeat(repeated(`s; "#";`), 100) + "]",
+		"items": `String.concat "" [` + repeated(`String.trim s ^ "#";`) + "]",
 	} {
 		source := "external task : string -> string = \"task\"\nlet main (s : string) (n : int) = " + body
 		result := compiled(t, name+".ml", source, compile.Options{})

@@ -1,6 +1,8 @@
 package cost
 
 import (
+	"slices"
+
 	"github.com/tarry/tarry/internal/core"
 )
 
@@ -72,7 +74,7 @@ func (x *explorer) block(f *frame, b *core.Block, matters bool, t trail, out []o
 
 func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters bool, t trail, out []outcome) []outcome {
 	for first := len(out); ; lets = lets[1:] {
-		if t.depth()-t.start > maxStretch || len(out)-first > maxEarlyExits {
+		if t.depth()-t.start > maxStretch || len(out)-first > maxEarlyExits && !x.thorough {
 			base, rest := x.forkAt(t), t
 			rest.start = t.depth()
 			ends := x.block(f, &core.Block{Lets: lets, Result: result}, matters, rest, nil)
@@ -91,7 +93,7 @@ func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters boo
 		}
 		var values []outcome
 		out, values = take(out, before, returns, 0)
-		if len(lets) > 1 || !sortsOut(result, bound, values) {
+		if !x.sortedOutNext(lets, result, values) {
 			values = x.thin(base, values, needed)
 		}
 		if len(values) == 0 {
@@ -111,6 +113,20 @@ func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters boo
 		}
 		t = x.bind(f, values[0], locals...)
 	}
+}
+
+// sortedOutNext reports whether the values of the first let can be kept apart with no code explored twice: each has an
+// arm of its own in the next expression, and that is the last, or else one of its arms raises.
+func (x *explorer) sortedOutNext(lets []core.Let, result core.Expr, values []outcome) bool {
+	if len(lets) == 1 {
+		return sortsOut(result, lets[0].Var, values)
+	}
+	raises := func(arm core.Arm) bool {
+		_, ok := arm.Body.Result.(*core.Raise)
+		return ok && slices.ContainsFunc(values, func(o outcome) bool { return o.values[0].tag == arm.Tag })
+	}
+	return x.thorough && sortsOut(lets[1].Value, lets[0].Var, values) &&
+		slices.ContainsFunc(lets[1].Value.(*core.Match).Arms, raises)
 }
 
 // sortsOut reports whether e is a match that gives each of two values of a local an arm of its own.

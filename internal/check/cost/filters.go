@@ -33,6 +33,9 @@ func (x *explorer) sifted(now listCall, t trail) trail {
 	if list == nil {
 		return t
 	}
+	if x.shortens(now, list, t) {
+		t, _ = t.assuming(nil, below(now.result.size(list.typ), list.size(list.typ)))
+	}
 	for s := range t.recent {
 		earlier, ok := s.event.(listCall)
 		if ok && all(apart, func(other listCall) bool { return x.shareNothing(list, earlier, other) }) {

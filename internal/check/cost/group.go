@@ -19,6 +19,7 @@ type group struct {
 	isEntry   bool // so nobody can meet a requirement
 
 	grown, fromGlobals growth // by one activation
+	calendarUses       []calendarUse
 
 	usesResults    bool // something happens after a call into the group returns
 	countedAtFirst bool // the first attempt failed for some other reason than its calls
@@ -65,6 +66,7 @@ func (g *group) has(f *function) bool { return f.member < len(g.members) && g.me
 func (g *group) summarise() {
 	g.survey()
 	g.findGaps(false)
+	g.findDateGaps()
 	if g.attempt() || g.sizesOnly {
 		return
 	}
@@ -131,8 +133,18 @@ func (g *group) attempt() bool {
 	if !g.recursive || g.sizesOnly || g.blocked != nil || len(g.unproven) > 0 || g.countable() {
 		return false
 	}
-	return g.findGaps(true) && g.solve() || g.solveByPeriod() ||
-		g.recursesTwice() && (g.solveByMemo() || g.solveBySplitting())
+	return g.findGaps(true) && g.solve() || g.solveWithin(g.periodic()) ||
+		g.recursesTwice() && (g.solveWithin(g.paired()) || g.solveByMemo() || g.solveBySplitting())
+}
+
+// solveWithin finishes a failed attempt, if there is now a limit on the activations.
+func (g *group) solveWithin(limit bound) bool {
+	if limit == nil || g.blocked != nil || len(g.unproven) > 0 {
+		return false
+	}
+	g.limitActivations(limit)
+	g.boundResults()
+	return g.boundCost()
 }
 
 // solve bounds the members' results, and then their costs.

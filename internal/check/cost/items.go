@@ -47,13 +47,8 @@ func (g *group) boundItems() {
 		if holder, _ := holderOf(array.sizes[0].lone(), f.inputs...); holder != array || !index.over(f.isParam) {
 			continue
 		}
-		moves := func(direction int64) bool {
-			return all(rounds, func(r *route) bool {
-				step := paramsAs(f, r.visits[0].sizes).apply(index).minus(paramsAs(f, r.sizes).apply(index))
-				return r.visits[0].values[param] == array.source && g.proves(r.facts, step.times(direction).shifted(-1))
-			})
-		}
-		if moves(1) || moves(-1) {
+		passesOn := func(r *route) bool { return r.visits[0].values[param] == array.source }
+		if all(rounds, passesOn) && g.movesOneWay(f, rounds, index) {
 			i := slices.IndexFunc(a.call.callee.params, func(s slot) bool { return s.variable == a.size })
 			a.total = bound{polynomialOf(array.size(a.call.callee.params[i].key))}
 		}

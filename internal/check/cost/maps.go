@@ -52,7 +52,7 @@ func (x *explorer) mapOperation(op operation, t trail) (trail, *value) {
 		return t.then(membership{question{whole, found}, true}, nil), found
 	case core.MapMem:
 		found := x.opaque(core.BoolType)
-		found.answers = asked
+		found.answers = &answer{*asked, true, true}
 		return t, found
 	case core.MapFind:
 		return t.then(membership{*asked, true}, nil), x.share(name, values, op.matters).part
@@ -66,7 +66,7 @@ func (x *explorer) mapOperation(op operation, t trail) (trail, *value) {
 			}
 			return part.size(k)
 		})
-		found.answers = asked
+		found.answers = &answer{*asked, true, true}
 		return t, found
 	case core.MapRemove, core.MapRemoveAt:
 		rest := x.share(name, values, false).rest

@@ -12,7 +12,13 @@ import (
 // A question is whether a map or a list holds a key. It is answered by a bool or an option.
 type question struct{ whole, key *value }
 
-// A membership is an answer. A list is only ever known to lack a key.
+// An answer says which outcomes of a test can be relied on. A search of a list may have been read for only one.
+type answer struct {
+	question
+	ifAbsent, ifPresent bool
+}
+
+// A membership is what a test has shown.
 type membership struct {
 	question
 	present bool
@@ -22,10 +28,24 @@ func (membership) eachForm(func(form)) {}
 
 // answered returns the trail on which a value has been seen to have a tag.
 func (t trail) answered(v *value, tag int) trail {
-	if v.answers == nil {
-		return t
+	present := (tag == 1) != v.negated
+	if a := v.answers; a != nil && (present && a.ifPresent || !present && a.ifAbsent) {
+		return t.then(membership{a.question, present}, nil)
 	}
-	return t.then(membership{*v.answers, (tag == 1) != v.negated}, nil)
+	return t
+}
+
+// answerOf returns what a call may tell of a list, if there is a use for that.
+func (x *explorer) answerOf(fn *core.Func, args []*value) *answer {
+	if s := x.searchOfVisited(fn); s != nil {
+		return &answer{question: question{args[s.list], args[s.key]}, ifAbsent: true}
+	}
+	if x.thorough {
+		if s := x.findSearch(fn, (*scanner).findsOnly); s != nil {
+			return &answer{question: question{args[s.list], args[s.key]}, ifPresent: true}
+		}
+	}
+	return nil
 }
 
 func (t trail) knows(q question, present bool) bool {
@@ -42,7 +62,7 @@ func (v *value) is(other *value) bool {
 	return v == other || v.typ == other.typ && v.layout.flat && slices.EqualFunc(v.parts, other.parts, (*value).is)
 }
 
-// A search is a scan that gives false or None only if no item of its list has the key.
+// A search is a scan that looks for a key among the items of its list, and gives a bool or an option.
 type search struct {
 	list, key int // among its parameters
 	field     int // of an item, which holds its key; or wholeItem
@@ -50,17 +70,42 @@ type search struct {
 
 const wholeItem = -1
 
-// searchBy returns the search that a function makes, or nil.
+// searchBy returns the search that a function makes, if it gives false or None only when no item has the key.
 func (a *analysis) searchBy(fn *core.Func) *search {
 	found, known := a.searches[fn]
 	if !known {
-		found = a.findSearch(fn)
+		found = a.findSearch(fn, (*scanner).missesNone)
 		a.searches[fn] = found
 	}
 	return found
 }
 
-func (a *analysis) findSearch(fn *core.Func) *search {
+// A promise is something that holds of a search, if it holds of each clause. It is given the type of the keys.
+type promise func(s *scanner, c clause, onTail, itsKey, key symbol, t *core.Type) bool
+
+// missesNone promises that the search fails only if no item has the key.
+func (s *scanner) missesNone(c clause, onTail, itsKey, key symbol, t *core.Type) bool {
+	return isName(t) && (s.tags[c.result] == 1 || c.excludes(s.nonEmpty()) ||
+		c.result == onTail && c.excludes(ordering(itsKey, key, isEqual)))
+}
+
+// findsOnly promises that the search succeeds only if some item has the key, which may be a tuple of names.
+func (s *scanner) findsOnly(c clause, onTail, itsKey, key symbol, t *core.Type) bool {
+	if tag, known := s.tags[c.result]; known && tag == 0 || c.result == onTail {
+		return true
+	}
+	same := func(a, b symbol, t *core.Type) bool {
+		return isName(t) && c.excludes(ordering(a, b, isLess|isGreater))
+	}
+	for i, part := range t.Fields {
+		if !same(s.field(itsKey, 0, i), s.field(key, 0, i), part.Type) {
+			return false
+		}
+	}
+	return len(t.Fields) > 0 || same(itsKey, key, t)
+}
+
+func (a *analysis) findSearch(fn *core.Func, kept promise) *search {
 	params := fn.ParamTypes()
 	list := slices.IndexFunc(params, func(t *core.Type) bool { return t.Role == core.ListRole })
 	if list < 0 || fn.Result != core.BoolType && fn.Result.Role != core.OptionRole || !a.isShortLoop(fn) {
@@ -70,15 +115,13 @@ func (a *analysis) findSearch(fn *core.Func) *search {
 	args := s.parameters(fn, list)
 	clauses, onTail := s.read(fn, args)
 	for key, t := range params {
-		for field := wholeItem; field < len(params[list].Args[0].Fields) && isName(t) && clauses != nil; field++ {
+		for field := wholeItem; field < len(params[list].Args[0].Fields) && key != list && clauses != nil; field++ {
 			itsKey := s.head
 			if field != wholeItem {
 				itsKey = s.field(s.head, 0, field)
 			}
-			if all(clauses, func(c clause) bool {
-				return s.tags[c.result] == 1 || c.excludes(s.nonEmpty()) ||
-					c.result == onTail && c.excludes(ordering(itsKey, args[key], isEqual))
-			}) && slices.ContainsFunc(clauses, func(c clause) bool { return c.result == onTail }) {
+			if all(clauses, func(c clause) bool { return kept(s, c, onTail, itsKey, args[key], t) }) &&
+				slices.ContainsFunc(clauses, func(c clause) bool { return c.result == onTail }) {
 				return &search{list, key, field}
 			}
 		}

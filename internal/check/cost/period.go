@@ -8,17 +8,14 @@ import (
 
 // A loop that skips weekends makes no progress on some of its rounds. But if a counter moves by one on every round,
 // then one round in every seven has any given remainder, and it is enough to count the rounds that can have it.
+// Those that find a holiday in a list are counted apart (taken.go).
 
 const maxPeriod = 60
 
-func (g *group) solveByPeriod() bool {
-	limit := g.periodic()
-	if limit == nil {
-		return false
-	}
-	g.limitActivations(limit)
-	g.boundResults()
-	return g.boundCost()
+// A cycle says that the rounds of a loop pass through so many phases in turn, and which routes each phase allows.
+type cycle struct {
+	period int64
+	allows func(r *route, phase int64) bool
 }
 
 // periodic returns a bound on the activations of a lone function that calls itself at most once, or nil.
@@ -27,6 +24,29 @@ func (g *group) periodic() bound {
 	if len(g.members) > 1 || g.recursesTwice() {
 		return nil
 	}
+	cycles := append(g.counterCycles(f, rounds), g.weeks(f, rounds)...)
+	finding, mostFound := g.roundsThatFind(f, rounds)
+	if len(finding) > 0 {
+		cycles = slices.Insert(cycles, 0, cycle{1, func(*route, int64) bool { return true }})
+	}
+	for _, c := range cycles {
+		for phase := range c.period {
+			inPhase := g.pool(false, func(r *route) form {
+				if r.atCall && !finding[r] && c.allows(r, phase) {
+					return constant(1)
+				}
+				return form{}
+			}).conclusion()
+			if inPhase != nil {
+				return bound{polynomialOf(mostFound.shifted(1).times(c.period))}.plusTimes(lp.Int(c.period), inPhase)
+			}
+		}
+	}
+	return nil
+}
+
+// counterCycles returns a cycle for each integer that moves by one in every round, and whose remainder is taken.
+func (g *group) counterCycles(f *function, rounds []*route) (cycles []cycle) {
 	for i, param := range f.params {
 		movesBy := func(n int64) bool {
 			return all(rounds, func(r *route) bool { return r.visits[0].sizes[i].equal(r.sizes[i].shifted(n)) })
@@ -34,24 +54,14 @@ func (g *group) periodic() bound {
 		if !param.variable.signed() || !movesBy(1) && !movesBy(-1) {
 			continue
 		}
-		remainders := g.remaindersOf(param.variable)
-		if len(remainders) == 0 {
-			continue
-		}
-		period := g.remainders[remainders[0]][1].constant
-		for phase := range period {
-			inPhase := g.pool(false, func(r *route) form {
-				if r.atCall && g.allowsPhase(r, remainders, period, phase) {
-					return constant(1)
-				}
-				return form{}
-			}).conclusion()
-			if inPhase != nil {
-				return g.constantBound(period).plusTimes(lp.Int(period), inPhase)
-			}
+		if remainders := g.remaindersOf(param.variable); len(remainders) > 0 {
+			period := g.remainders[remainders[0]][1].constant
+			cycles = append(cycles, cycle{period, func(r *route, phase int64) bool {
+				return g.allowsPhase(r, remainders, period, phase)
+			}})
 		}
 	}
-	return nil
+	return cycles
 }
 
 // remaindersOf lists the variables that are (x + c) mod m, for a short period m.
@@ -68,14 +78,19 @@ func (g *group) remaindersOf(x variable) (list []variable) {
 
 // allowsPhase reports whether a route may be taken when the counter is so much more than a multiple of the period.
 func (g *group) allowsPhase(r *route, remainders []variable, period, phase int64) bool {
-	s := solver{r.solved}
 	return all(remainders, func(v variable) bool {
-		operands, remainder := g.remainders[v], s.resolve(v.form())
-		canBe := func(n int64) bool {
-			facts := inequalities(slices.Clone(r.facts), equals(remainder, constant(n)))
-			return !g.contradictory(facts)
-		}
-		n := ((phase+operands[0].constant)%period + period) % period
-		return operands[1].constant != period || canBe(n) || n > 0 && canBe(n-period)
+		operands := g.remainders[v]
+		n := modulo(phase+operands[0].constant, period)
+		return operands[1].constant != period || g.canBe(r, v.form(), n) || n > 0 && g.canBe(r, v.form(), n-period)
 	})
 }
+
+func modulo(n, period int64) int64 { return (n%period + period) % period }
+
+// canBe reports whether a route allows a form of its path to have some value.
+func (g *group) canBe(r *route, e form, n int64) bool {
+	return !g.contradictory(inequalities(slices.Clone(r.facts), equals(r.resolve(e), constant(n))))
+}
+
+// resolve rewrites a form of the route's path without the variables that its equations have removed.
+func (r *route) resolve(e form) form { return (&solver{r.solved}).resolve(e) }

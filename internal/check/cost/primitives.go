@@ -48,12 +48,19 @@ func (x *explorer) primitive(op operation, t trail, out []outcome) []outcome {
 	case core.RegexMatches, core.RegexFind, core.RegexSplit:
 		return append(out, x.searched(op, t)...)
 	case core.ZoneOffset, core.DateIn, core.DateAt, core.DateAddDays, core.DateAddMonths, core.DateWeekday:
-		return append(out, x.okOrError(op, t, x.fresh(op.Type.Args[0], op.matters), constant(longestShortComplaint))...)
+		return append(out, x.calendar(op, t)...)
+	case core.Compare:
+		if x.thorough && op.args[0].typ == core.IntType && op.args[0].tracked && op.args[1].tracked {
+			return append(out, x.ordered(op.args[0].number, op.args[1].number, t)...)
+		}
 	}
 	if known := x.recall(op, t); known != nil {
 		return append(out, t.returning(known))
 	}
 	t, result := x.apply(op, t)
+	if x.thorough && (op.Op == core.StringOfInt || op.Op == core.StringConcat) {
+		result.spells = spelt(op)
+	}
 	if x.thorough && (op.Type == core.CharType || op.Type == core.BoolType) {
 		t = t.then(computation{op, result}, nil)
 	}

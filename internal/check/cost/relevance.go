@@ -49,6 +49,7 @@ type tracer struct {
 
 	fn      *core.Func
 	read    []bool // by local: its contents are used
+	sought  []bool // by local: a loop looks for it, or for a string that it is a piece of
 	joins   map[core.Label]tracedJoin
 	sites   int  // the recursive calls met so far
 	onRaise int  // the recursive calls that can follow an exception
@@ -77,7 +78,7 @@ func (a *analysis) findRelevance() {
 	}
 	t.latest = make([]int32, next)
 	for _, f := range slices.Concat(a.groups...) {
-		t.fn, t.read = f, make([]bool, len(f.Vars))
+		t.fn, t.read, t.sought = f, make([]bool, len(f.Vars)), make([]bool, len(f.Vars))
 		if t.block(f.Body, t.followed(f.Result, r.resultNode(f)), 0) > 1 {
 			for v := range core.Var(f.Arity) { // any of them may be part of a memo table's key
 				t.seed(v)
@@ -142,9 +143,28 @@ func (t *tracer) fieldNode(typ *core.Type, tag, index int) node {
 func (t *tracer) block(b *core.Block, into node, after int) int {
 	calls := t.expr(b.Result, into, after)
 	for i := len(b.Lets) - 1; i >= 0; i-- {
+		t.seek(b.Lets[i])
 		calls = t.expr(b.Lets[i].Value, t.node(b.Lets[i].Var), calls)
 	}
 	return calls
+}
+
+// seek finds the integers that a loop spells out in the keys that it looks for; see taken.go.
+func (t *tracer) seek(let core.Let) {
+	op, isPrimitive := let.Value.(*core.Primitive)
+	_, isCall := let.Value.(*core.Call)
+	switch {
+	case !t.funcs[t.fn.ID].recursive:
+	case isPrimitive && op.Op == core.StringOfInt && t.sought[let.Var]:
+		t.seed(op.Args[0])
+	case isPrimitive && (op.Op == core.MapMem || op.Op == core.StringConcat && t.sought[let.Var]),
+		isCall && t.fn.Vars[let.Var].Type == core.BoolType:
+		core.Operands(let.Value, func(a core.Atom) {
+			if v, ok := a.(core.Var); ok {
+				t.sought[v] = true
+			}
+		})
+	}
 }
 
 func (t *tracer) expr(e core.Expr, into node, after int) int {

@@ -54,13 +54,18 @@ type scanner struct {
 	symbols          map[string]symbol
 	meanings         map[symbol]condition // what a bool says if it is true
 	tags             map[symbol]int       // of the bools and the cases that were written out
+	parts            map[symbol][]symbol  // of those cases and tuples
+	compared         map[symbol][2]symbol // the names whose order an int gives
 	list, head, tail symbol
 }
 
 const maxClauses = 32
 
 func (a *analysis) newScanner() *scanner {
-	s := &scanner{analysis: a, symbols: map[string]symbol{}, meanings: map[symbol]condition{}, tags: map[symbol]int{}}
+	s := &scanner{
+		analysis: a, symbols: map[string]symbol{}, meanings: map[symbol]condition{}, tags: map[symbol]int{},
+		parts: map[symbol][]symbol{}, compared: map[symbol][2]symbol{},
+	}
 	s.list = s.symbol("list")
 	s.head, s.tail = s.field(s.list, core.ConsTag, 0), s.field(s.list, core.ConsTag, 1)
 	return s
@@ -76,6 +81,9 @@ func (s *scanner) symbol(head string, args ...symbol) symbol {
 }
 
 func (s *scanner) field(holder symbol, tag, index int) symbol {
+	if parts := s.parts[holder]; index < len(parts) && s.tags[holder] == tag {
+		return parts[index]
+	}
 	return s.symbol(fmt.Sprint("field", tag, index), holder)
 }
 
@@ -85,11 +93,16 @@ func (s *scanner) applied(fn *core.Func, args ...symbol) symbol {
 
 func (s *scanner) built(t *core.Type, tag int, fields ...symbol) symbol {
 	built := s.symbol(fmt.Sprint("build", t.ID, tag), fields...)
-	s.tags[built] = tag
+	s.tags[built], s.parts[built] = tag, fields
 	return built
 }
 
-func (s *scanner) value(v *value) symbol { return s.symbol(fmt.Sprintf("%p", v)) }
+func (s *scanner) value(v *value) symbol {
+	if v.layout.flat {
+		return s.built(v.typ, 0, project(v.parts, s.value)...)
+	}
+	return s.symbol(fmt.Sprintf("%p", v))
+}
 
 // arguments returns the symbols for some values, one of which is the list.
 func (s *scanner) arguments(values []*value, list *value) []symbol {
@@ -121,7 +134,7 @@ func (a *analysis) isShortLoop(fn *core.Func) bool {
 // read returns fn's clauses, and its call of itself on the tail. One of the arguments is s.list. There are no clauses
 // if the code is too involved.
 func (s *scanner) read(fn *core.Func, args []symbol) (clauses []clause, onTail symbol) {
-	r := reading{scanner: s, locals: make([]symbol, len(fn.Vars)), joins: map[core.Label]func(*core.Jump, []condition){}}
+	r := reading{scanner: s, fn: fn, locals: make([]symbol, len(fn.Vars)), joins: map[core.Label]func(*core.Jump, []condition){}}
 	copy(r.locals, args)
 	r.block(fn.Body.Lets, fn.Body.Result, nil, func(result symbol, conditions []condition) {
 		clauses = append(clauses, clause{conditions, result})
@@ -136,6 +149,7 @@ func (s *scanner) read(fn *core.Func, args []symbol) (clauses []clause, onTail s
 
 type reading struct {
 	*scanner
+	fn       *core.Func
 	locals   []symbol
 	joins    map[core.Label]func(*core.Jump, []condition)
 	branches int
@@ -156,6 +170,9 @@ func (r *reading) block(lets []core.Let, result core.Expr, given []condition, th
 }
 
 func (r *reading) branch(b *core.Block, taken condition, given []condition, then sequel) {
+	if (clause{conditions: given}).excludes(taken) {
+		return
+	}
 	if r.branches++; r.branches <= maxClauses {
 		r.block(b.Lets, b.Result, append(slices.Clip(given), taken), then)
 	}
@@ -225,8 +242,23 @@ var orderings = map[core.Op]uint64{core.Equal: isEqual, core.Less: isLess, core.
 func (r *reading) primitive(e *core.Primitive) symbol {
 	args := project(e.Args, r.atom)
 	result := r.operation(e.Op, e.Type, args...)
-	if allowed, compares := orderings[e.Op]; compares {
-		r.meanings[result] = ordering(args[0], args[1], allowed)
+	allowed, tests := orderings[e.Op]
+	if !tests && e.Op != core.Compare {
+		return result
+	}
+	left, right, ofNames, zero := args[0], args[1], isName(r.fn.TypeOf(e.Args[0])), r.literal(core.Int(0))
+	if names, isOrder := r.compared[left]; isOrder && right == zero && tests {
+		left, right = names[0], names[1]
+	}
+	switch {
+	case ofNames && left == right && tests:
+		return r.literal(core.Bool(allowed&isEqual != 0))
+	case ofNames && left == right:
+		return zero
+	case tests:
+		r.meanings[result] = ordering(left, right, allowed)
+	case ofNames:
+		r.compared[result] = [2]symbol{left, right}
 	}
 	return result
 }

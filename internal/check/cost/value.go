@@ -21,10 +21,11 @@ type value struct {
 	number                  form
 	tracked, exact, negated bool
 
-	source  *value    // the parameter that this is a part of, or is
-	answers *question // if it is a bool or an option that tells whether a key is there
-	outside *value    // a visited set that has none of this list's items
-	room    *form     // of a visited set, if that is known
+	source  *value   // the parameter that this is a part of, or is
+	spells  *numeral // if it is a string with the digits of an int in it
+	answers *answer  // if it is a bool or an option that tells whether a key is there
+	outside *value   // a visited set that has none of this list's items
+	room    *form    // of a visited set, if that is known
 }
 
 const unknownTag = -1

@@ -62,9 +62,42 @@ in go a b`},
 let module Q = Set.Make (Key) in
 let rec drain q = if Q.is_empty q then 0 else let first = Q.«min_elt¦max_elt» q in drain «(Q.remove first q)¦(Q.add first (Q.remove first q))¦(Q.remove first (Q.add first q))¦q» in
 drain (Q.of_list (List.map Key.key a))`},
+	{"dd", `let on n = { Time.year = 2030 + n mod 3; month = 1 + abs n mod 12; day = 1 + abs (7 * n) mod 28 } in
+let last = «on b¦{ (on b) with month = 40 }¦Time.add_months (on a) 14¦{ (on a) with day = 31 }» in
+let rec go (d : Time.date) =
+  if «d > last¦d >= last¦d < last¦d = last¦d.year > last.year¦d.month > last.month¦last < d» then 0
+  else 1 + go «(Time.add_days d 1)¦(Time.add_days d (-1))¦(Time.add_months d 1)¦(Time.add_months d (-1))¦(Time.add_days d b)¦(Time.add_days d 0)¦(Time.add_days { d with day = 1 } 28)¦(Time.add_days (Time.add_months d 1) (-28))¦(Time.add_months (Time.add_days d 28) (-1))¦(Time.add_days (Time.add_days d 3) (-3))»
+in go (on a)`},
+	{"nd", `let on n = { Time.year = 2030; month = 1; day = 1 + abs n mod 31 } in
+let rec go closed d n =
+  let next = «Time.add_days d 1¦Time.add_days d (-1)¦Time.add_days d 7¦Time.add_months d 1¦Time.add_days d 0¦Time.add_days (Time.add_days d 1) 6» in
+  if n <= 0 then d
+  else if «Time.weekday next > 5¦Time.weekday d <> 3¦Time.weekday d <> 3 || Time.weekday next <> 4¦Time.weekday d <> 3 || Time.weekday next <> 3¦Time.weekday d < 8¦Time.weekday (on 4) > 2»
+    || «List.mem next closed¦List.mem d closed¦List.mem (on 1) closed¦not (List.mem d closed)¦List.exists (fun (c : Time.date) -> c.year <= d.year) closed¦List.exists (fun (c : Time.date) -> c.year = d.year) closed»
+  then go «closed¦(next :: closed)» «next¦d» n
+  else go closed next (n - 1)
+in go (List.map on a) (on b) b`},
+	{"nd", `let name n = «"v" ^ string_of_int n¦string_of_int (n / 40)¦string_of_int (n - n)¦string_of_int b ^ "." ^ string_of_int n¦String.sub (string_of_int n) 0 1» in
+let rec free used names n =
+  if «mem n used¦List.mem (name n) names¦not (mem n used)¦mem 1 used¦mem (n mod 3) used¦mem n used || List.mem (name (n + 1)) names¦List.exists (fun x -> x <= n) a¦mem n used || n > 3»
+  then free «used¦(add (n + 1) used)» «names¦(name (n + 1) :: names)» «(n + 1)¦(n - 1)¦n¦(1 - n)¦(if n > 2 then n - 1 else n + 1)» else n
+in free (List.fold_left (fun s x -> add x s) empty a) (List.map name a) «1¦b»`},
+	{"nd", `let rec go = function
+  | [] -> 0
+  | ((first, _) as head) :: rest as all ->
+    let best = «List.fold_left (fun m x -> if x > m then x else m) head all¦List.fold_left max head rest¦head¦List.fold_left max (b, 0.) all¦List.fold_left (fun _ (x, y) -> (x + 1, y)) head rest¦List.find (fun (x, _) -> x >= first) all¦(match List.find_opt (fun (x, _) -> x > b) all with Some x -> x | None -> (b, 1.))» in
+    go (List.filter (fun x -> «fst x <> fst best¦x <> best¦fst x < fst best¦fst x <= fst best¦fst x = fst best¦snd x <> snd best¦fst x <> fst best || fst x = 1¦compare (fst x) (fst best) >= 0¦fst x <> b») «all¦(head :: all)¦(rest @ [ best; (first + 1, 0.) ])»)
+in go (List.map (fun x -> (x, 0. /. float x)) a)`},
+	{"nn", `let chain l = List.fold_left (fun t x -> if x mod 2 = 0 then T [ T []; t ] else T [ t ]) (T []) l in
+let rec check (T rules as schema) (T items as doc) =
+  print_int 0;
+  if List.length rules mod 2 = 0 then List.iter (fun rule -> check «rule doc¦schema doc¦rule (T [ doc; doc ])¦rule doc; check rule doc») rules
+  else List.iter (fun item -> check «schema item¦(T [ schema ]) item¦schema doc¦schema item; check schema item») items
+in check (chain a) (chain b)`},
 }
 
-const familyPreamble = `«module S = Set.Make (Int) let mem = S.mem let add = S.add let remove = S.remove let empty = S.empty¦let mem = List.mem let add x s = x :: s let remove x = List.filter (( <> ) x) let empty = []¦let mem = List.mem let add x s = s @ [ x ] let remove x = List.filter (( <> ) x) let empty = []¦module M = Map.Make (Int) let mem x m = M.find_opt x m <> None let add x = M.add x "seen" let remove = M.remove let empty = M.empty»
+const familyPreamble = `type rose = T of rose list
+«module S = Set.Make (Int) let mem = S.mem let add = S.add let remove = S.remove let empty = S.empty¦let mem = List.mem let add x s = x :: s let remove x = List.filter (( <> ) x) let empty = []¦let mem = List.mem let add x s = s @ [ x ] let remove x = List.filter (( <> ) x) let empty = []¦module M = Map.Make (Int) let mem x m = M.find_opt x m <> None let add x = M.add x "seen" let remove = M.remove let empty = M.empty»
 `
 
 var alternatives = regexp.MustCompile(`«[^»]*»`)
