@@ -96,6 +96,14 @@ func (x *explorer) declared(e *core.Call, args []*value, result *value, t trail)
 		position := x.newSigned().form()
 		return t.then(assumption{[]fact{atLeastZero(position)}}, nil), x.integer(position)
 	}
+	if summary == "parts" && len(args) == 1 && args[0].typ.Kind == core.MapKind {
+		return t, x.shaped(result.typ, false, func(k key) form {
+			if k == result.typ {
+				return result.size(k)
+			}
+			return x.upTo(args[0].size(k))
+		})
+	}
 	if summary != "lookup" && summary != "without" || len(args) != 2 || args[1].typ.Role != core.ListRole {
 		return t, result
 	}

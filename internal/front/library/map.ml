@@ -111,6 +111,23 @@ module Ordered = struct
     else if much_smaller b a then absorb order (fun key y x -> f key x y) b a
     else of_sorted (union_entries order f (bindings a) (bindings b))
 
+  (* The entries in stretches that grow, so that a scan which ends early lists few that it does not read. Together
+     they are no larger than the map, and the cost checker relies on that. *)
+  let parts (m : 'm) : 'm list =
+    if size m <= 32 then [ m ]
+    else
+      let cut = if size m < 2048 then size m else 2048 in
+      [ sub 0 32 m; sub 32 (cut - 32) m; sub cut (size m - cut) m ]
+  [@@summary "parts"]
+
+  let parts_for_laws (m : 'm) = [ m ]
+
+  let exists test m = List.exists (fun part -> List.exists test (bindings part)) (parts m)
+  let for_all test m = List.for_all (fun part -> List.for_all test (bindings part)) (parts m)
+  
+  let compare order a b =
+    List.compare (fun a b -> List.compare order (bindings a) (bindings b)) (parts a) (parts b)
+
   let filter test (m : 'm) : 'm = of_sorted (List.filter test (bindings m))
 
   let partition test (m : 'm) : 'm * 'm =
@@ -255,10 +272,10 @@ module Make (Ord : OrderedType) = struct
     (before, Ordered.at_opt Ordered.value_at i m, after)
 
   (** Whether every entry passes the test. *)
-  let for_all test m = List.for_all (fun (key, value) -> test key value) (bindings m)
+  let for_all (test : key -> 'a -> bool) (m : 'a t) = Ordered.for_all (fun (key, value) -> test key value) m
 
   (** Whether some entry passes the test. *)
-  let exists test m = List.exists (fun (key, value) -> test key value) (bindings m)
+  let exists (test : key -> 'a -> bool) (m : 'a t) = Ordered.exists (fun (key, value) -> test key value) m
 
   (** Whether two maps have the same keys, whose values pass the test pair by pair. *)
   let equal same a b =
@@ -266,7 +283,7 @@ module Make (Ord : OrderedType) = struct
     && List.equal (fun (j, x) (k, y) -> compare_keys j k = 0 && same x y) (bindings a) (bindings b)
 
   (** Orders two maps as lists of entries, by key and then by this order on values. *)
-  let compare order a b =
+  let compare (order : 'a -> 'b -> int) (a : 'a t) (b : 'b t) =
     let entries (j, x) (k, y) = match compare_keys j k with 0 -> order x y | sign -> sign in
-    List.compare entries (bindings a) (bindings b)
+    Ordered.compare entries a b
 end

@@ -72,10 +72,10 @@ module Make (Ord : OrderedType) = struct
   let partition (test : elt -> bool) (s : t) = Ordered.partition (fun (x, ()) -> test x) s
 
   (** Whether every element passes the test. *)
-  let for_all test s = List.for_all (fun (x, ()) -> test x) (bindings s)
+  let for_all (test : elt -> bool) (s : t) = Ordered.for_all (fun (x, ()) -> test x) s
 
   (** Whether some element passes the test. *)
-  let exists test s = List.exists (fun (x, ()) -> test x) (bindings s)
+  let exists (test : elt -> bool) (s : t) = Ordered.exists (fun (x, ()) -> test x) s
 
   (** The elements of either set. *)
   let union (a : t) b = Ordered.union compare_keys (fun _ () () -> Some ()) a b
@@ -135,7 +135,7 @@ module Make (Ord : OrderedType) = struct
   let find_last_opt (test : elt -> bool) s = Ordered.at_opt element_at (Ordered.last_passing test s) s
 
   (** Orders two sets as the lists of their elements. *)
-  let compare a b = List.compare (fun (x, ()) (y, ()) -> compare_keys x y) (bindings a) (bindings b)
+  let compare (a : t) b = Ordered.compare (fun (x, ()) (y, ()) -> compare_keys x y) a b
 
   (** Whether two sets have the same elements. *)
   let equal a b = cardinal a = cardinal b && compare a b = 0

@@ -24,3 +24,15 @@ let () =
   case "find gives the set's own" string (fun () -> S.find "b" s);
   case "inter takes from the first" elements (fun () -> S.inter s (S.of_list [ "A"; "b" ]));
   case "equal" bool (fun () -> S.equal s (S.map String.uppercase_ascii s))
+
+module N = Set.Make (Int)
+
+(* A scan lists a large set in stretches, whose ends must not show. *)
+let () =
+  let upto n = N.of_list (List.init n Fun.id) and ends = [ 0; 31; 32; 33; 2047; 2048; 2049 ] in
+  let large = upto 2050 in
+  case "exists at each end" bool (fun () -> List.for_all (fun i -> N.exists (( = ) i) large) ends);
+  case "for_all at each end" bool (fun () -> List.exists (fun i -> N.for_all (( <> ) i) large) ends);
+  case "compare by length" bool (fun () ->
+      List.for_all (fun i -> List.for_all (fun j -> N.compare (upto i) (upto j) = compare i j) ends) ends);
+  case "compare by element" bool (fun () -> List.for_all (fun i -> N.compare (N.remove i large) large > 0 = (i < 2049)) ends)
