@@ -64,7 +64,7 @@ func (h *Heap) adaptNursery(allocated, survived int) {
 	case h.nursery < usualNursery:
 		h.nursery *= 4
 	case survived > allocated/4:
-		h.nursery = min(2*h.nursery, max(largeNursery, (h.old-h.static)/8))
+		h.nursery = min(2*h.nursery, largestNursery)
 	case survived < allocated/64:
 		h.nursery = max(h.nursery/2, usualNursery)
 	}

@@ -103,14 +103,14 @@ func (h *Heap) mark(v Word) {
 				}
 			case v < stringSort:
 				d := header(words[at])
-				if size = d.size(); d.height() == 1 && header(words[Index(words[at+2])])&(keyPointers|itemPointers) == 0 {
+				if size = d.size(); d.height() == 1 && d&(keyPointers|valuePointers) == 0 {
 					c.markLeaves(words, at, size)
 					break
 				}
 				for i := 1; i < size && d&keyPointers != 0; i += 2 {
 					follow(at + i)
 				}
-				for i := 2; i < size && d&itemPointers != 0; i += 2 {
+				for i := 2; i < size && (d >= oneLevel || d&valuePointers != 0); i += 2 {
 					follow(at + i)
 				}
 			case v < scalarsSort:

@@ -48,12 +48,11 @@ const LargeBytes = 16 << 20
 type Exhausted struct{}
 
 // The sizes of the nursery, in words. It starts small so that a machine is cheap to make, soon grows to a size that
-// fits a second-level cache, and grows further only while much of it survives. It passes largeNursery only beside
-// eight times as many old values, when what a larger one lets die is worth more than the cache.
+// fits a second-level cache, and grows further only while much of it survives.
 const (
-	firstNursery = 3 << 6
-	usualNursery = 3 << 14
-	largeNursery = 3 << 16
+	firstNursery   = 3 << 6
+	usualNursery   = 3 << 14
+	largestNursery = 3 << 16
 )
 
 // New returns a heap that holds the layout's strings, and at most limit bytes in all.

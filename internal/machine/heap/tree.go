@@ -21,7 +21,7 @@ type header Word
 
 const (
 	keyPointers header = 1 << (8 + iota)
-	itemPointers
+	valuePointers
 	oneLevel header = 1 << 32
 )
 
@@ -81,11 +81,11 @@ func (h *Heap) NewMapNode(t *core.Type, height int, items []Word) Word {
 	if !t.Args[0].Scalar() {
 		d |= keyPointers
 	}
+	if !t.Args[1].Scalar() {
+		d |= valuePointers
+	}
 	if height > 0 {
 		return h.branch(d, items)
-	}
-	if !t.Args[1].Scalar() {
-		d |= itemPointers
 	}
 	return h.nodeOf(d, items)
 }
@@ -97,7 +97,7 @@ func (h *Heap) nodeOf(d header, words []Word) Word {
 }
 
 func (h *Heap) branch(d header, children []Word) Word {
-	at, body := h.newNode(d|itemPointers, 2*len(children))
+	at, body := h.newNode(d, 2*len(children))
 	for i, child := range children {
 		body[2*i], body[2*i+1] = h.leastKey(child), child
 	}
