@@ -53,7 +53,7 @@ const (
 	hintGrowth = "Build on the old value once in each round. To look a value up and store it back, use `Map`, or " +
 		"`List.assoc` with `List.remove_assoc`; for a history, keep the edits and not every version."
 	hintClamp    = "Clamp it with a literal or a length, as in `min n 1000`, or fail if it is larger than that."
-	hintSign     = "Stop with `<=` or `>=` rather than `=`, or test the sign before the call."
+	hintSign     = "Test the sign before the call. If the recursion stops at `=`, stop it with `<=` or `>=` instead."
 	hintSimplify = "Split it into smaller functions, with fewer nested loops or fewer branches around its recursive calls."
 )
 
@@ -384,7 +384,7 @@ func (g *group) explainCalls() *refusal {
 
 // changes describes a function's call of itself, and reports whether that is sure to shrink something.
 func (g *group) changes(r *route, v visit) (changes []string, shrinks bool) {
-	const mostShown = 6
+	const mostShown, unchanged = 6, "stays the same"
 	f := r.fn
 	if v.callee != f || !isUsers(f) {
 		return nil, false
@@ -395,13 +395,13 @@ func (g *group) changes(r *route, v visit) (changes []string, shrinks bool) {
 		falls := g.proves(r.facts, fall.shifted(-1))
 		shrinks = shrinks || falls && !size.signed()
 		holder, _ := holderOf(size, f.inputs...)
-		if !size.signed() && (holder == nil || holder.sizes[0].lone() != size) || len(changes) == mostShown {
+		if !size.signed() && (holder == nil || holder.sizes[0].lone() != size) {
 			continue
 		}
 		var change string
 		switch {
 		case fall.equal(form{}):
-			change = "stays the same"
+			change = unchanged
 		case falls:
 			change = "gets smaller"
 		case g.proves(r.facts, fall.negation()):
@@ -413,5 +413,11 @@ func (g *group) changes(r *route, v visit) (changes []string, shrinks bool) {
 		}
 		changes = append(changes, "`"+nameAt(f, described[size].Path)+"` "+change)
 	}
-	return changes, shrinks
+	// What stays the same says the least, so it is left out first.
+	for i := len(changes) - 1; i >= 0 && len(changes) > mostShown; i-- {
+		if strings.HasSuffix(changes[i], unchanged) {
+			changes = slices.Delete(changes, i, i+1)
+		}
+	}
+	return changes[:min(len(changes), mostShown)], shrinks
 }
