@@ -55,6 +55,8 @@ func (h *heap) applyByKey(term *core.Primitive, key *core.Type, args []value, m 
 	switch {
 	case term.Op == core.MapMem:
 		return value{bits: present}, nil
+	case term.Op == core.MapAdd && found && key == core.StringType: // both machines keep the string that is there
+		return h.splice(m, at, 1, []value{m.entry(at)[0], args[1]}), nil
 	case term.Op == core.MapAdd:
 		return h.splice(m, at, int(present), args[:2]), nil
 	case term.Op == core.MapRemove:

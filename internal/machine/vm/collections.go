@@ -85,6 +85,8 @@ func (m *Machine) applyByKey(o *b.Operation, args []Word) (Word, error) {
 	switch op := o.Primitive.Op; {
 	case op == core.MapMem:
 		return prim.Bool(found), nil
+	case op == core.MapAdd && found && o.Types[0] == core.StringType:
+		return h.Replace(h.Key(), args[1]), nil // the old key is the same text, and lets the new one die young
 	case op == core.MapAdd && found:
 		return h.Replace(args[0], args[1]), nil
 	case op == core.MapAdd:
