@@ -203,9 +203,12 @@ func FuzzFile(f *testing.F) {
 		f.Add(string(file.Data))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		shown := func(string) {}
+		shown, prelude := func(string) {}, "import standard"
+		if strings.Contains(text, "Int") { // which takes most of the time
+			prelude = "import arithmetic"
+		}
 		for _, options := range []Options{{}, {Raw: true}, {Raw: true, Develop: shown}} {
-			th := load(t, "import arithmetic")
+			th := load(t, prelude)
 			add := th.AddTerms
 			if options.Steps, options.Result = 20_000, shown; !options.Raw {
 				add = th.AddRules

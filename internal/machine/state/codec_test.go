@@ -196,7 +196,16 @@ func startWaiting(t testing.TB) waitingRun {
 
 // finish restores data and answers its request.
 func (r waitingRun) finish(t *testing.T, data []byte) (string, error) {
-	load := func(h state.Heap) (state.Snapshot, error) { return r.codec.ReadSnapshot(h, data) }
+	load := func(h state.Heap) (state.Snapshot, error) {
+		s, err := r.codec.ReadSnapshot(h, data)
+		if err != nil {
+			return s, err
+		}
+		if _, waits := r.codec.StoppedAt(s.Threads[state.Main]).(*core.Request); !waits {
+			err = state.ErrDamaged // a thread may stop elsewhere, and it is the scheduler that knows where it should
+		}
+		return s, err
+	}
 	if err := r.Restore(t.Context(), load); err != nil {
 		return "", err
 	}
