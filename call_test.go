@@ -243,3 +243,13 @@ func TestBoundIsEnoughForTheCall(t *testing.T) {
 		t.Errorf("within the bound of %d, %v: %v", steps, ok, err)
 	}
 }
+
+func TestWarningsDoNotStopAProgram(t *testing.T) {
+	program, err := tarry.Compile(t.Context(), "t.ml", []byte("let main n = match n with _ -> 1 | 0 -> 2"), tarry.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w := program.Warnings(); len(w) != 1 || !w[0].Warning || w[0].Position.Column != 36 {
+		t.Errorf("got %+v, want a warning at the arm that is never reached", w)
+	}
+}

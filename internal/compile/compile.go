@@ -45,8 +45,19 @@ const (
 	workPerByte = 24
 )
 
-// Source compiles the file of that name. The error is a diag.List, or the context's.
-func Source(ctx context.Context, name string, src []byte, options Options) (*Result, error) {
+// ErrInternal is wrapped by the error for a mistake of the compiler's own.
+var ErrInternal = errors.New("the compiler failed, which is a fault in Tarry and not in the program")
+
+// contain, deferred, keeps a program that trips the compiler from taking its host down.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%w: %v", ErrInternal, cause)
+	}
+}
+
+// Source compiles the file of that name. The error is a diag.List, the context's, or ErrInternal.
+func Source(ctx context.Context, name string, src []byte, options Options) (_ *Result, err error) {
+	defer contain(&err)
 	c := compilation{ctx: ctx, options: options, main: diag.NewFile(name, string(src)), size: len(src)}
 	result, err := c.run()
 	if ctx.Err() != nil {

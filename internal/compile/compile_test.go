@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -213,6 +214,16 @@ func TestCancelledContext(t *testing.T) {
 }
 
 // Whatever the front end accepts must be well-typed core.
+// nowhere panics when it is opened, as a mistake in any stage would.
+type nowhere struct{ fs.FS }
+
+func TestAPanicBecomesAnError(t *testing.T) {
+	_, err := compile.Source(t.Context(), "test.ml", []byte("let main () = Other.x"), compile.Options{FS: nowhere{}})
+	if !errors.Is(err, compile.ErrInternal) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzSource(f *testing.F) {
 	files, _ := filepath.Glob("testdata/run/*.ml")
 	for _, file := range files {
@@ -223,10 +234,14 @@ func FuzzSource(f *testing.F) {
 		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
-		if result, err := compile.Source(t.Context(), "test.ml", source, compile.Options{}); err == nil {
-			if err := core.Check(result.Program); err != nil {
-				t.Fatal(err)
-			}
+		result, err := compile.Source(t.Context(), "test.ml", source, compile.Options{})
+		if err == nil {
+			err = core.Check(result.Program)
+		} else if !errors.Is(err, compile.ErrInternal) {
+			return
+		}
+		if err != nil {
+			t.Fatal(err)
 		}
 	})
 }

@@ -20,7 +20,8 @@ type Static func(param core.Local) (state.Supplier, error)
 // runs, that is the copy's only entry. Of the options, Naive and Survey apply.
 func Specialize(
 	ctx context.Context, p *core.Program, entry *core.Entry, static map[string]Static, options Options,
-) (*Result, error) {
+) (_ *Result, err error) {
+	defer contain(&err)
 	values, err := buildStatic(entry, static)
 	if err != nil {
 		return nil, err

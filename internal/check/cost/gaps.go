@@ -18,8 +18,10 @@ func (a *analysis) addGap(f *function, e form) bool {
 
 // addWidestGap is addGap, but of two gaps that differ by a constant it keeps the larger, which serves for both.
 func (a *analysis) addWidestGap(f *function, e form) bool {
-	narrower := func(g gap) bool { return g.form.parallel(e) && g.form.constant < e.constant }
-	f.gaps = slices.DeleteFunc(slices.Clone(f.gaps), narrower)
+	if slices.ContainsFunc(f.gaps, func(g gap) bool { return g.form.parallel(e) && g.form.constant >= e.constant }) {
+		return false // and drops none, since the routes are built again only when a gap is added
+	}
+	f.gaps = slices.DeleteFunc(slices.Clone(f.gaps), func(g gap) bool { return g.form.parallel(e) })
 	return a.addGap(f, e)
 }
 
