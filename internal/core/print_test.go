@@ -41,7 +41,7 @@ func outcome(t *testing.T, source, entry string) (*Program, string) {
 	var seen strings.Builder
 	for ; err == nil && stop.Request != nil; stop, err = m.Resume(t.Context(), nil) {
 		x := *stop.Request
-		seen.WriteString(state.Show(m.Heap(), x.Params[0], stop.Args[0], 1000) + x.Name + x.Backoff.String() + x.Timeout.String())
+		seen.WriteString(state.Show(m.Heap(), x.Params[0], m.Args()[0], 1000) + x.Name + x.Backoff.String() + x.Timeout.String())
 	}
 	if err != nil {
 		t.Fatalf("%v\n%s", err, source)

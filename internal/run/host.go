@@ -38,7 +38,7 @@ type Host struct {
 // answer, and need not come here at all. An uncaught exception is the error, once the undo entries have run.
 func (h *Host) Finish(ctx context.Context, m state.Threaded, entry *core.Func, stop state.Stop) (state.Word, error) {
 	for stop.Kind == state.Requested && !stop.Request.Service.Suspends() {
-		reply, err := h.answer(ctx, m, stop.Request, stop.Args)
+		reply, err := h.answer(ctx, m, stop.Request, m.Args())
 		switch {
 		case err != nil:
 		case reply.Raises:

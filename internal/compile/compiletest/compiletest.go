@@ -46,7 +46,7 @@ func Run(t testing.TB, p *core.Program, args string, limits state.Limits) string
 	stop, err := m.Start(t.Context(), main, FromJSON(main.ParamTypes(), args))
 	var out []byte
 	for ; err == nil && stop.Request != nil; stop, err = m.Resume(t.Context(), nil) {
-		out = append(out, m.Heap().Bytes(stop.Args[0])...)
+		out = append(out, m.Heap().Bytes(m.Args()[0])...)
 	}
 	if err == nil && main.Result != core.UnitType {
 		out, err = jsonmap.Append(out, m.Heap(), main.Result, stop.Result, state.MaxMessage)

@@ -56,7 +56,7 @@ func survive(t *testing.T, body []byte) (loaded bool) {
 			if x.Service.Waits() {
 				state.NewCodec(p).AppendSnapshot(nil, m.Heap(), m.Save())
 			}
-			argument := state.AppendValues(nil, m.Heap(), x.Params, stop.Args)
+			argument := state.AppendValues(nil, m.Heap(), x.Params, m.Args())
 			stop, err = m.Resume(t.Context(), state.SupplyFunc(func(h state.Heap, into []state.Word) error {
 				if x.Result == core.UnitType {
 					into[0] = 0

@@ -108,7 +108,7 @@ func (r *Run) deliver(ctx context.Context, given *result) (state.Stop, error) {
 
 // ask has the driver answer a request.
 func (r *Run) ask(ctx context.Context, f *Fiber, stop state.Stop) (result, error) {
-	reply, err := r.driver.Ask(ctx, Request{f, stop.Request, stop.Args})
+	reply, err := r.driver.Ask(ctx, Request{f, stop.Request, r.machine.Args()})
 	if err != nil {
 		return result{}, err
 	}
@@ -167,7 +167,7 @@ func (r *Run) serve(ctx context.Context, f *Fiber, stop state.Stop, err error) e
 func (r *Run) request(ctx context.Context, f *Fiber, stop state.Stop) error {
 	switch x := stop.Request; {
 	case x.Service == core.Cancel:
-		if n := r.forked[r.cells.Cell(x.Params[0], stop.Args[0]).Number]; n != nil {
+		if n := r.forked[r.cells.Cell(x.Params[0], r.machine.Args()[0]).Number]; n != nil {
 			r.cancel(n)
 		}
 		f.give(r.returning(core.UnitType, 0))
@@ -175,7 +175,7 @@ func (r *Run) request(ctx context.Context, f *Fiber, stop state.Stop) error {
 		if f.root() == r.root && !CanRestart(r.entry, x.Params[0]) {
 			return errors.New("the argument of Flow.restart does not have the type of the entry's")
 		}
-		r.restart(f, r.returning(x.Params[0], stop.Args[0]))
+		r.restart(f, r.returning(x.Params[0], r.machine.Args()[0]))
 	case !x.Service.Waits():
 		given, err := r.ask(ctx, f, stop)
 		f.give(given)

@@ -128,8 +128,8 @@ func (r *Run) build(ctx context.Context, x *core.External, reply Reply) (result,
 }
 
 func (r *Run) beginWait(f *Fiber, stop state.Stop) {
-	args := make([]state.Root, len(stop.Args))
-	for i, arg := range stop.Args {
+	args := make([]state.Root, len(stop.Request.Params))
+	for i, arg := range r.machine.Args() {
 		args[i] = r.machine.Keep(state.Value{Type: stop.Request.Params[i], Word: arg})
 	}
 	f.waits++

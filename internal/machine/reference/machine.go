@@ -206,15 +206,20 @@ func (m *machine) run(ctx context.Context) (state.Stop, error) {
 	}
 }
 
+// Args implements state.Machine.
+func (m *machine) Args() (args []state.Word) {
+	request := m.now.term.(*core.Request)
+	for i, arg := range m.atoms(request.Args, m.now.env) {
+		args = append(args, m.heap.word(request.External.Params[i], arg))
+	}
+	return args
+}
+
 // yielded says what the machine has yielded for.
 func (m *machine) yielded() state.Stop {
 	switch term := m.now.term.(type) {
 	case *core.Request:
-		stop := state.Stop{Kind: state.Requested, Request: term.External}
-		for i, arg := range m.atoms(term.Args, m.now.env) {
-			stop.Args = append(stop.Args, m.heap.word(term.External.Params[i], arg))
-		}
-		return stop
+		return state.Stop{Kind: state.Requested, Request: term.External}
 	case *core.Control:
 		return state.Stop{Kind: state.Controlled}
 	}

@@ -35,6 +35,8 @@ type Machine interface {
 
 	// Start drops any earlier run, computes the globals if it has not yet, and calls entry.
 	Start(ctx context.Context, entry *core.Func, args Supplier) (Stop, error)
+	// Args returns the arguments of the request at which it has just stopped, in a slice of its own.
+	Args() []Word
 	// Resume answers the pending request with one value. A nil reply is unit.
 	Resume(ctx context.Context, reply Supplier) (Stop, error)
 	// Throw answers the pending request with one exception.
@@ -54,10 +56,10 @@ type Machine interface {
 }
 
 // A Stop is why a machine returned. A pure function stops only with its Result, or with a Request.
+// It is small enough for Go to keep in registers, which a transaction's speed depends on.
 type Stop struct {
 	Kind    StopKind
 	Request *core.External // nil unless Kind is Requested
-	Args    []Word         // the machine's own slice
 	Result  Word
 }
 

@@ -33,14 +33,21 @@ func (l *log) find(cell int64) int {
 }
 
 func (l *log) add(cell int64, shadows int, access state.Access) {
-	l.accesses, l.entries = append(l.accesses, access), append(l.entries, logEntry{cell, int32(shadows)})
-	if l.latest != nil {
-		l.latest[cell] = int32(len(l.entries) - 1)
-	} else if len(l.entries) > longestScan {
-		l.latest = map[int64]int32{}
-		for at, e := range l.entries {
-			l.latest[e.cell] = int32(at)
-		}
+	l.accesses = append(l.accesses, access)
+	l.entries = append(l.entries, logEntry{cell, int32(shadows)})
+	if l.latest != nil || len(l.entries) > longestScan {
+		l.index()
+	}
+}
+
+// index enters the last entry in latest, or all of them if there is none yet.
+func (l *log) index() {
+	from := len(l.entries) - 1
+	if l.latest == nil {
+		from, l.latest = 0, map[int64]int32{}
+	}
+	for at := from; at < len(l.entries); at++ {
+		l.latest[l.entries[at].cell] = int32(at)
 	}
 }
 

@@ -148,6 +148,9 @@ func supplyUnit(t *core.Type, into *Word) error {
 	return nil
 }
 
+// Args implements state.Machine.
+func (m *Machine) Args() []Word { return m.operands(m.operation()) }
+
 // Resume implements state.Machine.
 func (m *Machine) Resume(ctx context.Context, reply state.Supplier) (stop state.Stop, err error) {
 	if m.pending == nil {
@@ -212,6 +215,10 @@ func (m *Machine) run(stop *state.Stop) error {
 		switch in := &m.program.Code[m.pc]; {
 		case in.Op == bytecode.Primitive:
 			err = m.primitive(&m.program.Operations[in.K])
+		case in.Op == bytecode.Cell:
+			if err = m.onCell(&m.program.Operations[in.K], stop); stop.Kind != state.Returned {
+				return err
+			}
 		case in.Op == bytecode.Request:
 			return m.request(&m.program.Operations[in.K], stop)
 		case bytecode.Control <= in.Op && in.Op <= bytecode.RollBack:
@@ -248,7 +255,7 @@ func (m *Machine) request(o *bytecode.Operation, stop *state.Stop) error {
 	if err := m.spend(o.External.Service.Steps()); err != nil {
 		return err
 	}
-	m.pending, stop.Kind, stop.Request, stop.Args = o.External, state.Requested, o.External, args
+	m.pending, stop.Kind, stop.Request = o.External, state.Requested, o.External
 	return nil
 }
 

@@ -56,7 +56,7 @@ func answer(ctx context.Context, p *bytecode.Program, m state.Machine, stop stat
 	if stop.Request.Result != core.IntType {
 		return m.Resume(ctx, nil)
 	}
-	if n := int64(stop.Args[0]); n >= 0 {
+	if n := int64(m.Args()[0]); n >= 0 {
 		return m.Resume(ctx, words(2*n))
 	}
 	return m.Throw(ctx, state.SupplyFunc(func(h state.Heap, into []state.Word) error {

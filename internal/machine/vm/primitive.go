@@ -14,16 +14,19 @@ func (m *Machine) operands(o *b.Operation) []Word {
 	}
 	args := m.args[:len(o.Args)]
 	for i, arg := range o.Args {
-		switch arg.From {
-		case b.InRegister:
-			args[i] = m.stack[m.fp+int(arg.Value)]
-		case b.Constant:
-			args[i] = arg.Value
-		case b.InGlobal:
-			args[i] = m.globals[arg.Value]
-		}
+		args[i] = m.operand(arg)
 	}
 	return args
+}
+
+func (m *Machine) operand(arg b.Operand) Word {
+	switch arg.From {
+	case b.InRegister:
+		return m.stack[m.fp+int(arg.Value)]
+	case b.InGlobal:
+		return m.globals[arg.Value]
+	}
+	return arg.Value
 }
 
 func (m *Machine) primitive(o *b.Operation) error {

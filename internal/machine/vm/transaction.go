@@ -117,7 +117,7 @@ func (m *Machine) Abandon() {
 // Wanted implements state.Threaded.
 func (m *Machine) Wanted() state.Value {
 	o := m.operation()
-	return state.Value{Type: o.Types[0], Word: m.operands(o)[0]}
+	return state.Value{Type: o.Types[0], Word: m.operand(o.Args[0])}
 }
 
 // Fetched implements state.Threaded.
@@ -148,9 +148,6 @@ func (m *Machine) schedule(in *bytecode.Instruction, stop *state.Stop) (stopped 
 		stop.Result = m.stack[m.fp+int(in.A)]
 		m.endAttempt(true)
 		return true, nil
-	case bytecode.Cell:
-		err = m.onCell(m.operation(), stop)
-		return stop.Kind != state.Returned, err
 	}
 	switch t := &m.many.attempt; in.Op {
 	case bytecode.Mark:
@@ -199,7 +196,7 @@ func (m *Machine) retry(stop *state.Stop) {
 func (m *Machine) onCell(o *bytecode.Operation, stop *state.Stop) error {
 	switch o.Primitive.Op {
 	case core.VarGet, core.Await:
-		return m.read(stop)
+		return m.read(o, stop)
 	case core.VarSet:
 		return m.write(o)
 	case core.Retry:
@@ -279,8 +276,8 @@ func (m *Machine) number(cell state.Value) (int64, error) {
 	return number, nil
 }
 
-// access makes room for one more entry, and then returns the cell of the current instruction with its number.
-func (m *Machine) access() (state.Value, int64, error) {
+// access makes room for one more entry, and then returns the cell of an operation with its number.
+func (m *Machine) access(o *bytecode.Operation) (state.Value, int64, error) {
 	t := &m.many.attempt
 	if owed := entryWords * (len(t.reads.entries) + len(t.writes.entries) + 1); owed > t.claimed {
 		more := owed/4 + entryWords
@@ -289,13 +286,16 @@ func (m *Machine) access() (state.Value, int64, error) {
 		}
 		t.claimed += more
 	}
-	cell := m.Wanted()
+	cell := state.Value{Type: o.Types[0], Word: m.operand(o.Args[0])}
+	if number := m.heap.CellNumber(cell.Word); number >= 0 {
+		return cell, number, nil
+	}
 	number, err := m.number(cell)
 	return cell, number, err
 }
 
-func (m *Machine) read(stop *state.Stop) error {
-	cell, number, err := m.access()
+func (m *Machine) read(o *bytecode.Operation, stop *state.Stop) error {
+	cell, number, err := m.access(o)
 	if err != nil {
 		return err
 	}
@@ -332,11 +332,11 @@ func (m *Machine) observe(content state.Content, stop *state.Stop) error {
 }
 
 func (m *Machine) write(o *bytecode.Operation) error {
-	cell, number, err := m.access()
+	cell, number, err := m.access(o)
 	if err != nil {
 		return err
 	}
-	t, access := &m.many.attempt, state.Access{Cell: cell, Content: state.Content{Status: state.Full, Value: m.args[1]}}
+	t, access := &m.many.attempt, state.Access{Cell: cell, Content: state.Content{Status: state.Full, Value: m.operand(o.Args[1])}}
 	if err := m.chargeWrite(o.Types[1], access.Content.Value); err != nil {
 		return err
 	}

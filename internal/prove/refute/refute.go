@@ -281,7 +281,7 @@ func (t *trial) ask(stop state.Stop) question {
 	x, h := stop.Request, t.machine.Heap()
 	q := question{external: x}
 	var ml []string
-	for i, arg := range stop.Args {
+	for i, arg := range t.machine.Args() {
 		shown := show(h, x.Params[i], arg)
 		ml, q.json = append(ml, shown.ML), append(append(q.json, ','), shown.JSON...)
 		t.steps += int64(len(shown.ML))
