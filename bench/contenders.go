@@ -132,7 +132,11 @@ func (l load) floor(s site) (took lap, err error) {
 			return err
 		}
 		defer func() { _ = db.Close() }() // the database is about to be dropped
-		_, err = db.Exec(`CREATE TABLE run (id BIGINT PRIMARY KEY, step BIGINT)`)
+		setUp := `CREATE TABLE run (id BIGINT PRIMARY KEY, step BIGINT)`
+		if db.SetMaxOpenConns(1); !isPostgres(database) {
+			setUp += `; PRAGMA wal_autocheckpoint = 100` // a log that has stopped growing flushes faster
+		}
+		_, err = db.Exec(setUp)
 		for id := 0; id < l.atOnce && err == nil; id++ {
 			_, err = db.Exec(fmt.Sprintf(`INSERT INTO run VALUES (%d, 0)`, id))
 		}

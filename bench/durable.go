@@ -215,7 +215,7 @@ func times(theirs, ours time.Duration) string {
 	if theirs <= 0 || ours <= 0 {
 		return ""
 	}
-	return fmt.Sprintf("%.1f", float64(theirs)/float64(ours))
+	return fmt.Sprintf("%.2f", float64(theirs)/float64(ours))
 }
 
 // durableSuite times durable runs beside DBOS. The two take turns, so that a busy machine slows both.

@@ -80,7 +80,7 @@ func callTable(s settings) error {
 			row, rest = append(row, fmt.Sprintf("%.0f", slices.Min(rest[:len(e.setUps)]))), rest[len(e.setUps):]
 		}
 		allocations := testing.AllocsPerRun(100, func() { decisions[0]() })
-		printRow(append(row, fmt.Sprintf("**%.1f**", slices.Min(times[1:])/times[0]), fmt.Sprint(allocations))...)
+		printRow(append(row, fmt.Sprintf("**%.2f**", slices.Min(times[1:])/times[0]), fmt.Sprint(allocations))...)
 	}
 	return nil
 }

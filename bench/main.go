@@ -63,6 +63,7 @@ func main() {
 	}
 	for _, suite := range suites {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), suite.name) {
+			fmt.Printf("## %s\n\n", suite.name)
 			if err := suite.run(s); err != nil {
 				log.Fatal(err)
 			}
