@@ -144,7 +144,7 @@ func (b *sqlite) connect(ctx context.Context) (c sqliteConn, err error) {
 	pragmas := waitForLocks + `; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON`
 	if !b.borrowed {
 		// A flush costs less once the log has stopped growing and is being overwritten. For the time-out, see begin.
-		pragmas += `; PRAGMA wal_autocheckpoint = 300; PRAGMA journal_size_limit = 16777216; PRAGMA busy_timeout = 0`
+		pragmas += `; PRAGMA wal_autocheckpoint = 100; PRAGMA journal_size_limit = 16777216; PRAGMA busy_timeout = 0`
 	}
 	if err = c.script(pragmas); err != nil {
 		return c, errors.Join(err, c.conn.Close())

@@ -63,8 +63,13 @@ let rec rev_append front back = match front with [] -> back | x :: rest -> rev_a
 (** The items from last to first. *)
 let rev list = rev_append list []
 
+let rec tabulate_onto f i stop items = if i >= stop then rev items else tabulate_onto f (i + 1) stop (f i :: items)
+[@@private]
+
+(* A long list is built backwards, since a second list takes less memory than a frame for each item. *)
+
 (** [init n f] is [[f 0; ...; f (n - 1)]]. Raises [Invalid_argument] if [n] is negative. *)
-let init n f = if n < 0 then invalid_arg "List.init" else tabulate f 0 n
+let init n f = if n < 0 then invalid_arg "List.init" else if n < 1000 then tabulate f 0 n else tabulate_onto f 0 n []
 
 (** The same as [@]. *)
 let append front back = front @ back
@@ -354,6 +359,7 @@ let rec merge order a b =
 
 let rec length_for_laws = function [] -> 0 | _ :: rest -> 1 + length_for_laws rest [@@private]
 let partition_for_laws test list = (filter test list, filter (fun x -> not (test x)) list) [@@private]
+let init_for_laws n f = if n < 0 then invalid_arg "List.init" else tabulate f 0 n [@@private]
 let split_for_laws pairs = (map fst pairs, map snd pairs) [@@private]
 
 let rec insert order x = function

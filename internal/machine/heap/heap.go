@@ -140,13 +140,13 @@ func (h *Heap) openNursery(need int) error {
 }
 
 // Capacity returns the words to make for a slice that must hold need, and will never hold more than limit. Large
-// slices double up to a sixteenth of the limit and then quadruple, so the outgrown ones together are 3/8 of it.
+// slices quadruple, since copying to fresh pages is dear, and so the outgrown ones together are a third of the limit.
 func Capacity(need, limit int) int {
 	if need <= 2*usualNursery {
 		return need + need/4
 	}
 	share := limit
-	for divisor := 4; limit/divisor >= need; divisor = max(2*divisor, 16) {
+	for divisor := 4; limit/divisor >= need; divisor *= 4 {
 		share = limit / divisor
 	}
 	return max(need, share)
