@@ -49,6 +49,12 @@ func main() {
 	flag.IntVar(&s.runs, "runs", 3, "report the best of so many runs")
 	flag.TextVar(s.only, "only", regexp.MustCompile(""), "run only the rows whose names match")
 	flag.Parse()
+	if database := os.Getenv(idleVariable); database != "" {
+		if err := idle(database); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if trial := os.Getenv(trialVariable); trial != "" {
 		if err := runTrial(trial, s.runs); err != nil {
 			log.Fatal(err)

@@ -29,9 +29,6 @@ let main n = match Flow.timeout (Time.days 30) approve with Some k -> n + k | No
 
 // waitingSuite measures a worker that has a million runs, each waiting for a signal with a time-out.
 func waitingSuite(set settings) error {
-	if database := os.Getenv(idleVariable); database != "" {
-		return idle(database)
-	}
 	printHeading("1,000,000 waiting runs", "Worker's peak memory", "Idle CPU", "Signal to result, median", "99th percentile")
 	return onEachSite(func(s site) error {
 		if !set.only.MatchString(s.name) {
@@ -42,7 +39,7 @@ func waitingSuite(set settings) error {
 			if err := errors.Join(err, fill(database)); err != nil {
 				return err
 			}
-			worker := exec.Command(self, "waiting")
+			worker := exec.Command(self)
 			worker.Env, worker.Stderr = append(os.Environ(), idleVariable+"="+database), os.Stderr
 			cells, err := worker.Output()
 			printRow(s.name, strings.TrimSpace(string(cells)))
