@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing/fstest"
 	"time"
 
@@ -105,26 +104,20 @@ func compileStarlark(source []byte) func() error {
 	}
 }
 
-// timeCompiling returns the least processor time, which includes the collector's, and the bytes that the last run allocated.
+// timeCompiling returns the least time, and the bytes that the last run allocated.
 func timeCompiling(s settings, compile func() error) (best time.Duration, allocated uint64, err error) {
 	best = absent
 	for run := 0; run < s.runs && err == nil; run++ {
 		var before, after runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&before)
-		start := processorTime()
+		start := time.Now()
 		err = compile()
-		best = min(best, processorTime()-start)
+		best = min(best, time.Since(start))
 		runtime.ReadMemStats(&after)
 		allocated = after.TotalAlloc - before.TotalAlloc
 	}
 	return best, allocated, err
-}
-
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on bad arguments
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // everydayPrograms returns the cost checker's sample of ordinary programs, certified or not.
