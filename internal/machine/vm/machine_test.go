@@ -52,11 +52,11 @@ func words(values ...int64) state.Supplier {
 }
 
 // answer replies to a task with twice its argument, or with Not_found if that is negative, and to all else with unit.
-func answer(ctx context.Context, p *bytecode.Program, m state.Machine, stop state.Stop) (state.Stop, error) {
+func answer(ctx context.Context, p *bytecode.Program, m state.Machine, stop state.Stop, argument state.Word) (state.Stop, error) {
 	if stop.Request.Result != core.IntType {
 		return m.Resume(ctx, nil)
 	}
-	if n := int64(m.Args()[0]); n >= 0 {
+	if n := int64(argument); n >= 0 {
 		return m.Resume(ctx, words(2*n))
 	}
 	return m.Throw(ctx, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
@@ -70,7 +70,9 @@ func play(t *testing.T, p *bytecode.Program, args state.Supplier, machines ...st
 	t.Helper()
 	ctx, m, codec := t.Context(), machines[0], state.NewCodec(p.Core)
 	stop, err := m.Start(ctx, mainOf(p), args)
-	for waits := 1; err == nil && stop.Request != nil; stop, err = answer(ctx, p, m, stop) {
+	var argument state.Word
+	for waits := 1; err == nil && stop.Request != nil; stop, err = answer(ctx, p, m, stop, argument) {
+		argument = m.Args()[0] // which a snapshot does not keep
 		if stop.Request.Service.Waits() && len(machines) > 1 {
 			saved := codec.AppendSnapshot(nil, m.Heap(), m.Save())
 			m, waits = machines[waits%len(machines)], waits+1
@@ -317,7 +319,7 @@ func TestRestore(t *testing.T) {
 		m := vm.New(p, generous)
 		stop, err := m.Start(t.Context(), mainOf(p), words(3))
 		for err == nil && !stop.Request.Service.Waits() {
-			stop, err = answer(t.Context(), p, m, stop)
+			stop, err = answer(t.Context(), p, m, stop, m.Args()[0])
 		}
 		if err != nil {
 			t.Fatal(err)
