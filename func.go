@@ -73,10 +73,11 @@ func (f *Func[In, Out]) Call(ctx context.Context, in In) (Out, error) {
 	var out Out
 	direct := f.direct.Load()
 	if direct == nil {
-		if err := f.translate(ctx); err != nil {
+		var err error
+		if direct, err = f.translate(ctx); err != nil {
 			return out, explain(err)
 		}
-		direct = f.direct.Load()
+		f.direct.Store(direct)
 	}
 	if ctx.Err() == nil && direct.Run(ctx, &in, &out) {
 		return out, nil
@@ -88,15 +89,14 @@ var errGlobalsKnown = errors.New("the top-level values are known")
 
 // translate makes the code that runs in place. That needs the program's top-level values, so it starts the entry on a
 // machine, and stops it when it asks for the argument.
-func (f *Func[In, Out]) translate(ctx context.Context) error {
+func (f *Func[In, Out]) translate(ctx context.Context) (*bridge.Direct[In, Out], error) {
 	m := f.machines.Get()
 	defer f.machines.Put(m)
 	_, err := f.run(ctx, m, state.SupplyFunc(func(state.Heap, []state.Word) error { return errGlobalsKnown }))
 	if !errors.Is(err, errGlobalsKnown) {
-		return err
+		return nil, err
 	}
-	f.direct.Store(bridge.NewDirect(f.entry.Func, f.argument, f.result, m, f.host.Handlers, f.limits))
-	return nil
+	return bridge.NewDirect(f.entry.Func, f.argument, f.result, m, f.host.Handlers, f.limits), nil
 }
 
 func (f *Func[In, Out]) run(ctx context.Context, m *vm.Machine, argument state.Supplier) (state.Word, error) {

@@ -9,6 +9,18 @@ import (
 	"github.com/tarry/tarry/durable"
 )
 
+// cancelAcrossAnUpgrade cancels a run of src, replays it while an undo entry waits for a signal, and sees it to its end.
+func cancelAcrossAnUpgrade(t *testing.T, w *world, run *durable.Run, src string) {
+	t.Helper()
+	check(w.Cancel(t.Context(), run.ID()))
+	awaitWaiting(t, run)
+	if err := run.Upgrade(t.Context(), compile(saga+src+" + 1")); err != nil {
+		t.Errorf("%s: %v", run.ID(), err)
+	}
+	w.send(run.ID(), 0)
+	wantIs(t, run.Result(t.Context(), nil), tarry.ErrCancelled)
+}
+
 func TestCancellingAgainGivesUpAnUndoEntryThatIsStuck(t *testing.T) {
 	inWorlds(t, func(t *testing.T, w *world) {
 		for name, trouble := range map[string]string{
@@ -30,13 +42,7 @@ let main name =
 			wantIs(t, run.Result(t.Context(), nil), durable.ErrStuck)
 			w.wantCalls("first", "last", "-last")
 
-			check(w.Cancel(t.Context(), name))
-			awaitWaiting(t, run)
-			if err := run.Upgrade(t.Context(), compile(saga+src+" + 1")); err != nil {
-				t.Errorf("%s: %v", name, err)
-			}
-			w.send(name, 0)
-			wantIs(t, run.Result(t.Context(), nil), tarry.ErrCancelled)
+			cancelAcrossAnUpgrade(t, w, run, src)
 			w.wantCalls("first", "last", "-last", "-first")
 			if failed := must(run.Inspect(t.Context())).FailedUndos; len(failed) != 1 || !strings.Contains(failed[0], "t.ml:9:") {
 				t.Errorf("%s: the failed undo entries are %q", name, failed)
@@ -58,13 +64,7 @@ let main name : int = Flow.on_undo (fun () -> ignore (go ())); ignore (step name
 			run := w.start(src, name, name)
 			w.await(name)
 			time.Sleep(20 * time.Millisecond) // so that the cancel most often finds it in the loop
-			check(w.Cancel(t.Context(), name))
-			awaitWaiting(t, run)
-			if err := run.Upgrade(t.Context(), compile(saga+src+" + 1")); err != nil {
-				t.Errorf("%s: %v", name, err)
-			}
-			w.send(name, 0)
-			wantIs(t, run.Result(t.Context(), nil), tarry.ErrCancelled)
+			cancelAcrossAnUpgrade(t, w, run, src)
 			w.wantCalls(name, "-"+name)
 			w.calls = nil
 		}

@@ -27,8 +27,7 @@ func (c *Copier) build(n *node, p unsafe.Pointer) (state.Word, error) {
 	case stringKind:
 		return c.buildString(*(*string)(p))
 	case bytesKind:
-		text := *(*[]byte)(p)
-		return c.buildString(unsafe.String(unsafe.SliceData(text), len(text)))
+		return c.buildString(textOf(*(*[]byte)(p)))
 	case sequenceKind:
 		return c.buildSequence(n, p)
 	case mapKind:

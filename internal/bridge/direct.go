@@ -147,7 +147,7 @@ const (
 	lookUp     // to = the row for the key a, or zero
 
 	storeScalar // the node's Go scalar to = a
-	storeText   // the Go string to = its one piece, which the host may read all of
+	storeText   // the Go string to = a, which the host may read all of
 	allocate    // the base of to = the Go pointer a = a new value of the pointee
 
 	callHost // to = the host's function of its arguments

@@ -72,9 +72,15 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		result = state.Word(len(*at[[]struct{}](bases, in.a)))
 	case callHost:
 		result, holds = in.host.call(meter, bases)
-	case joinTexts, textOfInt, flipCase, storeText:
+	case textOfInt:
+		*at[string](bases, in.to) = strconv.FormatInt(int64(word(in.a)), 10)
+		return meter.left >= 0
+	case joinTexts, flipCase:
 		*at[string](bases, in.to) = in.newText(meter, bases)
 		return meter.left >= 0
+	case storeText:
+		*at[string](bases, in.to) = text(in.a)
+		return meter.spend(len(text(in.a)))
 	case storeScalar:
 		return in.node.store(bases.at(in.to), word(in.a))
 	case allocate:
@@ -90,18 +96,14 @@ func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), 
 
 func textOf(bytes []byte) string { return unsafe.String(unsafe.SliceData(bytes), len(bytes)) }
 
-// newText returns the string that an instruction makes, unless the steps run out.
+// newText returns the string that an instruction makes of its pieces, unless the steps run out.
 func (in *instruction) newText(meter *stepMeter, bases *pointers) string {
-	if in.opcode == textOfInt {
-		return strconv.FormatInt(*at[int64](bases, in.a), 10)
-	}
 	length := 0
 	for _, piece := range in.pieces {
 		length += len(*at[string](bases, piece))
 	}
-	first := *at[string](bases, in.pieces[0])
-	if !meter.spend(length) || in.opcode == storeText {
-		return first
+	if !meter.spend(length) {
+		return ""
 	}
 	made := make([]byte, 0, length)
 	for _, piece := range in.pieces {

@@ -238,7 +238,7 @@ func (t *translator) store(v *value, n *node, to address) bool {
 	case n.scalar() && v.scalar():
 		t.emit(instruction{opcode: storeScalar, to: to, a: t.word(v), node: n})
 	case n.kind == stringKind && v.text():
-		t.emit(instruction{opcode: storeText, to: to, pieces: []address{v.at}})
+		t.emit(instruction{opcode: storeText, to: to, a: v.at})
 	case n.kind == structKind:
 		return t.storeParts(v, n.parts, to)
 	case n.kind == pointerKind:
