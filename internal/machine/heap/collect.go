@@ -43,7 +43,7 @@ func (h *Heap) Collect(roots Roots, need int) error {
 	if h.Room() < max(need, h.limit/tightShare) {
 		return h.CollectAll(roots, need)
 	}
-	return h.openNursery(need)
+	return h.reopen(need)
 }
 
 // CollectAll is Collect, with the old values taken in.
@@ -55,7 +55,13 @@ func (h *Heap) CollectAll(roots Roots, need int) error {
 	if h.Room() < max(need, h.limit/spareShare) {
 		return ErrFull
 	}
-	return h.openNursery(need)
+	return h.reopen(need)
+}
+
+func (h *Heap) reopen(need int) error {
+	err := h.openNursery(need)
+	h.spareOutgrown()
+	return err
 }
 
 func (h *Heap) adaptNursery(allocated, survived int) {

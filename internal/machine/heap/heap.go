@@ -32,7 +32,8 @@ type Heap struct {
 	overdue bool // building has run past the nursery's end
 	fullAt  int  // the old words at which the next collection takes them in
 
-	assigned []int // the old cells that may point into the nursery
+	assigned []int    // the old cells that may point into the nursery
+	outgrown [][]Word // what Words has been since the last collection
 
 	tracker state.Tracker
 
@@ -81,6 +82,7 @@ func (h *Heap) SetStatics(statics []Word) {
 
 // Reset drops every value that is not static.
 func (h *Heap) Reset() {
+	h.spareOutgrown()
 	h.tracker, h.sought = nil, sought{}
 	h.Top, h.old, h.fullAt, h.assigned = h.static, h.static, 0, h.assigned[:0]
 	h.Words, h.overdue = h.Words[:min(cap(h.Words), h.Top+max(min(h.nursery, h.Room()), 0))], false
@@ -89,9 +91,9 @@ func (h *Heap) Reset() {
 // Freeze makes every value static. It follows a call of CollectAll.
 func (h *Heap) Freeze() { h.static = h.Top }
 
-// Footprint returns the bytes of Go's memory that the heap holds beyond its static values, and those that it uses.
-func (h *Heap) Footprint() (held, used int) {
-	return 8 * (cap(h.Words) - h.static + 3*cap(h.compactor.blocks) + cap(h.compactor.pending)), 8 * (h.Top - h.static)
+// Footprint returns the bytes of Go's memory that the heap's static values take, and those that it holds beyond them.
+func (h *Heap) Footprint() (static, held int) {
+	return 8 * h.static, 8 * (cap(h.Words) - h.static + 3*cap(h.compactor.blocks) + cap(h.compactor.pending))
 }
 
 // Limit returns the most words that may be allocated and claimed.
@@ -129,27 +131,14 @@ func (h *Heap) Overdue() bool { return h.overdue }
 func (h *Heap) openNursery(need int) error {
 	end := h.Top + max(min(max(need, h.nursery), h.Room()), 0)
 	if h.growTo(end); end > cap(h.Words) {
-		words := make([]Word, end, h.static+Capacity(end-h.static, h.limit-h.static))
+		words := Make(h.static, end, h.limit)
 		if err := Copy(h.Context, words, h.Words[:h.Top]); err != nil {
 			return err
 		}
-		h.Words = words
+		h.Words, h.outgrown = words, append(h.outgrown, h.Words)
 	}
 	h.Words, h.overdue = h.Words[:end], false
 	return nil
-}
-
-// Capacity returns the words to make for a slice that must hold need, and will never hold more than limit. Large
-// slices quadruple, since copying to fresh pages is dear, and so the outgrown ones together are a third of the limit.
-func Capacity(need, limit int) int {
-	if need <= 2*usualNursery {
-		return need + need/4
-	}
-	share := limit
-	for divisor := 4; limit/divisor >= need; divisor *= 4 {
-		share = limit / divisor
-	}
-	return max(need, share)
 }
 
 // Copy is copy, except that it gives up soon after the context ends.

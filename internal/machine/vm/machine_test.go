@@ -374,6 +374,28 @@ func TestPoolComputesGlobalsOnce(t *testing.T) {
 	group.Wait()
 }
 
+// Each run finds in its heap and its stack what a run of the other program left there.
+func TestProgramsShareSpareMemory(t *testing.T) {
+	var group sync.WaitGroup
+	for source, want := range map[string]string{
+		`let main n = List.fold_left ( + ) 0 (List.map (fun i -> -i) (List.init n Fun.id))`:                         "-1799970000",
+		`let main n = List.length (List.filter (( = ) "ab") (List.init n (fun i -> String.sub "abc" 0 (i mod 3))))`: "20000",
+	} {
+		p := build(t, source)
+		pool := vm.NewPool(p, generous)
+		group.Go(func() {
+			for range 10 {
+				m := pool.Get()
+				if stop, err := m.Start(t.Context(), mainOf(p), words(60_000)); fmt.Sprint(int64(stop.Result)) != want {
+					t.Errorf("got %d and %v, want %s", int64(stop.Result), err, want)
+				}
+				pool.Put(m)
+			}
+		})
+	}
+	group.Wait()
+}
+
 const rule = `type order = { cents : int; items : int; country : string; member : bool }
 	let main o = (o.country = "NZ" || o.country = "AU") && (o.cents > 10_000 || o.member) && o.items < 50`
 

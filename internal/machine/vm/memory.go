@@ -26,10 +26,11 @@ func (m *Machine) growStack(end int) error {
 	end += min(stackMargin+end/4, (m.heap.Room()-(end-m.granted))/2)
 	// A frame of no registers begins at the very end, which must still be an address within the slice.
 	if end >= len(m.stack) {
-		stack := make([]Word, 1+heap.Capacity(end, m.heap.Limit()))
+		stack := heap.Make(1, 1+end, 1+m.heap.Limit())
 		if err := heap.Copy(m.heap.Context, stack, m.stack); err != nil {
 			return err
 		}
+		heap.Spare(m.stack)
 		m.stack = stack
 	}
 	m.heap.Claim(end - m.granted)

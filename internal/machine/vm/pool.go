@@ -24,11 +24,11 @@ type image struct {
 	globals, statics []Word
 }
 
-// A machine is kept if it holds at most maxIdleBytes, or at most maxSlack times what its last run ended with. So a
-// series of large runs pays for its memory once, and the first small run lets it go.
+// A machine is kept if it holds at most maxIdleBytes, or so little beside its static values that copying those to a
+// new one would count. The memory of any other is spare, for whichever program needs it next.
 const (
-	maxIdleBytes = 1 << 20
-	maxSlack     = 16
+	maxIdleBytes  = 1 << 20
+	maxOverStatic = 8
 )
 
 // NewPool returns a pool of machines with these limits.
@@ -48,14 +48,18 @@ func (p *Pool) Get() *Machine {
 
 // Put takes back a machine that Get returned, in whatever state. Its values may not be used afterwards.
 func (p *Pool) Put(m *Machine) {
-	held, used := m.heap.Footprint()
-	if held+8*len(m.stack) <= max(maxIdleBytes, maxSlack*(used+8*m.granted)) && m.memo.open == 0 {
-		m.heap.Context, m.heap.BeforeLarge, m.env.Context, m.input, m.pending = nil, nil, nil, nil, nil
-		if m.many != nil {
-			m.dropThreads()
-		}
-		p.idle.Put(m)
+	static, held := m.heap.Footprint()
+	if held+8*len(m.stack) > max(maxIdleBytes, maxOverStatic*static) || m.memo.open > 0 {
+		m.heap.Close()
+		heap.Spare(m.stack)
+		*m = Machine{}
+		return
 	}
+	m.heap.Context, m.heap.BeforeLarge, m.env.Context, m.input, m.pending = nil, nil, nil, nil, nil
+	if m.many != nil {
+		m.dropThreads()
+	}
+	p.idle.Put(m)
 }
 
 // adoptGlobals takes those of the machine's pool, if it has them.
