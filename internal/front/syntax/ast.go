@@ -29,6 +29,9 @@ func (p Path) Where() diag.Span {
 }
 
 func (p Path) String() string {
+	if len(p.Modules) == 0 {
+		return p.Name.Text
+	}
 	var text []byte
 	for _, module := range p.Modules {
 		text = append(append(text, module.Text...), '.')

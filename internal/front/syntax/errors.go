@@ -92,7 +92,7 @@ func keywordHint(word string) string {
 // keywordAsName reports the next token if it is a keyword that stands as a name would.
 func (p *parser) keywordAsName() {
 	word := p.textOf(p.tok)
-	if word == "" || !isLower(word[0]) || p.is(tLower) || p.is(tUnderscore) || p.atMargin(p.tok) {
+	if word == "" || !isLower[word[0]] || p.is(tLower) || p.is(tUnderscore) || p.atMargin(p.tok) {
 		return
 	}
 	if next := p.peek(); next == tEqual || next == tColon || p.last.kind == tDot ||

@@ -26,19 +26,19 @@ func (p *parser) blockAfter(start int32, steps []Step) Expr {
 	for {
 		if keyword := p.tok; keyword.kind == tLet {
 			afterSemicolon := p.last.kind == tSemi
-			steps = append(steps, p.letStep())
+			steps = p.arena.stepLists.Append(steps, p.letStep())
 			p.expectIn(keyword, afterSemicolon)
 			continue
 		}
 		result := p.expr()
 		if p.accept(tSemi) && p.startsExpr() {
-			steps = append(steps, &Eval{Node{result.Where()}, result})
+			steps = p.arena.stepLists.Append(steps, p.arena.evals.New(Eval{Node{result.Where()}, result}))
 			continue
 		}
 		if steps == nil {
 			return result
 		}
-		return &Block{p.node(start), steps, result}
+		return p.arena.blocks.New(Block{p.node(start), steps, result})
 	}
 }
 
@@ -87,7 +87,7 @@ func (p *parser) letOp() Expr {
 		operator := p.takeName()
 		if next := p.peek(); p.is(tLower) && (next == tIn || next == tAndOp) {
 			name := p.takeName()
-			pun := &Binding{Node: Node{name.Span}, Pattern: varPattern(name), Body: varExpr(name)}
+			pun := p.arena.bindings.New(Binding{Node: Node{name.Span}, Pattern: p.varPattern(name), Body: p.varExpr(name)})
 			bindings = append(bindings, OpBinding{operator, pun})
 		} else {
 			bindings = append(bindings, OpBinding{operator, p.binding()})
@@ -101,7 +101,7 @@ func (p *parser) letOp() Expr {
 func (p *parser) fun() Expr {
 	start := p.tok.start
 	p.keyword()
-	fun := &Fun{Params: p.params()}
+	fun := p.arena.funs.New(Fun{Params: p.params()})
 	if p.accept(tColon) {
 		fun.Result = p.appliedType()
 	}
@@ -122,7 +122,7 @@ func (p *parser) withArms() (Expr, []Arm) {
 
 func (p *parser) arms() []Arm {
 	p.accept(tBar)
-	return separated(p, p.arm(), tBar, p.arm)
+	return separated(p, &p.arena.armLists, p.arm(), tBar, p.arm)
 }
 
 func (p *parser) arm() Arm {
@@ -141,13 +141,13 @@ func (p *parser) arm() Arm {
 }
 
 func (p *parser) ladder() Expr {
-	start, ladder := p.tok.start, &If{}
+	start, ladder := p.tok.start, p.arena.ifs.New(If{})
 	for {
 		keyword := p.tok
 		p.keyword()
 		cond := p.block()
 		p.expectPartner(keyword, tThen, "then", "A choice is written `if condition then a else b`.")
-		ladder.Clauses = append(ladder.Clauses, Clause{cond, p.expr()})
+		ladder.Clauses = p.arena.clauseLists.Append(ladder.Clauses, Clause{cond, p.expr()})
 		if !p.accept(tElse) {
 			break
 		}
@@ -184,16 +184,16 @@ func (p *parser) forLoop() Expr {
 func (p *parser) atom() Expr {
 	switch start := p.tok.start; {
 	case p.is(tLower) || p.atOperatorName():
-		return varExpr(p.valueName())
+		return p.varExpr(p.valueName())
 	case p.is(tUpper):
 		return p.qualified()
 	case p.is(tLParen) || p.is(tBegin):
 		return p.group()
 	case p.is(tLBracket):
-		elems := bracketed(p, p.expr)
+		elems := bracketed(p, &p.arena.exprLists, p.expr)
 		return &List{p.node(start), elems}
 	case p.is(tLArray):
-		elems := bracketed(p, p.expr)
+		elems := bracketed(p, &p.arena.exprLists, p.expr)
 		return &Array{p.node(start), elems}
 	case p.is(tLBrace):
 		return p.record()
@@ -207,7 +207,7 @@ func (p *parser) atom() Expr {
 
 func (p *parser) prefixed() Expr {
 	defer p.ascend(p.descend())
-	operator := varExpr(p.takeName())
+	operator := p.varExpr(p.takeName())
 	return p.operation(operator.Span.Start, operator, p.atom())
 }
 
@@ -218,16 +218,16 @@ func (p *parser) qualified() Expr {
 	switch {
 	case p.is(tUpper):
 		name := p.takeName()
-		return &Construct{Node: p.node(start), Path: Path{modules, name}}
+		return p.arena.constructs.New(Construct{Node: p.node(start), Path: Path{modules, name}})
 	case p.atLocalOpen():
 		path := modulePath(modules)
 		place := Node{path.Where()}
 		p.ownOperators = true
 		inner := p.atom()
-		return &Block{p.node(start), []Step{&Open{place, &ModuleRef{place, path}}}, inner}
+		return p.arena.blocks.New(Block{p.node(start), []Step{&Open{place, &ModuleRef{place, path}}}, inner})
 	}
 	name := p.valueName()
-	return &Var{p.node(start), Path{modules, name}}
+	return p.arena.vars.New(Var{p.node(start), Path{modules, name}})
 }
 
 // group reads ( … ) or begin … end.
@@ -272,9 +272,11 @@ func (p *parser) record() Expr {
 	}
 	for more := true; more; more = p.moreFields() {
 		field, annotation := p.fieldHead()
-		var value Expr = varExpr(field.Name)
+		var value Expr
 		if p.accept(tEqual) {
 			value = p.expr()
+		} else {
+			value = p.varExpr(field.Name)
 		}
 		if annotation != nil {
 			value = &Annotated{p.node(field.Where().Start), value, annotation}

@@ -15,11 +15,11 @@ func (p *parser) items(module *Module) {
 		case p.is(tFloatAttribute):
 			p.attribute()
 		case p.is(tLet):
-			module.Items = append(module.Items, p.letItem(exprAllowed))
+			module.Items = p.arena.itemLists.Append(module.Items, p.letItem(exprAllowed))
 		case p.tok.kind.startsItem():
-			module.Items = append(module.Items, p.definition())
+			module.Items = p.arena.itemLists.Append(module.Items, p.definition())
 		case exprAllowed && p.startsExpr():
-			module.Items = append(module.Items, p.evalItem(p.tok.start, nil))
+			module.Items = p.arena.itemLists.Append(module.Items, p.evalItem(p.tok.start, nil))
 		default:
 			return
 		}
@@ -44,7 +44,7 @@ func (p *parser) letItem(exprAllowed bool) Item {
 func (p *parser) evalItem(start int32, steps []Step) Item {
 	body := p.blockAfter(start, steps)
 	p.attributes(nil, tItemAttribute)
-	return &Eval{p.node(start), body}
+	return p.arena.evals.New(Eval{p.node(start), body})
 }
 
 func (p *parser) definition() Item {
@@ -96,7 +96,11 @@ func (p *parser) attribute() *Attribute {
 		}
 		return p.takeName().Text
 	}
-	attribute := &Attribute{Name: strings.Join(separated(p, word(), tDot, word), ".")}
+	words := []string{word()}
+	for p.accept(tDot) {
+		words = append(words, word())
+	}
+	attribute := &Attribute{Name: strings.Join(words, ".")}
 	if p.startsExpr() && !p.is(tLet) && !p.is(tReserved) {
 		attribute.Payload = p.block()
 	} else {
@@ -133,11 +137,11 @@ func (p *parser) letStep() Step {
 	case p.is(tException) && p.peek() == tUpper:
 		p.leftOut(localExceptions)
 	}
-	let := &Let{Rec: p.accept(tRec)}
+	let := p.arena.lets.New(Let{Rec: p.accept(tRec)})
 	for {
 		binding := p.binding()
 		binding.Attributes = p.attributes(attributes, tItemAttribute)
-		let.Bindings = append(let.Bindings, binding)
+		let.Bindings = p.arena.bindingLists.Append(let.Bindings, binding)
 		if !p.is(tAnd) {
 			let.Node = p.node(start)
 			return let
@@ -156,10 +160,10 @@ func (p *parser) binding() *Binding {
 	if !p.startsPattern() {
 		p.expectedName(tLower, "a name to define")
 	}
-	binding := &Binding{Pattern: p.pattern()}
+	binding := p.arena.bindings.New(Binding{Pattern: p.pattern()})
 	var fun *Fun
 	if _, named := binding.Pattern.(*PatVar); named && p.startsParam() {
-		fun = &Fun{Params: p.params()}
+		fun = p.arena.funs.New(Fun{Params: p.params()})
 	}
 	if p.accept(tColon) {
 		if fun == nil {

@@ -23,29 +23,40 @@ func (l *lexer) at(i int) byte {
 	return 0
 }
 
+// A class is a set of bytes.
+type class [256]bool
+
+func classOf(members string) (c class) {
+	for i := range len(members) {
+		c[members[i]] = true
+	}
+	return c
+}
+
+const (
+	lowerCase  = "abcdefghijklmnopqrstuvwxyz_"
+	upperCase  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	numerals   = "0123456789"
+	letSymbols = "!$%&*+-/:=>?@^|" // those that may continue a binding operator such as let*
+)
+
+var (
+	isLower     = classOf(lowerCase)
+	isUpper     = classOf(upperCase)
+	isDigit     = classOf(numerals)
+	isWord      = classOf(lowerCase + upperCase + numerals + "'")
+	isSpace     = classOf(" \t\n\r\f")
+	isLetSymbol = classOf(letSymbols)
+	isSymbol    = classOf(letSymbols + ".<~")
+	isHashed    = classOf(letSymbols + ".<~#") // may continue an operator that starts with one of # ! ~ ?
+)
+
 // skip returns the offset of the first byte from i on that is not of the class.
-func (l *lexer) skip(i int, class func(byte) bool) int {
-	for i < len(l.src) && class(l.src[i]) {
+func (l *lexer) skip(i int, in *class) int {
+	for src := l.src; i < len(src) && in[src[i]]; {
 		i++
 	}
 	return i
-}
-
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLower(c byte) bool  { return 'a' <= c && c <= 'z' || c == '_' }
-func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isWord(c byte) bool   { return isLower(c) || isUpper(c) || isDigit(c) || c == '\'' }
-func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
-func isSpace(c byte) bool  { return isBlank(c) || c == '\n' || c == '\r' || c == '\f' }
-func isSymbol(c byte) bool { return isLetSymbol(c) || c == '.' || c == '<' || c == '~' }
-
-// isLetSymbol reports whether c may continue a binding operator such as let*.
-func isLetSymbol(c byte) bool {
-	switch c {
-	case '!', '$', '%', '&', '*', '+', '-', '/', ':', '=', '>', '?', '@', '^', '|':
-		return true
-	}
-	return false
 }
 
 func cut(k kind, start, end int) token { return token{kind: k, start: int32(start), end: int32(end)} }
@@ -68,32 +79,32 @@ func (l *lexer) textOf(t token) string    { return l.src[t.start:t.end] }
 
 // after returns the token that follows t.
 func (l *lexer) after(t token) token {
-	i := l.skip(int(t.end), isSpace)
+	i := l.skip(int(t.end), &isSpace)
 	for l.at(i) == '(' && l.at(i+1) == '*' {
 		end, closed := l.commentEnd(i)
 		if !closed {
 			return l.unclosedComment(i, end)
 		}
-		i = l.skip(end, isSpace)
+		i = l.skip(end, &isSpace)
 	}
 	switch c := l.at(i); {
 	case i == len(l.src):
 		return cut(tEOF, i, i)
-	case isLower(c):
+	case isLower[c]:
 		return l.word(i)
-	case isUpper(c):
-		return cut(tUpper, i, l.skip(i, isWord))
-	case isDigit(c):
+	case isUpper[c]:
+		return cut(tUpper, i, l.skip(i, &isWord))
+	case isDigit[c]:
 		return l.number(i)
 	}
 	return l.punctuation(i)
 }
 
 func (l *lexer) word(start int) token {
-	end := l.skip(start, isWord)
+	end := l.skip(start, &isWord)
 	k := wordKind(l.src[start:end])
 	if (k == tLet || k == tAnd) && strings.IndexByte("$&*+-/<=>@^|", l.at(end)) >= 0 {
-		end = l.skip(end+1, isLetSymbol)
+		end = l.skip(end+1, &isLetSymbol)
 		if k == tLet {
 			return cut(tLetOp, start, end)
 		}
@@ -174,15 +185,19 @@ func (l *lexer) symbol(i int) token {
 	if c == '|' && next == ']' {
 		return cut(tRArray, i, i+2)
 	}
-	if (c == '~' || c == '?') && isLower(next) {
-		if end := l.skip(i+1, isWord); l.at(end) == ':' {
+	if (c == '~' || c == '?') && isLower[next] {
+		if end := l.skip(i+1, &isWord); l.at(end) == ':' {
 			return l.label(i, end)
 		}
 	}
-	if !isSymbol(c) && c != '#' {
+	if !isHashed[c] {
 		return l.strayCharacter(i)
 	}
-	end := l.skip(i+1, func(d byte) bool { return isSymbol(d) || d == '#' && strings.IndexByte("#!~?", c) >= 0 })
+	rest := &isSymbol
+	if c == '#' || c == '!' || c == '~' || c == '?' {
+		rest = &isHashed
+	}
+	end := l.skip(i+1, rest)
 	return cut(symbolKind(l.src[i:end]), i, end)
 }
 
@@ -219,8 +234,8 @@ func (l *lexer) commentEnd(start int) (end int, closed bool) {
 			i = after
 		case c == '\'':
 			i = max(i+1, l.charEnd(i))
-		case isLower(c) || isUpper(c):
-			i = l.skip(i, isWord)
+		case isLower[c] || isUpper[c]:
+			i = l.skip(i, &isWord)
 		default:
 			i++
 		}

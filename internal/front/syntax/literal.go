@@ -8,25 +8,26 @@ import (
 	"unicode/utf8"
 )
 
-func isDecimal(c byte) bool { return isDigit(c) || c == '_' }
-func isHexDigit(c byte) bool {
-	return isDigit(c) || 'a' <= c && c <= 'f' || 'A' <= c && c <= 'F'
-}
-func isHex(c byte) bool { return isHexDigit(c) || c == '_' }
+var (
+	isBinary  = classOf("01_")
+	isOctal   = classOf("01234567_")
+	isDecimal = classOf(numerals + "_")
+	isHex     = classOf(numerals + "abcdefABCDEF_")
+)
 
 // radix returns the base of the number that text starts with, and the class of its digits.
-func radix(text string) (int, func(byte) bool) {
+func radix(text string) (int, *class) {
 	if len(text) > 2 && text[0] == '0' && text[2] != '_' {
 		switch text[1] {
 		case 'x', 'X':
-			return 16, isHex
+			return 16, &isHex
 		case 'o', 'O':
-			return 8, func(c byte) bool { return '0' <= c && c <= '7' || c == '_' }
+			return 8, &isOctal
 		case 'b', 'B':
-			return 2, func(c byte) bool { return c == '0' || c == '1' || c == '_' }
+			return 2, &isBinary
 		}
 	}
-	return 10, isDecimal
+	return 10, &isDecimal
 }
 
 func (l *lexer) number(start int) token {
@@ -34,7 +35,7 @@ func (l *lexer) number(start int) token {
 	end := start + 1
 	if base == 10 {
 		end = l.skip(start, digit)
-	} else if digit(l.src[start+2]) {
+	} else if digit[l.src[start+2]] {
 		end = l.skip(start+2, digit)
 	}
 	whole := end
@@ -45,7 +46,7 @@ func (l *lexer) number(start int) token {
 		end = l.exponentEnd(end, base)
 	}
 	switch {
-	case isWord(l.at(end)):
+	case isWord[l.at(end)]:
 		return l.badNumber(start, end)
 	case end > whole:
 		return cut(tFloat, start, end)
@@ -62,14 +63,14 @@ func (l *lexer) exponentEnd(i, base int) int {
 	if c := l.at(digits); c == '+' || c == '-' {
 		digits++
 	}
-	if !isDigit(l.at(digits)) {
+	if !isDigit[l.at(digits)] {
 		return i
 	}
-	return l.skip(digits, isDecimal)
+	return l.skip(digits, &isDecimal)
 }
 
 func (l *lexer) badNumber(start, suffix int) token {
-	end := l.skip(suffix, isWord)
+	end := l.skip(suffix, &isWord)
 	if s := l.src[suffix:end]; s == "L" || s == "l" || s == "n" {
 		return l.invalid(start, end, "no-sized-integers", "Tarry has one integer type, `int`, which has 64 bits.",
 			fmt.Sprintf("Drop the `%s`: write %s.", s, quote(l.src[start:suffix])))
@@ -179,7 +180,7 @@ func unescape(body string) (value string, bad int) {
 
 // quotedOpener returns the length of the {id| at i, or 0 if this is an ordinary brace.
 func (l *lexer) quotedOpener(i int) int {
-	if bar := l.skip(i+1, isLower); l.at(bar) == '|' {
+	if bar := l.skip(i+1, &isLower); l.at(bar) == '|' {
 		return bar + 1 - i
 	}
 	return 0
@@ -231,6 +232,9 @@ func (l *lexer) unclosedString(start, opener int, closer string) token {
 
 func (l *lexer) wellEncoded(t token) token {
 	text := l.textOf(t)
+	if utf8.ValidString(text) {
+		return t
+	}
 	for i, r := range text {
 		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
 			return l.invalidUTF8(int(t.start) + i).through(int(t.end))
@@ -277,7 +281,7 @@ func (l *lexer) quoteOrChar(start int) token {
 // literal reads a constant. If the caller has read a minus sign for it, from is where that starts.
 func (p *parser) literal(from int32, negative bool) *Literal {
 	t := p.take()
-	text, lit := p.textOf(t), &Literal{Node: p.node(from)}
+	text, lit := p.textOf(t), p.arena.literals.New(Literal{Node: p.node(from)})
 	switch t.kind {
 	case tInt:
 		var fits bool

@@ -60,12 +60,12 @@ func (p *parser) expr() Expr { return p.exprFrom(precAssign) }
 
 // exprFrom reads an expression whose operators bind at least as tightly as level.
 func (p *parser) exprFrom(level precedence) Expr {
-	defer p.ascend(p.descend())
-	start := p.tok.start
+	outer, start := p.descend(), p.tok.start
 	left := p.operand()
 	for {
 		binds, right := p.tok.kind.binds()
 		if binds < level {
+			p.ascend(outer)
 			return left
 		}
 		p.deepen()
@@ -75,8 +75,8 @@ func (p *parser) exprFrom(level precedence) Expr {
 		case tBackArrow:
 			p.leftOut(assignment)
 		case tComma:
-			elems := separated(p, left, tComma, func() Expr { return p.exprFrom(right) })
-			left = &Tuple{p.node(start), elems}
+			elems := separated(p, &p.arena.exprLists, left, tComma, func() Expr { return p.exprFrom(right) })
+			left = p.arena.tuples.New(Tuple{p.node(start), elems})
 		case tCons:
 			p.take()
 			tail := p.exprFrom(right)
@@ -85,7 +85,7 @@ func (p *parser) exprFrom(level precedence) Expr {
 			if !p.ownOperators && p.atForeignComment() {
 				p.leftOut(foreignComments)
 			}
-			operator := varExpr(p.takeName())
+			operator := p.varExpr(p.takeName())
 			left = p.operation(start, operator, left, p.exprFrom(right))
 		}
 	}
@@ -96,14 +96,16 @@ func (p *parser) atForeignComment() bool {
 	return strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*")
 }
 
-func varExpr(name Name) *Var { return &Var{Node{name.Span}, Path{Name: name}} }
+func (p *parser) varExpr(name Name) *Var {
+	return p.arena.vars.New(Var{Node{name.Span}, Path{Name: name}})
+}
 
 func (p *parser) operation(start int32, operator *Var, operands ...Expr) Expr {
-	args := make([]Arg, len(operands))
+	args := p.arena.argLists.Make(len(operands))
 	for i, operand := range operands {
 		args[i].Value = operand
 	}
-	return &Apply{Node: p.node(start), Func: operator, Args: args, Operator: true}
+	return p.arena.applies.New(Apply{Node: p.node(start), Func: operator, Args: args, Operator: true})
 }
 
 // signed reads a sign and its operand. The sign of a number becomes part of the number.
@@ -123,7 +125,7 @@ func (p *parser) signed() Expr {
 		}
 		return lit
 	}
-	return p.operation(start, varExpr(Name{"~" + sign.Text, sign.Span}), operand)
+	return p.operation(start, p.varExpr(Name{"~" + sign.Text, sign.Span}), operand)
 }
 
 // application reads a call, a constructor with its argument, or else a simple expression.
@@ -148,15 +150,15 @@ func (p *parser) application() Expr {
 	var args []Arg
 	for p.startsSimple() || p.startsLabel() {
 		if args == nil {
-			args = make([]Arg, 0, 2)
+			args = p.arena.argLists.Make(2)[:0]
 		}
 		p.deepen() // Each argument is one more arrow in the function's type.
-		args = append(args, p.argument())
+		args = p.arena.argLists.Append(args, p.argument())
 	}
 	if args == nil {
 		return head
 	}
-	return &Apply{Node: p.node(start), Func: head, Args: args}
+	return p.arena.applies.New(Apply{Node: p.node(start), Func: head, Args: args})
 }
 
 func (p *parser) argument() Arg {
@@ -170,14 +172,14 @@ func (p *parser) argument() Arg {
 	optional := p.take().kind == tQuestion
 	if !p.is(tLParen) {
 		name := p.name(tLower, "a label")
-		return Arg{Label{name.Text, optional}, varExpr(name)}
+		return Arg{Label{name.Text, optional}, p.varExpr(name)}
 	}
 	opener := p.open()
 	name := p.name(tLower, "a label")
 	p.expect(tColon, "`:` and a type", "A labelled argument is written `~name:value`.")
 	t := p.typeExpr()
 	p.close(opener)
-	return Arg{Label{name.Text, optional}, &Annotated{p.node(opener.start), varExpr(name), t}}
+	return Arg{Label{name.Text, optional}, &Annotated{p.node(opener.start), p.varExpr(name), t}}
 }
 
 // simple reads an expression that may be an argument without parentheses.
@@ -186,7 +188,7 @@ func (p *parser) simple() Expr {
 	left := p.selections()
 	for p.is(tHashOp) {
 		p.deepen()
-		operator := varExpr(p.takeName())
+		operator := p.varExpr(p.takeName())
 		left = p.operation(start, operator, left, p.selections())
 	}
 	return left
@@ -207,7 +209,7 @@ func (p *parser) selections() Expr {
 			p.leftOut(indexOperators)
 		default:
 			field := p.path(tLower, "the name of a field")
-			left = &Field{p.node(start), left, field}
+			left = p.arena.fields.New(Field{p.node(start), left, field})
 		}
 	}
 	return left
@@ -218,6 +220,6 @@ func (p *parser) index(start int32, module string, indexed Expr) Expr {
 	index := p.block()
 	p.close(opener)
 	place := p.node(dot.start)
-	get := &Var{place, Path{[]Name{{module, place.Span}}, Name{"get", place.Span}}}
+	get := p.arena.vars.New(Var{place, Path{[]Name{{module, place.Span}}, Name{"get", place.Span}}})
 	return p.operation(start, get, indexed, index)
 }

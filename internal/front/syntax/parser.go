@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tarry/tarry/internal/diag"
+	"github.com/tarry/tarry/internal/slab"
 )
 
 // MaxSource is the size in bytes of the longest source that Parse reads.
@@ -27,15 +28,19 @@ const (
 // Parse returns the tree of file, and its syntax errors in source order. The module is never nil: after errors it
 // holds the items that could be read. No path through the tree is longer than a small multiple of 1,000 nodes, so
 // later passes may recurse on it; the slices in it may be of any length.
-func Parse(file *diag.File) (*Module, diag.List) {
+func Parse(file *diag.File) (*Module, diag.List) { return new(Arena).Parse(file) }
+
+// Parse is the function of that name, for a tree that lives until a is reset.
+func (a *Arena) Parse(file *diag.File) (*Module, diag.List) {
 	module := &Module{Node: Node{diag.Span{File: file}}}
 	if problem := unreadable(file); problem != nil {
 		return module, diag.List{problem}
 	}
 	module.Span.End = int32(len(file.Text))
-	p := &parser{lexer: lexer{file, file.Text}}
+	p := &parser{lexer: lexer{file, file.Text}, arena: a}
 	if strings.HasPrefix(p.src, "#!") {
-		p.tok.end = int32(p.skip(0, func(c byte) bool { return c != '\n' }))
+		line, _, _ := strings.Cut(p.src, "\n")
+		p.tok.end = int32(len(line))
 	}
 	p.take()
 	for !p.topLevel(module) && len(p.errors) < maxErrors {
@@ -58,6 +63,7 @@ func unreadable(file *diag.File) *diag.Diagnostic {
 
 type parser struct {
 	lexer
+	arena  *Arena
 	tok    token // the next token to read
 	last   token // the one before it
 	item   token // the first one of the current top-level item
@@ -148,7 +154,7 @@ func (p *parser) name(k kind, wanted string) Name {
 func (p *parser) qualifiers() []Name {
 	var modules []Name
 	for p.is(tUpper) && p.peek() == tDot {
-		modules = append(modules, p.takeName())
+		modules = p.arena.nameLists.Append(modules, p.takeName())
 		p.take()
 	}
 	return modules
@@ -200,20 +206,23 @@ func (p *parser) valueName() Name {
 }
 
 // separated reads one or more elements with a separator between them.
-func separated[T any](p *parser, first T, separator kind, element func() T) []T {
-	elements := append(make([]T, 0, 2), first)
+func separated[T any](p *parser, lists *slab.Of[T], first T, separator kind, element func() T) []T {
+	if !p.is(separator) {
+		return lists.List(first)
+	}
+	elements := append(lists.Make(2)[:0], first)
 	for p.accept(separator) {
-		elements = append(elements, element())
+		elements = lists.Append(elements, element())
 	}
 	return elements
 }
 
 // bracketed reads a list or an array of any length, which may end with a semicolon.
-func bracketed[T any](p *parser, element func() T) []T {
+func bracketed[T any](p *parser, lists *slab.Of[T], element func() T) []T {
 	opener := p.open()
 	var elements []T
 	for !p.tok.kind.closes() && !p.is(tEOF) {
-		elements = append(elements, element())
+		elements = lists.Append(elements, element())
 		if !p.accept(tSemi) {
 			break
 		}

@@ -37,11 +37,11 @@ func (p *parser) patternFrom(level int) Pattern {
 			left = &PatCons{p.node(start), left, tail}
 		case p.is(tComma) && level <= patternTuple:
 			p.deepen()
-			elems := separated(p, left, tComma, func() Pattern { return p.patternFrom(patternCons) })
+			elems := separated(p, &p.arena.patternLists, left, tComma, func() Pattern { return p.patternFrom(patternCons) })
 			left = &PatTuple{p.node(start), elems}
 		case p.is(tBar) && level <= patternOr:
 			p.deepen()
-			alternatives := separated(p, left, tBar, func() Pattern { return p.patternFrom(patternTuple) })
+			alternatives := separated(p, &p.arena.patternLists, left, tBar, func() Pattern { return p.patternFrom(patternTuple) })
 			left = &PatOr{p.node(start), alternatives}
 		case level == patternAlias && p.accept(tAs):
 			p.deepen()
@@ -84,7 +84,7 @@ func (p *parser) appliedPattern() Pattern {
 func (p *parser) simplePattern() Pattern {
 	switch start := p.tok.start; {
 	case p.is(tLower) || p.atOperatorName():
-		return varPattern(p.valueName())
+		return p.varPattern(p.valueName())
 	case p.accept(tUnderscore):
 		return &PatAny{p.node(start)}
 	case p.is(tUpper):
@@ -92,10 +92,10 @@ func (p *parser) simplePattern() Pattern {
 	case p.is(tLParen):
 		return p.patternInParens()
 	case p.is(tLBracket):
-		elems := bracketed(p, p.pattern)
+		elems := bracketed(p, &p.arena.patternLists, p.pattern)
 		return &PatList{p.node(start), elems}
 	case p.is(tLArray):
-		elems := bracketed(p, p.pattern)
+		elems := bracketed(p, &p.arena.patternLists, p.pattern)
 		return &PatArray{p.node(start), elems}
 	case p.is(tLBrace):
 		return p.recordPattern()
@@ -107,7 +107,9 @@ func (p *parser) simplePattern() Pattern {
 	return p.literalOrRange()
 }
 
-func varPattern(name Name) *PatVar { return &PatVar{Node{name.Span}, name.Text} }
+func (p *parser) varPattern(name Name) *PatVar {
+	return p.arena.patVars.New(PatVar{Node{name.Span}, name.Text})
+}
 
 func (p *parser) literalOrRange() Pattern {
 	low := p.literal(p.tok.start, false)
@@ -134,7 +136,7 @@ func (p *parser) qualifiedPattern() Pattern {
 		p.expected("a constructor", "A pattern cannot compare with a named value. Use a guard: `x when x = M.limit`.")
 	}
 	name := p.name(tUpper, "a constructor")
-	return &PatConstruct{Node: p.node(start), Path: Path{modules, name}}
+	return p.arena.patCases.New(PatConstruct{Node: p.node(start), Path: Path{modules, name}})
 }
 
 // atLocalOpen reports whether what follows M. is a bracket, inside which M is open.
@@ -166,7 +168,7 @@ func (p *parser) patternInParens() Pattern {
 // unit reads the end of () or begin end.
 func (p *parser) unit(opener token) *Literal {
 	p.close(opener)
-	return &Literal{Node: p.node(opener.start), Kind: Unit}
+	return p.arena.literals.New(Literal{Node: p.node(opener.start), Kind: Unit})
 }
 
 // annotatedPattern adds to pattern the `: type` that comes next, if one does.
@@ -186,7 +188,7 @@ func (p *parser) recordPattern() Pattern {
 	var fields []FieldPattern
 	for {
 		field, annotation := p.fieldHead()
-		var pattern Pattern = varPattern(field.Name)
+		var pattern Pattern = p.varPattern(field.Name)
 		if p.accept(tEqual) {
 			pattern = p.pattern()
 		}
@@ -220,7 +222,7 @@ func (p *parser) params() []Param {
 		start := p.tok.start
 		param := p.param()
 		param.Node = p.node(start)
-		params = append(params, param)
+		params = p.arena.paramLists.Append(params, param)
 	}
 	return params
 }
@@ -236,7 +238,7 @@ func (p *parser) param() (param Param) {
 	head := func() Pattern {
 		name := p.name(tLower, "a label")
 		param.Label.Name = name.Text
-		return varPattern(name)
+		return p.varPattern(name)
 	}
 	switch {
 	case punned && !p.is(tLParen):

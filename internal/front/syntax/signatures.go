@@ -90,7 +90,7 @@ func (p *parser) signature() Signature {
 	for p.accept(tWith) || types != nil && p.accept(tAnd) {
 		const form = "A signature is narrowed like this: `S with type t = int`."
 		p.expect(tType, "`type`", form)
-		decl := &TypeDecl{}
+		decl := p.arena.typeDecls.New(TypeDecl{})
 		p.typeHead(decl)
 		p.expect(tEqual, "`=`", form)
 		decl.Alias = p.typeExpr()

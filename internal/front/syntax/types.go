@@ -18,7 +18,7 @@ func (p *parser) types() Item {
 
 func (p *parser) typeDecl() *TypeDecl {
 	start := p.tok.start
-	decl := &TypeDecl{}
+	decl := p.arena.typeDecls.New(TypeDecl{})
 	p.typeHead(decl)
 	if p.isText("+=") {
 		p.leftOut(extensibleTypes)
@@ -41,7 +41,7 @@ func (p *parser) typeHead(decl *TypeDecl) {
 	switch p.tok.kind {
 	case tLParen:
 		opener := p.open()
-		decl.Params = separated(p, p.typeParam(), tComma, p.typeParam)
+		decl.Params = separated(p, &p.arena.nameLists, p.typeParam(), tComma, p.typeParam)
 		p.close(opener)
 	case tQuote, tUnderscore, tSign:
 		decl.Params = []Name{p.typeParam()}
@@ -88,7 +88,7 @@ func (p *parser) representation(decl *TypeDecl) bool {
 	case p.is(tLBrace):
 		decl.Fields = p.fieldDecls()
 	case p.accept(tBar) || p.is(tUpper) && p.peek() != tDot:
-		decl.Constructors = separated(p, p.constructorDecl(), tBar, p.constructorDecl)
+		decl.Constructors = separated(p, &p.arena.caseLists, p.constructorDecl(), tBar, p.constructorDecl)
 	default:
 		return false
 	}
@@ -106,7 +106,7 @@ func (p *parser) constructorDecl() *ConstructorDecl {
 	case p.is(tLBrace):
 		decl.Fields = p.fieldDecls()
 	default:
-		decl.Args = separated(p, p.appliedType(), tStar, p.appliedType)
+		decl.Args = separated(p, &p.arena.typeLists, p.appliedType(), tStar, p.appliedType)
 		if p.is(tArrow) {
 			p.expected("the end of the constructor", "Put a function type in parentheses: `Rule of (int -> bool)`.")
 		}
@@ -124,7 +124,7 @@ func (p *parser) fieldDecls() []*FieldDecl {
 		if p.isText("mutable") && p.peek() != tColon {
 			p.leftOut(mutableFields)
 		}
-		field := &FieldDecl{Name: p.name(tLower, "the name of a field")}
+		field := p.arena.declFields.New(FieldDecl{Name: p.name(tLower, "the name of a field")})
 		p.expect(tColon, "`:` and the field's type", form)
 		field.Type = p.bareType()
 		field.Node = p.node(field.Name.Span.Start)
@@ -134,7 +134,7 @@ func (p *parser) fieldDecls() []*FieldDecl {
 		}
 		more = p.accept(tSemi)
 		field.Attributes = p.attributes(field.Attributes, tAttribute)
-		fields = append(fields, field)
+		fields = p.arena.fieldLists.Append(fields, field)
 		more = more && !p.tok.kind.closes() && !p.atNextItem()
 	}
 	p.close(opener)
@@ -160,7 +160,7 @@ func (p *parser) bareType() Type {
 		p.leftOutAt(t.Where(), polymorphicAnnotations)
 	}
 	if p.is(tStar) {
-		elems := separated(p, t, tStar, p.appliedType)
+		elems := separated(p, &p.arena.typeLists, t, tStar, p.appliedType)
 		t = &TypeTuple{p.node(start), elems}
 	}
 	switch {
@@ -208,7 +208,7 @@ func (p *parser) appliedType() Type {
 	for len(args) != 1 || p.is(tLower) || p.is(tUpper) {
 		p.deepen()
 		path := p.path(tLower, "the name of a type")
-		args = []Type{&TypeName{p.node(start), path, args}}
+		args = p.arena.typeLists.List(p.arena.typeNames.New(TypeName{p.node(start), path, args}))
 	}
 	if p.isText("<") {
 		p.expected("the end of the type", "A type's argument comes before it: `int list`, `(int, string) result`.")
@@ -222,15 +222,15 @@ func (p *parser) typeArguments() []Type {
 	switch start := p.tok.start; {
 	case p.is(tQuote):
 		name := p.typeVariable()
-		return []Type{&TypeVar{Node{name.Span}, name.Text}}
+		return p.arena.typeLists.List(&TypeVar{Node{name.Span}, name.Text})
 	case p.accept(tUnderscore):
-		return []Type{&TypeAny{p.node(start)}}
+		return p.arena.typeLists.List(&TypeAny{p.node(start)})
 	case p.is(tLParen):
 		opener := p.open()
 		if p.is(tModule) {
 			p.leftOut(firstClassModules)
 		}
-		args := grouped(p, func() []Type { return separated(p, p.typeExpr(), tComma, p.typeExpr) })
+		args := grouped(p, func() []Type { return separated(p, &p.arena.typeLists, p.typeExpr(), tComma, p.typeExpr) })
 		p.close(opener)
 		if len(args) > 1 && !p.is(tLower) && !p.is(tUpper) {
 			p.fail(p.node(start).Span, "tuple-type", "The parts of a tuple type are not separated by commas.",
