@@ -127,7 +127,7 @@ func (c *checker) signature(id int, f *Func) {
 // globalOrder checks that no global needs itself or a later one, through any chain of calls.
 func (c *checker) globalOrder() {
 	needs := make([]int, len(c.Funcs)) // how many globals must have been computed
-	for _, group := range Groups(c.Funcs) {
+	for _, group := range c.Groups(c.Funcs) {
 		most := 0
 		for _, f := range group {
 			f.Body.Walk(func(e Expr) {

@@ -1,5 +1,7 @@
 package core
 
+import "slices"
+
 // Doings is a set of the things that code may do besides compute. Unlike an Effect, it can hold a forbidden mixture.
 type Doings uint8
 
@@ -49,11 +51,19 @@ func DoingsOf(e Expr, callee func(*Func) Doings) Doings {
 // of a recursive group reach one another, and so share all that any of them does.
 func (p *Program) Doings() []Doings {
 	all := make([]Doings, len(p.Funcs))
-	callee := func(f *Func) Doings { return all[f.ID] }
-	for _, group := range Groups(p.Funcs) {
+	if !slices.ContainsFunc(p.Funcs, func(f *Func) bool { return f.acts }) {
+		return all
+	}
+	for _, group := range p.Groups(p.Funcs) {
 		var does Doings
 		for _, f := range group {
-			f.Body.Walk(func(e Expr) { does |= DoingsOf(e, callee) })
+			if f.acts {
+				f.Body.Walk(func(e Expr) { does |= DoingsOf(e, func(callee *Func) Doings { return all[callee.ID] }) })
+				continue
+			}
+			for _, callee := range f.callees {
+				does |= all[callee.ID]
+			}
 		}
 		for _, f := range group {
 			all[f.ID] = does

@@ -114,14 +114,9 @@ func (w *printer) external(x *External) {
 // function that reads it, since the globals' own functions lead the order.
 func (w *printer) definitions() {
 	uses := make([]int, len(w.Funcs))
-	var roots []*Func
-	for _, g := range w.Globals {
-		roots = append(roots, g.Init)
-		uses[g.Init.ID]++
-	}
-	for _, e := range w.Entries {
-		roots = append(roots, e.Func)
-		uses[e.Func.ID]++
+	roots := w.Roots()
+	for _, root := range roots {
+		uses[root.ID]++
 	}
 	for _, f := range w.Funcs {
 		for _, callee := range f.Callees() {
@@ -129,7 +124,7 @@ func (w *printer) definitions() {
 		}
 	}
 	written, globals := make([]bool, len(w.Funcs)), w.Globals
-	for _, group := range Groups(roots) {
+	for _, group := range w.Groups(roots) {
 		if f := group[0]; len(globals) > 0 && globals[0].Init == f && uses[f.ID] == 1 {
 			w.function("let "+w.globals[globals[0].ID], f, false)
 			globals = globals[1:]

@@ -99,6 +99,10 @@ type Func struct {
 	// Construct or Primitive makes a new node, and string literals of one text are one node. A hit costs no steps,
 	// and an exception is not recorded. The table is dropped when the outermost call of any memoised function ends.
 	Memo bool
+
+	// Seal notes these, so that no later pass has to look for them.
+	callees []*Func
+	acts    bool // its own body does something besides compute
 }
 
 // A Local describes a Var. Its Name is the user's, or empty.

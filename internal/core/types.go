@@ -198,15 +198,22 @@ func (t *Type) Find(wanted func(*Type) bool) *Type {
 	if t.Kind <= StringKind {
 		return nil
 	}
-	seen := map[*Type]bool{t: true}
-	for queue := []*Type{t}; len(queue) > 0; queue = queue[1:] {
-		if wanted(queue[0]) {
-			return queue[0]
+	// Most types hold a few others, which are quicker to search than to hash.
+	const few = 24
+	queue, seen := append(make([]*Type, 0, few), t), map[*Type]bool(nil)
+	for i := 0; i < len(queue); i++ {
+		if wanted(queue[i]) {
+			return queue[i]
 		}
-		queue[0].Parts(func(part *Type) {
-			if !seen[part] {
+		queue[i].Parts(func(part *Type) {
+			if seen[part] || slices.Contains(queue[:min(len(queue), few)], part) {
+				return
+			}
+			if queue = append(queue, part); len(queue) > few {
+				if seen == nil {
+					seen = map[*Type]bool{}
+				}
 				seen[part] = true
-				queue = append(queue, part)
 			}
 		})
 	}

@@ -27,8 +27,6 @@ func Blocks(e Expr, visit func(*Block)) {
 func Operands(e Expr, visit func(Atom)) {
 	var atoms []Atom
 	switch e := e.(type) {
-	case Atom:
-		visit(e)
 	case *Select:
 		visit(e.Tuple)
 	case *If:
@@ -47,8 +45,11 @@ func Operands(e Expr, visit func(Atom)) {
 		atoms = e.Args
 	case *Jump:
 		atoms = e.Args
+	case *Join, *Try:
 	case *Control:
 		Calls(e, func(call *Call) { Operands(call, visit) })
+	case Atom: // last, since it is slower to test for an interface
+		visit(e)
 	}
 	for _, a := range atoms {
 		visit(a)
@@ -77,15 +78,6 @@ func (b *Block) Walk(visit func(Expr)) {
 	}
 	visit(b.Result)
 	Blocks(b.Result, inner)
-}
-
-// Callees returns the functions that f calls, once for each call.
-func (f *Func) Callees() []*Func {
-	var callees []*Func
-	f.Body.Walk(func(e Expr) {
-		Calls(e, func(call *Call) { callees = append(callees, call.Func) })
-	})
-	return callees
 }
 
 // PlaceOf returns where e came from, or nil if that is not recorded.

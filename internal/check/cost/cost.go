@@ -182,7 +182,7 @@ func newAnalysis(ctx context.Context, p *core.Program, entries []*core.Entry, me
 	for _, entry := range entries {
 		roots = append(roots, entry.Func)
 	}
-	a.groups = core.Groups(roots)
+	a.groups = p.Groups(roots)
 	for i, members := range a.groups {
 		a.surveyGroup(i, members)
 	}

@@ -39,7 +39,7 @@ func (a *analysis) keysWritten(fn *core.Func, kind *visitedSet) (written form, c
 			p.flow(holder{field: field{a.program.Exn, tag, i}}, computed)
 		}
 	}
-	for _, f := range slices.Concat(core.Groups([]*core.Func{fn})...) {
+	for _, f := range slices.Concat(a.program.Groups([]*core.Func{fn})...) {
 		p.block(f, f.Body, holder{fn: f, local: resultLocal}, map[core.Label][]core.Var{})
 		f.Body.Walk(func(e core.Expr) {
 			if key, tested := a.lookedFor(f, e); tested != nil && tested.typ == kind.typ {

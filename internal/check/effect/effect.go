@@ -30,7 +30,9 @@ func Infer(p *core.Program) diag.List {
 		c.outsideAtomic(link{e.Func.Span, e.Name}, e.Func)
 	}
 	for _, f := range p.Funcs {
-		c.body(f)
+		if c.does[f.ID] != 0 { // otherwise nothing in it can be out of place
+			c.body(f)
+		}
 	}
 	slices.SortStableFunc(c.errors, func(a, b *diag.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Span.Position().File, b.Span.Position().File), cmp.Compare(a.Span.Start, b.Span.Start))

@@ -1,28 +1,42 @@
 package simplify
 
 import (
+	"slices"
+
 	"github.com/tarry/tarry/internal/core"
 )
 
-// A rewriter builds a new body for one function, with variables and labels numbered afresh.
+// A rewriter gives one function a new body, with variables and labels numbered afresh.
 type rewriter struct {
 	*simplifier
 	fn       *core.Func
 	inlining bool
-	lets     []core.Let  // of the innermost open block
-	known    []core.Expr // by variable: the Construct or Bool that it is known to be, here
+	vars     []core.Local // the new ones
+	known    []fact       // by variable
+	boxed    []core.Atom  // each variable as an atom, since to convert a large one allocates
+	lets     []core.Let   // of the open blocks, the innermost last
 	labels   core.Label
 	depth    int
+
+	own, inlined frame
+}
+
+// A fact is what a variable is known to be, here. At most one of its fields is set.
+type fact struct {
+	truth core.Atom
+	built *core.Construct
+	arm   *core.Arm // that it has matched
 }
 
 // A frame is one body being read: the function's own, or an inlined one.
 type frame struct {
-	vars   []core.Local
-	atoms  []core.Atom // what each variable has become
-	jumps  map[core.Label]int
-	joins  map[core.Label]*joinPoint
-	caller *core.Place // of an inlined body
-	places map[*core.Place]*core.Place
+	consumed bool // nothing else needs the body, so its nodes are used again in the new one
+	vars     []core.Local
+	atoms    []core.Atom // what each variable has become
+	jumps    []int32     // by label
+	joins    []joinPoint // by label
+	caller   *core.Place // of an inlined body
+	places   map[*core.Place]*core.Place
 }
 
 type joinPoint struct {
@@ -32,33 +46,58 @@ type joinPoint struct {
 	used   bool
 }
 
-func (s *simplifier) rewrite(fn *core.Func, inlining bool) {
-	from := newFrame(fn, s.count(fn))
-	r := rewriter{simplifier: s, fn: fn, inlining: inlining, known: make([]core.Expr, 0, len(fn.Vars))}
-	fn.Vars = make([]core.Local, 0, len(fn.Vars))
+// rewrite needs the census of fn. The first time, it inlines calls.
+func (s *simplifier) rewrite(fn *core.Func, first bool) {
+	r := &s.rewriter
+	r.simplifier, r.fn, r.inlining, r.labels = s, fn, first, 0
+	r.vars, r.known = slices.Grow(r.vars[:0], len(fn.Vars)), slices.Grow(r.known[:0], len(fn.Vars))
+	from := r.own.open(fn, s.census.jumps, !first)
 	for i := range fn.Arity {
 		if dropped := s.about[fn.ID].dropped; dropped == nil || !dropped[i] {
 			r.declare(from, core.Var(i))
 		}
 	}
-	fn.Arity = len(fn.Vars)
+	fn.Arity = len(r.vars)
 	fn.Body = r.block(from, fn.Body)
+	fn.Vars = refilled(from, fn.Vars, r.vars)
 }
 
-func newFrame(fn *core.Func, c *census) *frame {
-	return &frame{vars: fn.Vars, atoms: make([]core.Atom, len(fn.Vars)), jumps: c.jumps}
+func (f *frame) open(fn *core.Func, jumps []int32, consumed bool) *frame {
+	f.consumed, f.vars, f.jumps = consumed, fn.Vars, jumps
+	f.atoms, f.joins = zeroed(f.atoms, len(fn.Vars)), zeroed(f.joins, len(jumps))
+	clear(f.places)
+	return f
+}
+
+// editable returns a node of f's body, or else a copy if that must stay as it is.
+func editable[T any](f *frame, node *T) *T {
+	if f.consumed {
+		return node
+	}
+	return new(*node)
+}
+
+// refilled returns a copy of items, in the place of a list of f's body if that is free.
+func refilled[T any](f *frame, list, items []T) []T {
+	if !f.consumed || len(items) > len(list) {
+		list = make([]T, len(items))
+	}
+	return list[:copy(list, items)]
 }
 
 func (r *rewriter) declare(f *frame, old core.Var) core.Var {
-	v := r.fn.NewVar(f.vars[old].Name, f.vars[old].Type)
-	f.atoms[old], r.known = v, append(r.known, nil)
+	v := core.Var(len(r.vars))
+	if int(v) == len(r.boxed) {
+		r.boxed = append(slices.Grow(r.boxed, cap(r.vars)-len(r.boxed)), v)
+	}
+	r.vars, r.known, f.atoms[old] = append(r.vars, f.vars[old]), append(r.known, fact{}), r.boxed[v]
 	return v
 }
 
 func (r *rewriter) declareAll(f *frame, old []core.Var) []core.Var {
-	var vars []core.Var
-	for _, v := range old {
-		vars = append(vars, r.declare(f, v))
+	vars := refilled(f, old, old)
+	for i, v := range vars {
+		vars[i] = r.declare(f, v)
 	}
 	return vars
 }
@@ -66,8 +105,8 @@ func (r *rewriter) declareAll(f *frame, old []core.Var) []core.Var {
 // substitute makes old stand for an atom, which takes its name for want of another.
 func (r *rewriter) substitute(f *frame, old core.Var, atom core.Atom) {
 	f.atoms[old] = atom
-	if v, ok := atom.(core.Var); ok && r.fn.Vars[v].Name == "" {
-		r.fn.Vars[v].Name = f.vars[old].Name
+	if v, ok := atom.(core.Var); ok && r.vars[v].Name == "" {
+		r.vars[v].Name = f.vars[old].Name
 	}
 }
 
@@ -75,8 +114,8 @@ func (r *rewriter) atom(f *frame, a core.Atom) core.Atom {
 	switch a := a.(type) {
 	case core.Var:
 		now := f.atoms[a]
-		if outcome, ok := r.knownAbout(now).(core.Bool); ok {
-			return outcome
+		if truth := r.knownAbout(now).truth; truth != nil {
+			return truth
 		}
 		return now
 	case *core.Global:
@@ -90,21 +129,39 @@ func (r *rewriter) atom(f *frame, a core.Atom) core.Atom {
 }
 
 func (r *rewriter) atoms(f *frame, old []core.Atom) []core.Atom {
-	if len(old) == 0 {
-		return nil
+	atoms := old
+	if !f.consumed {
+		atoms = make([]core.Atom, len(old))
 	}
-	atoms := make([]core.Atom, len(old))
 	for i, a := range old {
 		atoms[i] = r.atom(f, a)
 	}
 	return atoms
 }
 
-func (r *rewriter) knownAbout(a core.Atom) core.Expr {
+func (r *rewriter) knownAbout(a core.Atom) fact {
 	if v, ok := a.(core.Var); ok {
 		return r.known[v]
 	}
-	return nil
+	return fact{}
+}
+
+// tag returns the case that a value is known to have, if it is.
+func (k fact) tag() (tag int, known bool) {
+	switch {
+	case k.built != nil:
+		return k.built.Tag, true
+	case k.arm != nil:
+		return k.arm.Tag, true
+	}
+	return 0, false
+}
+
+func (r *rewriter) field(k fact, i int) core.Atom {
+	if k.built != nil {
+		return k.built.Args[i]
+	}
+	return r.boxed[k.arm.Fields[i]]
 }
 
 // place returns p as seen from the function being written.
@@ -130,23 +187,27 @@ func (r *rewriter) block(f *frame, b *core.Block) *core.Block {
 	if r.depth++; r.depth > core.MaxDepth {
 		r.budget.Exhaust()
 	}
-	outer := r.lets
-	r.lets = nil
+	first := len(r.lets)
+	r.lets = slices.Grow(r.lets, len(b.Lets))
 	result := r.splice(f, b)
-	block := &core.Block{Lets: r.lets, Result: result}
-	r.lets = outer
+	b = editable(f, b)
+	b.Lets, b.Result = refilled(f, b.Lets, r.lets[first:]), result
+	r.lets = r.lets[:first]
 	r.depth--
-	return block
+	return b
 }
 
-// blockKnowing rewrites b on the understanding that subject is fact.
-func (r *rewriter) blockKnowing(subject core.Atom, fact core.Expr, f *frame, b *core.Block) *core.Block {
-	if v, ok := subject.(core.Var); ok {
-		before := r.known[v]
-		r.known[v] = fact
-		defer func() { r.known[v] = before }()
+// blockKnowing rewrites b on the understanding that a fact holds of subject.
+func (r *rewriter) blockKnowing(subject core.Atom, holds fact, f *frame, b *core.Block) *core.Block {
+	v, ok := subject.(core.Var)
+	if !ok {
+		return r.block(f, b)
 	}
-	return r.block(f, b)
+	before := r.known[v]
+	r.known[v] = holds
+	b = r.block(f, b)
+	r.known[v] = before
+	return b
 }
 
 // splice adds b's lets to the open block, and returns its result.
@@ -169,39 +230,50 @@ func (r *rewriter) bind(f *frame, old core.Var, value core.Expr) {
 	}
 	v := r.declare(f, old)
 	r.lets = append(r.lets, core.Let{Var: v, Value: value})
-	if built, ok := value.(*core.Construct); ok {
-		r.known[v] = built
-	}
+	r.known[v].built, _ = value.(*core.Construct)
 }
 
 // expr returns e rewritten. It may add lets to the open block.
 func (r *rewriter) expr(f *frame, e core.Expr) core.Expr {
 	switch e := e.(type) {
-	case core.Atom:
-		return r.atom(f, e)
 	case *core.Construct:
-		return &core.Construct{Type: e.Type, Tag: e.Tag, Args: r.atoms(f, e.Args)}
+		e = editable(f, e)
+		e.Args = r.atoms(f, e.Args)
+		return e
 	case *core.Select:
 		tuple := r.atom(f, e.Tuple)
-		if built, ok := r.knownAbout(tuple).(*core.Construct); ok {
+		if built := r.knownAbout(tuple).built; built != nil {
 			return built.Args[e.Index]
 		}
-		return &core.Select{Tuple: tuple, Index: e.Index}
+		e = editable(f, e)
+		e.Tuple = tuple
+		return e
 	case *core.Primitive:
 		if e.Op == core.VarTable { // whose default must stay a global
 			return e
 		}
-		return fold(r.fn, &core.Primitive{Op: e.Op, Args: r.atoms(f, e.Args), Type: e.Type, Place: f.place(e.Place)})
+		e = editable(f, e)
+		e.Args, e.Place = r.atoms(f, e.Args), f.place(e.Place)
+		return fold(r.fn, e)
 	case *core.Call:
-		call := r.call(f, e)
-		if r.inlining && r.inlinable(call.Func) {
-			return r.inline(call)
+		if e = r.call(f, e); r.inlining && r.inlinable(e.Func) {
+			return r.inline(e)
 		}
-		return call
+		return e
 	case *core.Request:
-		return &core.Request{External: e.External, Args: r.atoms(f, e.Args), Place: f.place(e.Place)}
+		e = editable(f, e)
+		e.Args, e.Place = r.atoms(f, e.Args), f.place(e.Place)
+		return e
 	case *core.Raise:
-		return &core.Raise{Exception: r.atom(f, e.Exception), Again: e.Again, Place: f.place(e.Place)}
+		e = editable(f, e)
+		e.Exception, e.Place = r.atom(f, e.Exception), f.place(e.Place)
+		return e
+	case *core.Control:
+		e = editable(f, e)
+		if e.Body, e.Place = r.call(f, e.Body), f.place(e.Place); e.Otherwise != nil {
+			e.Otherwise = r.call(f, e.Otherwise)
+		}
+		return e
 	case *core.If:
 		return r.branch(f, e)
 	case *core.Match:
@@ -213,33 +285,28 @@ func (r *rewriter) expr(f *frame, e core.Expr) core.Expr {
 	case *core.Try:
 		return r.try(f, e)
 	}
-	control := *e.(*core.Control)
-	control.Body, control.Place = r.call(f, control.Body), f.place(control.Place)
-	if control.Otherwise != nil {
-		control.Otherwise = r.call(f, control.Otherwise)
-	}
-	return &control
+	return r.atom(f, e.(core.Atom))
 }
 
 func (r *rewriter) call(f *frame, e *core.Call) *core.Call {
-	args := r.atoms(f, e.Args)
-	if len(args) > e.Func.Arity {
-		kept := args[:0]
+	e = editable(f, e)
+	if e.Args, e.Place = r.atoms(f, e.Args), f.place(e.Place); len(e.Args) > e.Func.Arity {
+		kept := e.Args[:0]
 		for i, dropped := range r.about[e.Func.ID].dropped {
 			if !dropped {
-				kept = append(kept, args[i])
+				kept = append(kept, e.Args[i])
 			}
 		}
-		args = kept
+		e.Args = kept
 	}
-	return &core.Call{Func: e.Func, Args: args, Place: f.place(e.Place)}
+	return e
 }
 
 // inline leaves the calls within the callee alone: they were weighed when it was simplified.
 func (r *rewriter) inline(call *core.Call) core.Expr {
 	own, callee := &r.about[r.fn.ID], &r.about[call.Func.ID]
 	own.nesting = max(own.nesting, callee.nesting+1)
-	inner := newFrame(call.Func, callee.census)
+	inner := r.inlined.open(call.Func, callee.jumps, callee.calls == 1)
 	inner.caller = call.Place
 	for i, arg := range call.Args {
 		r.substitute(inner, core.Var(i), arg)
@@ -251,85 +318,80 @@ func (r *rewriter) inline(call *core.Call) core.Expr {
 }
 
 func (r *rewriter) branch(f *frame, e *core.If) core.Expr {
-	switch test := r.atom(f, e.Test); test {
-	case core.Bool(true):
+	test := r.atom(f, e.Test)
+	if outcome, known := test.(core.Bool); known && bool(outcome) {
 		return r.splice(f, e.Then)
-	case core.Bool(false):
+	} else if known {
 		return r.splice(f, e.Else)
-	default:
-		then := r.blockKnowing(test, core.Bool(true), f, e.Then)
-		otherwise := r.blockKnowing(test, core.Bool(false), f, e.Else)
-		if isJust(then, core.Bool(true)) && isJust(otherwise, core.Bool(false)) {
-			return test
-		}
-		return &core.If{Test: test, Then: then, Else: otherwise}
 	}
+	then := r.blockKnowing(test, fact{truth: core.Bool(true)}, f, e.Then)
+	otherwise := r.blockKnowing(test, fact{truth: core.Bool(false)}, f, e.Else)
+	if isJust(then, true) && isJust(otherwise, false) {
+		return test
+	}
+	e = editable(f, e)
+	e.Test, e.Then, e.Else = test, then, otherwise
+	return e
 }
 
-func isJust(b *core.Block, a core.Atom) bool { return len(b.Lets) == 0 && b.Result == core.Expr(a) }
+func isJust(b *core.Block, truth core.Bool) bool {
+	return len(b.Lets) == 0 && b.Result == core.Expr(truth)
+}
 
 func (r *rewriter) match(f *frame, e *core.Match) core.Expr {
 	subject := r.atom(f, e.Subject)
-	if built, ok := r.knownAbout(subject).(*core.Construct); ok {
-		for _, arm := range e.Arms {
-			if arm.Tag == built.Tag {
-				for i, field := range arm.Fields {
-					r.substitute(f, field, built.Args[i])
-				}
-				return r.splice(f, arm.Body)
+	known := r.knownAbout(subject)
+	if tag, ok := known.tag(); ok {
+		if at, found := slices.BinarySearchFunc(e.Arms, tag, func(arm core.Arm, tag int) int { return arm.Tag - tag }); found {
+			for i, field := range e.Arms[at].Fields {
+				r.substitute(f, field, r.field(known, i))
 			}
+			return r.splice(f, e.Arms[at].Body)
 		}
 		if e.Default != nil {
 			return r.splice(f, e.Default)
 		}
 		return &core.Match{Subject: subject}
 	}
-	match := &core.Match{Subject: subject, Arms: make([]core.Arm, len(e.Arms))}
-	for i, arm := range e.Arms {
-		fields := r.declareAll(f, arm.Fields)
-		fact := &core.Construct{Tag: arm.Tag, Args: r.atoms(f, asAtoms(arm.Fields))}
-		match.Arms[i] = core.Arm{Tag: arm.Tag, Fields: fields, Body: r.blockKnowing(subject, fact, f, arm.Body)}
+	e = editable(f, e)
+	e.Subject, e.Arms = subject, refilled(f, e.Arms, e.Arms)
+	for i := range e.Arms {
+		arm := &e.Arms[i]
+		arm.Fields = r.declareAll(f, arm.Fields)
+		arm.Body = r.blockKnowing(subject, fact{arm: arm}, f, arm.Body)
 	}
 	if e.Default != nil {
-		match.Default = r.block(f, e.Default)
+		e.Default = r.block(f, e.Default)
 	}
-	return match
-}
-
-func asAtoms(vars []core.Var) []core.Atom {
-	atoms := make([]core.Atom, len(vars))
-	for i, v := range vars {
-		atoms[i] = v
-	}
-	return atoms
+	return e
 }
 
 // join does away with a target that has one jump, or is no larger than a jump.
 func (r *rewriter) join(f *frame, e *core.Join) core.Expr {
 	_, isAtom := e.Target.Result.(core.Atom)
-	point := &joinPoint{Join: e, inline: f.jumps[e.Label] <= 1 || isAtom && len(e.Target.Lets) == 0}
-	if f.joins == nil {
-		f.joins = map[core.Label]*joinPoint{}
-	}
-	f.joins[e.Label] = point
+	point := &f.joins[e.Label]
+	*point = joinPoint{Join: e, inline: f.jumps[e.Label] <= 1 || isAtom && len(e.Target.Lets) == 0, label: r.labels}
 	if point.inline {
 		return r.splice(f, e.Body)
 	}
-	point.label = r.labels
 	r.labels++
 	body := r.block(f, e.Body)
 	if !point.used {
 		r.lets = append(r.lets, body.Lets...)
 		return body.Result
 	}
-	return &core.Join{Label: point.label, Params: r.declareAll(f, e.Params), Body: body, Target: r.block(f, e.Target)}
+	e = editable(f, e)
+	e.Label, e.Params, e.Body = point.label, r.declareAll(f, e.Params), body
+	e.Target = r.block(f, e.Target)
+	return e
 }
 
 func (r *rewriter) jump(f *frame, e *core.Jump) core.Expr {
-	point, args := f.joins[e.Label], r.atoms(f, e.Args)
+	point, args := &f.joins[e.Label], r.atoms(f, e.Args)
 	if !point.inline {
-		point.used = true
-		return &core.Jump{Label: point.label, Args: args}
+		e = editable(f, e)
+		e.Label, e.Args, point.used = point.label, args, true
+		return e
 	}
 	for i, param := range point.Params {
 		r.substitute(f, param, args[i])
@@ -343,9 +405,9 @@ func (r *rewriter) try(f *frame, e *core.Try) core.Expr {
 		r.substitute(f, e.Value, value)
 		return r.splice(f, e.Then)
 	}
-	try := &core.Try{Body: body, Value: r.declare(f, e.Value)}
-	try.Then = r.block(f, e.Then)
-	try.Exception = r.declare(f, e.Exception)
-	try.Handler = r.block(f, e.Handler)
-	return try
+	e = editable(f, e)
+	e.Body, e.Value = body, r.declare(f, e.Value)
+	e.Then, e.Exception = r.block(f, e.Then), r.declare(f, e.Exception)
+	e.Handler = r.block(f, e.Handler)
+	return e
 }

@@ -3,7 +3,8 @@
 // Functions are taken callees first, so whatever is inlined has been simplified already. Each is rewritten forwards
 // (rewrite.go), which inlines calls, propagates atoms and resolves the tests whose outcome is known, and then tidied
 // backwards (tidy.go), which drops what is unused and moves a test into the branches that produce its subject. Each
-// of the two makes work for the other, so they alternate for a few rounds.
+// of the two makes work for the other, so they alternate for a few rounds. Only the first copies the function, since its
+// author may have used a node twice; the rest change that copy in place.
 package simplify
 
 import (
@@ -26,13 +27,7 @@ const (
 // Program simplifies p, and seals it again. It unwinds if the budget runs out.
 func Program(budget *diag.Budget, p *core.Program) {
 	s := simplifier{budget: budget, about: make([]about, len(p.Funcs))}
-	var roots []*core.Func
-	for _, g := range p.Globals {
-		roots = append(roots, g.Init)
-	}
-	for _, e := range p.Entries {
-		roots = append(roots, e.Func)
-	}
+	roots := p.Roots()
 	for _, root := range roots {
 		s.about[root.ID].root = true
 	}
@@ -45,6 +40,10 @@ func Program(budget *diag.Budget, p *core.Program) {
 type simplifier struct {
 	budget *diag.Budget
 	about  []about // by function ID
+
+	// These are kept from one function to the next, for their memory.
+	census   census
+	rewriter rewriter
 }
 
 type about struct {
@@ -54,9 +53,10 @@ type about struct {
 	recursive bool // it breaks a cycle of calls, so it is never inlined
 	root      bool
 	finished  bool
-	dropped   []bool // by original position, the parameters that it has lost; nil if none
-	nesting   int    // of the calls that were inlined into it
-	census    *census
+	dropped   []bool  // by original position, the parameters that it has lost; nil if none
+	nesting   int     // of the calls that were inlined into it
+	size      int     // in operations, once it is finished
+	jumps     []int32 // likewise, by label
 }
 
 // calleesFirst orders the functions depth first. A cycle is broken at the function by which it was entered, which
@@ -66,7 +66,8 @@ func (s *simplifier) calleesFirst(roots []*core.Func) (order []*core.Func) {
 		fn      *core.Func
 		callees []*core.Func
 	}
-	for path := []visit{{callees: roots}}; len(path) > 0; {
+	order = make([]*core.Func, 0, len(s.about))
+	for path := append(make([]visit, 0, 8), visit{callees: roots}); len(path) > 0; {
 		top := &path[len(path)-1]
 		if len(top.callees) == 0 {
 			if top.fn != nil {
@@ -90,23 +91,28 @@ func (s *simplifier) calleesFirst(roots []*core.Func) (order []*core.Func) {
 }
 
 func (s *simplifier) simplify(fn *core.Func) {
+	a, c := &s.about[fn.ID], &s.census
 	for round := 1; ; round++ {
+		s.count(fn)
 		s.rewrite(fn, round == 1)
+		s.count(fn)
 		// The second round is always needed: it removes the joins that the first left with one jump.
-		if moved := tidy(fn, s.count(fn), round < maxRounds); round > 1 && !moved {
+		if moved := tidy(fn, c, round < maxRounds); round > 1 && !moved {
 			break
 		}
 	}
-	a := &s.about[fn.ID]
-	a.census, a.finished = s.count(fn), true
+	s.count(fn)
+	a.finished = true
 	// Its callers are all still to come, unless it breaks a cycle, so it may yet lose the parameters that it ignores.
-	if !a.root && !a.recursive && fn.Summary == "" && slices.Contains(a.census.uses[:fn.Arity], 0) {
-		for _, uses := range a.census.uses[:fn.Arity] {
-			a.dropped = append(a.dropped, uses == 0)
+	if !a.root && !a.recursive && fn.Summary == "" && slices.Contains(c.uses[:fn.Arity], 0) {
+		a.dropped = make([]bool, fn.Arity)
+		for i := range a.dropped {
+			a.dropped[i] = c.uses[i] == 0
 		}
 		s.rewrite(fn, false)
-		a.census = s.count(fn)
+		s.count(fn)
 	}
+	a.size, a.jumps = c.size, append([]int32(nil), c.jumps...)
 }
 
 func (s *simplifier) inlinable(fn *core.Func) bool {
@@ -114,42 +120,79 @@ func (s *simplifier) inlinable(fn *core.Func) bool {
 	if !a.finished || a.recursive || a.nesting >= maxNesting || fn.Summary != "" {
 		return false
 	}
-	return a.census.size <= smallSize || a.calls == 1 && a.census.size <= loneSize
+	return a.size <= smallSize || a.calls == 1 && a.size <= loneSize
 }
 
 // A census counts what a function's body holds.
 type census struct {
 	size  int     // operations
 	uses  []int32 // by variable
-	jumps map[core.Label]int
+	jumps []int32 // by label
 }
 
-func (s *simplifier) count(fn *core.Func) *census {
-	c := &census{uses: make([]int32, len(fn.Vars))}
-	use := func(a core.Atom) {
+// count takes the census of fn.
+func (s *simplifier) count(fn *core.Func) {
+	c := &s.census
+	c.size, c.uses, c.jumps = 0, zeroed(c.uses, len(fn.Vars)), c.jumps[:0]
+	c.block(fn.Body)
+	s.budget.Spend(1 + c.size)
+}
+
+func (c *census) block(b *core.Block) {
+	for _, let := range b.Lets {
+		c.expr(let.Value)
+	}
+	c.expr(b.Result)
+}
+
+func (c *census) expr(e core.Expr) {
+	switch e := e.(type) {
+	case core.Var:
+		c.uses[e]++
+	case *core.Primitive:
+		c.operation(1, e.Args...)
+	case *core.Call:
+		c.operation(1, e.Args...)
+	case *core.Construct:
+		c.operation(1+len(e.Args)/4, e.Args...)
+	case *core.Select:
+		c.operation(1, e.Tuple)
+	case *core.If:
+		c.operation(1, e.Test)
+		c.block(e.Then)
+		c.block(e.Else)
+	case *core.Match:
+		c.operation(1+len(e.Arms)/2, e.Subject)
+		core.Blocks(e, c.block)
+	case *core.Join:
+		for len(c.jumps) <= int(e.Label) {
+			c.jumps = append(c.jumps, 0)
+		}
+		core.Blocks(e, c.block)
+	case *core.Jump:
+		c.operation(0, e.Args...)
+		c.jumps[e.Label]++
+	case *core.Request, *core.Raise, *core.Control, *core.Try:
+		c.size++
+		core.Operands(e, func(a core.Atom) { c.operation(0, a) })
+		core.Blocks(e, c.block)
+	}
+}
+
+func (c *census) operation(size int, operands ...core.Atom) {
+	c.size += size
+	for _, a := range operands {
 		if v, ok := a.(core.Var); ok {
 			c.uses[v]++
 		}
 	}
-	fn.Body.Walk(func(e core.Expr) {
-		core.Operands(e, use)
-		switch e := e.(type) {
-		case core.Atom, *core.Join:
-		case *core.Jump:
-			if c.jumps == nil {
-				c.jumps = map[core.Label]int{}
-			}
-			c.jumps[e.Label]++
-		case *core.Construct:
-			c.size += 1 + len(e.Args)/4
-		case *core.Match:
-			c.size += 1 + len(e.Arms)/2
-		default:
-			c.size++
-		}
-	})
-	s.budget.Spend(1 + c.size)
-	return c
+}
+
+// zeroed returns n zero items, in buffer if it has the room.
+func zeroed[T any](buffer []T, n int) []T {
+	buffer = slices.Grow(buffer[:0], n)[:n]
+	clear(buffer)
+	return buffer
 }
 
 // diverges reports whether e never has a value.

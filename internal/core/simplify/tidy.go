@@ -11,14 +11,14 @@ type tidier struct {
 	fn     *core.Func
 	uses   []int32
 	joined map[core.Var]*core.Primitive // the concatenation that a variable is an operand of
-	labels core.Label                   // the last one taken; these count down, to keep clear of those in use
+	labels core.Label                   // the next that is free
 
 	moveTests, moved bool
 }
 
 // tidy changes fn in place. It reports whether it moved a test, after which fn must be rewritten.
 func tidy(fn *core.Func, c *census, moveTests bool) bool {
-	t := tidier{fn: fn, uses: c.uses, moveTests: moveTests}
+	t := tidier{fn: fn, uses: c.uses, labels: core.Label(len(c.jumps)), moveTests: moveTests}
 	t.block(fn.Body)
 	return t.moved
 }
@@ -135,16 +135,16 @@ func (t *tidier) moveTest(let core.Let, next *core.Expr) bool {
 	if subjectOf(*next) != core.Atom(let.Var) {
 		return false
 	}
-	ends := endings(let.Value, nil)
+	ends := endings(let.Value, make([]*core.Block, 0, 8))
 	if len(ends) == 0 {
 		return false
 	}
 	var retest func(subject core.Var) core.Expr
-	var targets []*core.Join
+	targets := make([]*core.Join, 0, maxCopiedArms+1)
 	detach := func(params []core.Var, b *core.Block) core.Label {
-		t.labels--
 		targets = append(targets, &core.Join{Label: t.labels, Params: params, Target: b})
-		return t.labels
+		t.labels++
+		return t.labels - 1
 	}
 	jump := func(label core.Label, args []core.Var) *core.Block {
 		return &core.Block{Result: &core.Jump{Label: label, Args: asAtoms(args)}}
@@ -169,7 +169,7 @@ func (t *tidier) moveTest(let core.Let, next *core.Expr) bool {
 		retest = func(subject core.Var) core.Expr {
 			match := &core.Match{Subject: subject}
 			for i, arm := range test.Arms {
-				fields := t.twins(arm.Fields...)
+				fields := t.twins(arm.Fields)
 				match.Arms = append(match.Arms, core.Arm{Tag: arm.Tag, Fields: fields, Body: jump(targets[i].Label, fields)})
 			}
 			if test.Default != nil {
@@ -180,7 +180,7 @@ func (t *tidier) moveTest(let core.Let, next *core.Expr) bool {
 	}
 
 	for _, end := range ends {
-		subject := t.twins(let.Var)[0]
+		subject := t.twin(let.Var)
 		end.Lets = append(slices.Clip(end.Lets), core.Let{Var: subject, Value: end.Result})
 		end.Result = retest(subject)
 	}
@@ -209,13 +209,23 @@ func constructs(b *core.Block) bool {
 	return ok
 }
 
-// twins returns new variables like vars.
-func (t *tidier) twins(vars ...core.Var) []core.Var {
+// twin returns a new variable like v.
+func (t *tidier) twin(v core.Var) core.Var { return t.fn.NewVar(t.fn.Vars[v].Name, t.fn.Vars[v].Type) }
+
+func (t *tidier) twins(vars []core.Var) []core.Var {
 	twins := make([]core.Var, len(vars))
 	for i, v := range vars {
-		twins[i] = t.fn.NewVar(t.fn.Vars[v].Name, t.fn.Vars[v].Type)
+		twins[i] = t.twin(v)
 	}
 	return twins
+}
+
+func asAtoms(vars []core.Var) []core.Atom {
+	atoms := make([]core.Atom, len(vars))
+	for i, v := range vars {
+		atoms[i] = v
+	}
+	return atoms
 }
 
 // endings appends the innermost blocks whose result may be the value of e.

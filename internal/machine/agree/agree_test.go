@@ -103,7 +103,7 @@ func testAgreement(t *testing.T, source string) {
 
 // testMemoised marks all of p's functions that may be marked.
 func testMemoised(t *testing.T, p *core.Program, unmarked transcript) {
-	for _, group := range core.Groups(p.Funcs) {
+	for _, group := range p.Groups(p.Funcs) {
 		quiet := group[0].Effect == core.Pure // a pure request would be seen less often
 		for _, f := range group {
 			f.Memo = true

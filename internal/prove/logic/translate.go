@@ -44,7 +44,7 @@ func (th *Theory) needs(fn *core.Func) (needed []*core.Func) {
 	if th.laws.Equalities[fn] != nil || th.laws.Orders[fn] != nil && th.laws.Orders[fn].Kind == core.OpaqueKind {
 		return nil
 	}
-	needed = fn.Callees()
+	needed = slices.Clone(fn.Callees())
 	fn.Body.Walk(func(e core.Expr) {
 		core.Operands(e, func(a core.Atom) {
 			if g, ok := a.(*core.Global); ok {
