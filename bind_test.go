@@ -271,11 +271,11 @@ func TestOnlyWhatCanBeReadIsCopied(t *testing.T) {
 		if !strings.Contains(body, "Bad") {
 			prelude = strings.Replace(types, "exception Bad of outer", "", 1)
 		}
-		got, err := call[any](t, prelude+"let main (o : outer) = "+body, in)
+		got, err := call[json.RawMessage](t, prelude+"let main (o : outer) = "+body, in) // which is never made in place
 		if copied {
 			refused(t, err, "too large for an int")
-		} else if got != int64(7) {
-			t.Errorf("%s: got %v, %v", body, got, err)
+		} else if string(got) != "7" {
+			t.Errorf("%s: got %s, %v", body, got, err)
 		}
 	}
 }

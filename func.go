@@ -8,6 +8,7 @@ import (
 
 	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/loaded"
 	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/machine/vm"
 	"github.com/tarry/tarry/internal/run"
@@ -15,13 +16,12 @@ import (
 
 // A Func is an entry of a program, bound to Go types. It is safe for use by several goroutines.
 type Func[In, Out any] struct {
+	program  *loaded.Program
 	entry    *core.Entry
 	host     *run.Host
-	machines *vm.Pool
 	argument *bridge.Plan[In]
 	result   *bridge.Plan[Out]
-	limits   state.Limits
-	direct   atomic.Pointer[bridge.Direct[In, Out]] // nil until the first call
+	direct   atomic.Pointer[bridge.Direct[In, Out]] // nil until it is translated
 	calls    sync.Pool                              // of *call[In, Out]
 }
 
@@ -30,14 +30,14 @@ type Func[In, Out any] struct {
 //	int, float       any integer, any float; a value that does not fit is an error
 //	bool, string     bool; string or []byte
 //	char, unit       byte or rune; struct{}
-//	record           a struct, by json tag or else by name, without regard to case and underscores
+//	record           a struct, by json tag or else by name, without regard to case and underscores; a map[string]any
 //	tuple            a struct's fields in order, or an array
 //	option           a pointer
 //	list, array      a slice
 //	Map, Set         a map; a slice, or a map to struct{}
 //	variant          a string if no case has an argument, or a struct with a pointer or a bool for each case
 //	Time.span        time.Duration
-//	anything         json.RawMessage, any, or a type with its own JSON or text form
+//	anything         an any that holds one of these; by its JSON, a json.RawMessage or a type with its own form
 //
 // A mismatch is a [*ValueError] that names the field. The error is a [Diagnostics] if there is no such entry, if it has
 // no bound and Options.Unbounded is not set, or if Options.Tasks lacks something that it may call.
@@ -55,11 +55,13 @@ func Bind[In, Out any](program *Program, entry string) (_ *Func[In, Out], err er
 	if f.host, err = p.Host(f.entry.Func, false); err != nil {
 		return nil, explain(err)
 	}
-	if f.machines, err = p.Machines(); err != nil {
+	f.program, f.calls.New = p, func() any { return &call[In, Out]{f: f} }
+	if len(p.Core().Globals) == 0 && f.translateWith(nil).Complete() {
+		return f, nil // bytecode can wait until something goes wrong
+	}
+	if _, err := p.Machines(); err != nil {
 		return nil, explain(err)
 	}
-	f.limits = p.Limits()
-	f.calls.New = func() any { return &call[In, Out]{f: f} }
 	return f, nil
 }
 
@@ -77,10 +79,12 @@ func (f *Func[In, Out]) Call(ctx context.Context, in In) (Out, error) {
 		if direct, err = f.translate(ctx); err != nil {
 			return out, explain(err)
 		}
-		f.direct.Store(direct)
 	}
 	if ctx.Err() == nil && direct.Run(ctx, &in, &out) {
 		return out, nil
+	}
+	if direct.Outdated() {
+		f.direct.Store(nil)
 	}
 	return f.callOnMachine(ctx, &in)
 }
@@ -90,13 +94,23 @@ var errGlobalsKnown = errors.New("the top-level values are known")
 // translate makes the code that runs in place. That needs the program's top-level values, so it starts the entry on a
 // machine, and stops it when it asks for the argument.
 func (f *Func[In, Out]) translate(ctx context.Context) (*bridge.Direct[In, Out], error) {
-	m := f.machines.Get()
-	defer f.machines.Put(m)
-	_, err := f.run(ctx, m, state.SupplyFunc(func(state.Heap, []state.Word) error { return errGlobalsKnown }))
+	machines, err := f.program.Machines()
+	if err != nil {
+		return nil, err
+	}
+	m := machines.Get()
+	defer machines.Put(m)
+	_, err = f.run(ctx, m, state.SupplyFunc(func(state.Heap, []state.Word) error { return errGlobalsKnown }))
 	if !errors.Is(err, errGlobalsKnown) {
 		return nil, err
 	}
-	return bridge.NewDirect(f.entry.Func, f.argument, f.result, m, f.host.Handlers, f.limits), nil
+	return f.translateWith(m), nil
+}
+
+func (f *Func[In, Out]) translateWith(globals bridge.Globals) *bridge.Direct[In, Out] {
+	direct := bridge.NewDirect(f.entry.Func, f.argument, f.result, globals, f.host.Handlers, f.program.Limits())
+	f.direct.Store(direct)
+	return direct
 }
 
 func (f *Func[In, Out]) run(ctx context.Context, m *vm.Machine, argument state.Supplier) (state.Word, error) {
@@ -107,15 +121,17 @@ func (f *Func[In, Out]) run(ctx context.Context, m *vm.Machine, argument state.S
 	return stop.Result, err
 }
 
-func (f *Func[In, Out]) callOnMachine(ctx context.Context, in *In) (Out, error) {
-	c, m := f.calls.Get().(*call[In, Out]), f.machines.Get()
+func (f *Func[In, Out]) callOnMachine(ctx context.Context, in *In) (out Out, _ error) {
+	machines, err := f.program.Machines()
+	if err != nil {
+		return out, explain(err)
+	}
+	c, m := f.calls.Get().(*call[In, Out]), machines.Get()
 	c.ctx, c.in = ctx, *in
-	err := c.run(m)
-	var out Out
-	if err == nil {
+	if err = c.run(m); err == nil {
 		out = c.out
 	}
-	f.machines.Put(m)
+	machines.Put(m)
 	c.release()
 	return out, err
 }

@@ -59,3 +59,18 @@ func BenchmarkSaving(b *testing.B) {
 		b.Fatal(err)
 	}
 }
+
+func BenchmarkCompileAndCall(b *testing.B) {
+	o := sampleOrder()
+	o.Items = o.Items[:1]
+	for _, r := range []rule{fourFields, tenLines} {
+		b.Run(r.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if decide, err := inTarry(r, o); err != nil || !decide() {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -9,7 +9,7 @@
 //
 // An entry that only inspects its argument needs no copy at all: see Direct.
 //
-// Whatever has no fixed shape in Go (an interface, a type with its own marshalling) crosses as JSON.
+// An interface is matched when its contents are known, and a type with its own marshalling crosses as JSON.
 package bridge
 
 import (
@@ -52,9 +52,10 @@ func (p *Plan[T]) Read(ctx context.Context, c *Copier, h state.Heap, values []st
 }
 
 type plan struct {
-	types []*core.Type
-	parts []part // one for each type, unless the whole crosses as JSON
-	whole *node  // if it does
+	types   []*core.Type
+	parts   []part // one for each type, unless the whole crosses as JSON
+	whole   *node  // if it does
+	matcher *matcher
 }
 
 func (p *plan) build(ctx context.Context, c *Copier, h state.Heap, from unsafe.Pointer, into []state.Word) (err error) {
@@ -97,12 +98,13 @@ func (p *plan) read(ctx context.Context, c *Copier, h state.Heap, values []state
 
 // A Copier is the working memory of a copy. Its zero value is ready, and reusing one saves allocating.
 type Copier struct {
-	ctx    context.Context
-	heap   state.Heap
-	stack  []state.Word // the parts of the values under construction
-	depth  int
-	left   int // of the size allowed: a string's bytes, and one for every other part
-	pollAt int
+	ctx     context.Context
+	heap    state.Heap
+	stack   []state.Word // the parts of the values under construction
+	members []*any       // of the Go maps that are being read, by depth
+	depth   int
+	left    int // of the size allowed: a string's bytes, and one for every other part
+	pollAt  int
 }
 
 // pollEvery is how much is copied between two looks at the context.
@@ -121,6 +123,10 @@ func (c *Copier) Release() {
 	const worthKeeping = 1 << 12 // words
 	if c.ctx, c.heap = nil, nil; cap(c.stack) > worthKeeping {
 		c.stack = nil
+	}
+	c.members = c.members[:min(len(c.members), 16)]
+	for _, member := range c.members {
+		*member = nil
 	}
 }
 

@@ -50,12 +50,12 @@ func (c *Copier) build(n *node, p unsafe.Pointer) (state.Word, error) {
 		return c.construct(n.ml, 0, state.Word((*time.Time)(p).UnixMicro())), nil
 	case decimalKind:
 		return c.buildDecimal(n.ml, *(*string)(p))
+	case anyKind:
+		return c.buildAny(n, (*any)(p))
+	case objectKind:
+		return c.buildObject(n, *(*map[string]any)(p))
 	case jsonKind:
-		text, err := c.marshal(n, p)
-		if err != nil {
-			return 0, err
-		}
-		return jsonmap.ReadContext(c.ctx, c.heap, n.ml, text)
+		return c.buildJSON(n, p)
 	}
 	return c.buildBlank(n.ml)
 }

@@ -21,7 +21,17 @@ import (
 )
 
 // A Direct is an entry that can run on its Go argument in place. It is safe for use by several goroutines.
-type Direct[In, Out any] struct{ directCode }
+type Direct[In, Out any] struct {
+	directCode
+	matcher *matcher
+	learnt  int64 // what the matcher had, when this was translated
+}
+
+// Complete reports whether d gives up only on what is out of the ordinary.
+func (d *Direct[In, Out]) Complete() bool { return d.start != nil && !d.partial }
+
+// Outdated reports whether an interface in the argument has held a new type, which a fresh translation would expect.
+func (d *Direct[In, Out]) Outdated() bool { return d.matcher.learnt.Load() != d.learnt }
 
 // Run sets *out, which must be zero, and reports whether it finished. If not, *out may hold anything.
 func (d *Direct[In, Out]) Run(ctx context.Context, in *In, out *Out) (finished bool) {
@@ -60,12 +70,13 @@ type directCode struct {
 	texts      []string
 	frameWords int
 	small      bool  // it needs few words, and no strings
+	partial    bool  // some path gives up although nothing has gone wrong
 	weight     int64 // at least the steps of any path that goes round no loop, apart from strings' bytes
 	allowance  int64 // the steps that a call may take
 }
 
 // An address is an offset from one of the frame's pointers. Every operand is one, so that a field of the argument, a
-// constant and a temporary are all read alike.
+// constant and a temporary are all read alike. That of a Go map is the map's own pointer.
 type address struct {
 	base   uint8
 	offset uintptr
@@ -145,9 +156,11 @@ const (
 	wordByText // the same for a map from strings to words, whose item goes in the word to
 	textByText // or to strings
 	lookUp     // to = the row for the key a, or zero
+	unbox      // to = the scalar in an interface, or the base of to = its pointer
 
 	storeScalar // the node's Go scalar to = a
 	storeText   // the Go string to = a, which the host may read all of
+	storeBoxed  // the node's interface or Go map to = what the boxing makes
 	allocate    // the base of to = the Go pointer a = a new value of the pointee
 
 	callHost // to = the host's function of its arguments
@@ -170,6 +183,8 @@ type instruction struct {
 	textRows        map[string]state.Word
 	wordRows        map[state.Word]state.Word
 	host            *directCall
+	unboxing        *unboxing
+	boxing          *boxing
 }
 
 // A directFunction is a pure function of the host's that can be called without a heap.
@@ -303,6 +318,8 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 				meter.left -= int64(length)
 				*at[string](&bases, in.to) = text[start:][:length]
 			}
+		case unbox:
+			holds = in.unbox(&meter, &bases)
 		default:
 			holds = in.rare(&meter, &bases)
 		}

@@ -44,6 +44,9 @@ func (t *translator) inGoMap(op core.Op, key, goMap *value) *value {
 		in.b = t.word(key)
 	case n.key.kind != stringKind || !key.text():
 		return nil
+	case n.elem.kind == anyKind:
+		in.unboxing = &unboxing{keyed: true, from: n.elem}
+		return t.unboxIfThere(op, in)
 	}
 	switch in.c = wordAt(t.words.borrow()); { // the commonest maps are spared reflection
 	case key.text() && n.elem.kind == wordKind:

@@ -57,9 +57,9 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		if !meter.spend(core.MapHeight * (1 + len(key))) {
 			return false
 		} else if in.opcode == wordByText {
-			*at[state.Word](bases, in.to), found = (*at[map[string]state.Word](bases, in.a))[key]
+			*at[state.Word](bases, in.to), found = goMapAt[state.Word](bases, in.a)[key]
 		} else {
-			*at[string](bases, in.to), found = (*at[map[string]string](bases, in.a))[key]
+			*at[string](bases, in.to), found = goMapAt[string](bases, in.a)[key]
 		}
 		*at[state.Word](bases, in.c) = prim.Bool(found)
 		return true
@@ -83,6 +83,13 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		return meter.spend(len(text(in.a)))
 	case storeScalar:
 		return in.node.store(bases.at(in.to), word(in.a))
+	case storeBoxed:
+		if in.node.kind == objectKind {
+			*at[map[string]any](bases, in.to) = in.boxing.object(meter, bases)
+		} else {
+			*at[any](bases, in.to) = in.boxing.box(meter, bases)
+		}
+		return meter.left >= 0
 	case allocate:
 		pointee := reflect.New(in.pointee).UnsafePointer()
 		bases[in.to.base], *at[unsafe.Pointer](bases, in.a) = pointee, pointee
@@ -115,14 +122,14 @@ func (in *instruction) newText(meter *stepMeter, bases *pointers) string {
 	return textOf(made)
 }
 
-// findInGoMap gives a missing key the zero value. It copies the map's pointer, so that the argument need not escape.
+// findInGoMap gives a missing key the zero value.
 func (in *instruction) findInGoMap(meter *stepMeter, bases *pointers) (holds bool) {
 	n := in.node
 	copied := &struct {
-		goMap unsafe.Pointer
+		goMap uintptr // bases keeps it alive; as a pointer, Go would suspect the frame of escaping with it
 		word  state.Word
 		text  string
-	}{goMap: *at[unsafe.Pointer](bases, in.a)}
+	}{goMap: uintptr(bases.at(in.a))}
 	key := unsafe.Pointer(&copied.word)
 	if n.key.kind == stringKind {
 		copied.text, key = *at[string](bases, in.b), unsafe.Pointer(&copied.text)

@@ -1,7 +1,9 @@
 package bridge_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -113,6 +115,38 @@ func randomOrder(r *rand.Rand) order {
 	return o
 }
 
+func asStruct(o order) order { return o }
+
+func asGoValues(o order) map[string]any {
+	fields := map[string]any{}
+	for field, value := range reflect.ValueOf(o).Fields() {
+		fields[strings.ToLower(field.Name)] = value.Interface()
+	}
+	return fields
+}
+
+// asDecodedJSON has nothing but the types that decoding makes, apart from the variant and the set.
+func asDecodedJSON(o order) (decoded map[string]any) {
+	o.Ratio = 0.5
+	text := must(json.Marshal(o))
+	text = regexp.MustCompile(`"\w+":`).ReplaceAllFunc(text, bytes.ToLower)
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if regexp.MustCompile(`\d{16}`).Match(text) {
+		decoder.UseNumber()
+	}
+	_ = decoder.Decode(&decoded)
+	decoded["payment"], decoded["lucky"] = o.Payment, o.Lucky
+	for _, key := range []string{"items", "numbers"} {
+		if decoded[key] == nil {
+			decoded[key] = []any{}
+		}
+	}
+	if o.Flag && o.Coupon == nil {
+		delete(decoded, "coupon")
+	}
+	return decoded
+}
+
 func rate(_ context.Context, in struct {
 	Name string
 	N    int8
@@ -125,10 +159,10 @@ func rate(_ context.Context, in struct {
 }
 
 // A bound is one rule, ready to run both ways.
-type bound[Out any] struct {
+type bound[In, Out any] struct {
 	program *core.Program
 	entry   *core.Func
-	in      *bridge.Plan[order]
+	in      *bridge.Plan[In]
 	out     *bridge.Plan[Out]
 	host    *run.Host
 	machine *vm.Machine
@@ -141,26 +175,26 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func bind[Out any](t *testing.T, body string) *bound[Out] {
+func bind[In, Out any](t *testing.T, body string) *bound[In, Out] {
 	p := compiletest.Program(t, declarations+"let main (o : order) = "+body)
 	entry := p.Entry("main").Func
 	tasks := bridge.Finder(map[string]bridge.Task{"rate": bridge.NewTask(rate)})
-	return &bound[Out]{
+	return &bound[In, Out]{
 		program: p, entry: entry,
-		in: must(bridge.MatchArguments[order](p, entry)), out: must(bridge.Match[Out](entry.Result)),
+		in: must(bridge.MatchArguments[In](p, entry)), out: must(bridge.Match[Out](entry.Result)),
 		host:    &run.Host{Program: p, Handlers: must(run.Bind(p, run.Needs(p, entry), tasks, nil))},
 		machine: vm.New(must(bytecode.Compile(p)), state.Limits{Steps: 1e6, Memory: 1 << 20}),
 	}
 }
 
-func (b *bound[Out]) direct(steps int64) *bridge.Direct[order, Out] {
+func (b *bound[In, Out]) direct(steps int64) *bridge.Direct[In, Out] {
 	if b.machine.Steps() == 0 {
-		_, _ = b.onMachine(context.Background(), &order{}) // for the globals, whatever the rule makes of that
+		_, _ = b.onMachine(context.Background(), new(In)) // for the globals, whatever the rule makes of that
 	}
 	return bridge.NewDirect(b.entry, b.in, b.out, b.machine, b.host.Handlers, state.Limits{Steps: steps, Memory: 1 << 20})
 }
 
-func (b *bound[Out]) onMachine(ctx context.Context, o *order) (out Out, err error) {
+func (b *bound[In, Out]) onMachine(ctx context.Context, o *In) (out Out, err error) {
 	stop, err := b.machine.Start(ctx, b.entry, state.SupplyFunc(func(h state.Heap, into []state.Word) error {
 		return b.in.Build(ctx, new(bridge.Copier), h, o, into)
 	}))
@@ -175,14 +209,17 @@ func (b *bound[Out]) onMachine(ctx context.Context, o *order) (out Out, err erro
 
 // compare checks that whenever a rule finishes in place, the machine gives the same answer and takes no more steps than
 // were allowed. It returns on how many of the orders the machine alone had an answer.
-func compare[Out any](t *testing.T, body string, orders int) (missed int) {
+func compare[Out, In any](t *testing.T, body string, orders int, form func(order) In) (missed int) {
 	t.Helper()
-	b, r := bind[Out](t, body), rand.New(rand.NewPCG(5, 6))
+	b, r := bind[In, Out](t, body), rand.New(rand.NewPCG(5, 6))
 	direct := b.direct(1e6)
 	for i := range orders {
 		var got, scratch Out
-		o := randomOrder(r)
+		o := form(randomOrder(r))
 		want, err := b.onMachine(t.Context(), &o)
+		if direct.Outdated() {
+			direct = b.direct(1e6)
+		}
 		if !direct.Run(t.Context(), &o, &got) {
 			if err == nil {
 				missed++
@@ -202,8 +239,11 @@ func compare[Out any](t *testing.T, body string, orders int) (missed int) {
 func alwaysInPlace[Out any](t *testing.T, bodies ...string) {
 	t.Helper()
 	for _, body := range bodies {
-		if missed := compare[Out](t, body, 200); missed > 0 {
+		if missed := compare[Out](t, body, 200, asStruct); missed > 0 {
 			t.Errorf("%s\nneeded a machine %d times", body, missed)
+		}
+		if missed := compare[Out](t, body, 50, asGoValues); missed > 0 {
+			t.Errorf("%s\nneeded a machine %d times, given a map of Go values", body, missed)
 		}
 	}
 }
@@ -258,6 +298,23 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`Names.find_opt o.name catalog`, `Names.find_opt o.name o.stock`)
 }
 
+func TestDecodedJSONRunsInPlace(t *testing.T) {
+	for _, body := range []string{
+		`o.small > 2 && o.name = "ab" && (o.flag || o.tier = Gold) && o.ratio < 1.`,
+		`List.exists (fun i -> i.gift && i.sku = o.first.sku) o.items`,
+		`let rec sum c n = match c.next with None -> n | Some rest -> sum rest (n + c.n) in sum o.chain 0`,
+		`Names.find_opt o.name o.labels`,
+		`if Names.mem o.other o.counts then Names.find o.other o.counts else 0`,
+		`match Names.find_opt o.name o.stock with Some i -> Some i.sku | None -> None`,
+		`{ o.first with cents = Array.length o.numbers }`,
+		strings.Repeat(`o.name = "x" || o.first.sku = "y" || `, 20) + `o.flag`,
+	} {
+		if missed := compare[any](t, body, 100, asDecodedJSON); missed > 0 {
+			t.Errorf("%s\nneeded a machine %d times", body, missed)
+		}
+	}
+}
+
 func TestRulesThatSometimesNeedAMachine(t *testing.T) {
 	for _, body := range []string{
 		`if o.flag then String.length (String.escaped o.name) else 1`,
@@ -267,7 +324,7 @@ func TestRulesThatSometimesNeedAMachine(t *testing.T) {
 		`List.length (List.map (fun i -> i.cents) o.items)`,
 		`let c = if o.flag then Some 1 else o.coupon in print_int 1; Option.value c ~default:0`,
 	} {
-		if compare[int](t, body, 200) == 0 {
+		if compare[int](t, body, 200, asStruct) == 0 {
 			t.Errorf("%s\nnever needed a machine", body)
 		}
 	}
@@ -283,7 +340,7 @@ func TestInPlaceGivesUp(t *testing.T) {
 		`o.name = "x"`:     func(o *order) { o.Name = strings.Repeat("x", state.MaxMessage+1) },
 		`let rec last c = match c.next with None -> true | Some c -> last c in last o.chain`: func(o *order) { o.Chain = *ring },
 	} {
-		direct, o := bind[bool](t, body).direct(1e5), good
+		direct, o := bind[order, bool](t, body).direct(1e5), good
 		if !direct.Run(t.Context(), &o, new(bool)) {
 			t.Errorf("%s gave up on a good order", body)
 		}
@@ -373,6 +430,11 @@ func FuzzInPlaceAgreesWithTheMachine(f *testing.F) {
 		compare[struct {
 			N    int
 			Text string
-		}](t, g.expression("int", 4)+", "+g.expression("string", 2), 24)
+		}](t, g.expression("int", 4)+", "+g.expression("string", 2), 24, asStruct)
+		if body := g.expression(pick(g.Rand, "int", "string", "found", "option", "item", "tier"), 3); seed%2 == 0 {
+			compare[any](t, body, 16, asGoValues)
+		} else {
+			compare[any](t, body, 16, asDecodedJSON)
+		}
 	})
 }

@@ -19,7 +19,7 @@ const maxEffort = 4000
 // maxInstructions is where this code outgrows the processor's cache, and the machine's denser code is faster.
 const maxInstructions = 1000
 
-// Globals is a machine that has computed the program's top-level values.
+// Globals is a machine that has computed the program's top-level values. It may be nil if there are none.
 type Globals interface {
 	Heap() state.Heap
 	Globals() []state.Word
@@ -29,7 +29,13 @@ type Globals interface {
 func NewDirect[In, Out any](
 	entry *core.Func, in *Plan[In], out *Plan[Out], machine Globals, handlers []run.Handler, limits state.Limits,
 ) *Direct[In, Out] {
-	never := new(Direct[In, Out])
+	d := &Direct[In, Out]{matcher: in.matcher, learnt: in.matcher.learnt.Load()}
+	d.directCode = translate(entry, &in.plan, &out.plan, machine, handlers, limits)
+	return d
+}
+
+func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.Handler, limits state.Limits) directCode {
+	var never directCode
 	if in.whole != nil {
 		return never
 	}
@@ -55,7 +61,7 @@ func NewDirect[In, Out any](
 	}
 	t.start, t.frameWords = link(t.code), len(t.words.used)
 	t.small = t.frameWords <= fewWords && t.frameTexts.used == nil
-	return &Direct[In, Out]{t.directCode}
+	return t.directCode
 }
 
 // link points each instruction at those that may follow it, past any jumps, and returns the entry's first.
@@ -80,9 +86,9 @@ type translator struct {
 	globals                  map[*core.Global]*value
 	words, frameTexts, bases allocator
 	active                   []*activation
-	labelled                 int  // the latest place that is jumped to
-	effort                   int  // see maxEffort
-	partial                  bool // some path gives up although nothing has gone wrong
+	selected                 []selection
+	labelled                 int // the latest place that is jumped to
+	effort                   int // see maxEffort
 }
 
 // An activation is one inlined call.
@@ -199,6 +205,7 @@ func (t *translator) block(a *activation, b *core.Block, to *exit) {
 	defer t.words.release(len(t.words.temporary))
 	defer t.frameTexts.release(len(t.frameTexts.temporary))
 	defer t.bases.release(len(t.bases.temporary))
+	defer t.forgetSelected(len(t.selected))
 	for _, let := range b.Lets {
 		if a.vars[let.Var] = t.valueOf(a, let.Value); a.vars[let.Var] == nil {
 			return

@@ -127,6 +127,14 @@ func (t *translator) place(n *node, at address) *value {
 		return &value{at: at}
 	case sequenceKind:
 		return &value{form: placeForm, node: n, at: at, index: t.number(0).at}
+	case mapKind, objectKind:
+		pointer := t.newBase()
+		t.emit(instruction{opcode: follow, to: pointer, a: at, target: len(t.code) + 1})
+		at = pointer
+	case anyKind:
+		if v := t.unbox(n, at, nil); v != nil {
+			return v
+		}
 	}
 	return &value{form: placeForm, node: n, at: at}
 }
@@ -192,7 +200,7 @@ func (t *translator) simple(a *activation, e core.Expr) *value {
 	case *core.Construct:
 		return t.construct(e.Type, e.Tag, t.atoms(a, e.Args))
 	case *core.Select:
-		return t.field(t.atom(a, e.Tuple), e.Index)
+		return t.selectOnce(t.atom(a, e.Tuple), e.Index)
 	case *core.Primitive:
 		return t.primitive(e, a.f.TypeOf(e.Args[0]), t.atoms(a, e.Args))
 	case *core.Request:
@@ -220,11 +228,16 @@ func (t *translator) field(tuple *value, i int) *value {
 	if tuple.form == builtForm {
 		return tuple.fields[i]
 	}
-	if tuple.form != placeForm || tuple.node.kind != structKind {
+	if tuple.form != placeForm || tuple.node.kind != structKind && tuple.node.kind != objectKind {
 		return nil
 	}
-	part := tuple.node.parts[i]
-	return t.place(part.node, tuple.at.plus(part.offset))
+	switch part := tuple.node.parts[i]; {
+	case part.member == nil || part.kind == blankKind:
+		return t.place(part.node, tuple.at.plus(part.offset))
+	case part.kind == anyKind:
+		return t.unbox(part.node, tuple.at, part.member)
+	}
+	return nil
 }
 
 // store emits what sets the Go value at an address of the result, which is zero so far. It reports whether it can.
@@ -243,6 +256,12 @@ func (t *translator) store(v *value, n *node, to address) bool {
 		return t.storeParts(v, n.parts, to)
 	case n.kind == pointerKind:
 		return t.store(v, n.elem, t.allocate(n.elem.goType, to))
+	case n.kind == anyKind || n.kind == objectKind:
+		b := t.boxing(n.ml, v)
+		if b == nil {
+			return false
+		}
+		t.emit(instruction{opcode: storeBoxed, to: to, node: n, boxing: b})
 	case v.form == choiceForm:
 		var stored []int
 		t.split(v, func(built *value) {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tarry/tarry/internal/jsonmap"
+	"github.com/tarry/tarry/internal/machine/state"
 )
 
 var rawType = reflect.TypeFor[stdjson.RawMessage]()
@@ -44,10 +45,14 @@ var jsonOptions = sync.OnceValue(func() json.Options {
 	return json.JoinOptions(
 		json.Deterministic(true),
 		json.MatchCaseInsensitiveNames(true),
-		json.WithMarshalers(json.MarshalToFunc(func(out *jsontext.Encoder, d time.Duration) error {
-			return out.WriteToken(jsontext.String(d.Truncate(time.Microsecond).String()))
-		})),
+		json.WithMarshalers(json.JoinMarshalers(
+			json.MarshalFunc(func(n stdjson.Number) ([]byte, error) { return stdjson.Marshal(n) }),
+			json.MarshalToFunc(func(out *jsontext.Encoder, d time.Duration) error {
+				return out.WriteToken(jsontext.String(d.Truncate(time.Microsecond).String()))
+			}),
+		)),
 		json.WithUnmarshalers(json.JoinUnmarshalers(
+			json.UnmarshalFunc(func(text []byte, n *stdjson.Number) error { return stdjson.Unmarshal(text, n) }),
 			json.UnmarshalFromFunc(readNumber),
 			json.UnmarshalFromFunc(readDuration),
 		)),
@@ -92,6 +97,23 @@ func (m *meter) Write(p []byte) (int, error) {
 	}
 	m.text = append(m.text, p...)
 	return len(p), nil
+}
+
+func (c *Copier) buildJSON(n *node, p unsafe.Pointer) (state.Word, error) {
+	text, err := c.marshal(n, p)
+	if err != nil {
+		return 0, err
+	}
+	return jsonmap.ReadContext(c.ctx, c.heap, n.ml, text)
+}
+
+func (c *Copier) readJSON(n *node, v state.Word, p unsafe.Pointer) error {
+	text, err := jsonmap.AppendContext(c.ctx, nil, c.heap, n.ml, v, c.left)
+	if err != nil {
+		return err
+	}
+	c.left -= len(text)
+	return unmarshal(n, text, p)
 }
 
 // marshal returns the JSON of the Go value at p.

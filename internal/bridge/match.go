@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tarry/tarry/internal/core"
@@ -30,6 +32,8 @@ const (
 	durationKind
 	timeKind
 	decimalKind // a string or a json.Number
+	anyKind     // an interface; if it is for an option, elem is the same interface for what is within
+	objectKind  // parts, in a map[string]any
 	jsonKind    // whatever marshals to the type's JSON
 	blankKind   // something that the program cannot read
 )
@@ -43,13 +47,19 @@ type node struct {
 	parts     []part
 	key, elem *node
 	cases     []oneOfCase
+
+	matcher  *matcher // of what an interface turns out to hold
+	holdings atomic.Pointer[[]*holding]
 }
+
+func (n *node) goMap() bool { return n.kind == mapKind || n.kind == objectKind }
 
 // A part is a field of a tuple or of a case.
 type part struct {
 	*node
 	offset uintptr
-	name   string // in a path; empty if the part is all of what holds it
+	name   string          // in a path; empty if the part is all of what holds it
+	member *jsonmap.Member // finds it in a Go map
 }
 
 func (p *part) locate(err error) error {
@@ -72,10 +82,12 @@ type pairing struct {
 }
 
 type matcher struct {
-	usage     *usage // nil if everything is read
-	nodes     map[pairing]*node
-	blankable map[*core.Type]bool
-	depth     int
+	sync.Mutex        // once its plan is in use
+	usage      *usage // nil if everything is read
+	nodes      map[pairing]*node
+	blankable  map[*core.Type]bool
+	depth      int
+	learnt     atomic.Int64 // how many holdings it has made
 }
 
 func newMatcher(u *usage) *matcher {
@@ -83,7 +95,7 @@ func newMatcher(u *usage) *matcher {
 }
 
 func (m *matcher) plan(types []*core.Type, goType reflect.Type) (p plan, err error) {
-	p.types = types
+	p.types, p.matcher = types, m
 	switch {
 	case len(types) == 1:
 		p.parts = make([]part, 1)
@@ -127,9 +139,11 @@ func (m *matcher) match(t *core.Type, goType reflect.Type) (*node, error) {
 
 func (m *matcher) matchParts(n *node) (err error) {
 	switch t := n.ml; n.kind {
-	case structKind:
-		if n.parts, err = m.fields(t.Fields, n.goType); err != nil {
-			return err
+	case structKind, objectKind:
+		if n.kind == objectKind {
+			n.parts, err = m.members(t.Fields)
+		} else {
+			n.parts, err = m.fields(t.Fields, n.goType)
 		}
 		for i := range n.parts {
 			if m.usage != nil && !m.usage.reads(t, i) {
@@ -149,6 +163,10 @@ func (m *matcher) matchParts(n *node) (err error) {
 		n.parts[0].node, err = m.match(t.Args[0], n.goType.Elem())
 	case oneOfKind:
 		n.cases, err = m.oneOf(t, n.goType)
+	case anyKind:
+		if n.matcher = m; jsonmap.Bare(t) {
+			n.elem, err = m.match(t.Args[0], n.goType)
+		}
 	}
 	return err
 }
@@ -157,7 +175,7 @@ func (m *matcher) matchParts(n *node) (err error) {
 func kindOf(t *core.Type, goType reflect.Type) (_ kind, ok bool) {
 	goKind := goType.Kind()
 	switch {
-	case goType == rawType || goKind == reflect.Interface && goType.NumMethod() == 0:
+	case goType == rawType:
 		return jsonKind, true
 	case goKind == reflect.Pointer && t.Role == core.OptionRole:
 		return optionKind, true
@@ -165,6 +183,10 @@ func kindOf(t *core.Type, goType reflect.Type) (_ kind, ok bool) {
 		return jsonKind, true
 	case goKind == reflect.Pointer:
 		return pointerKind, true
+	case goKind == reflect.Interface && goType.NumMethod() == 0:
+		return anyKind, true
+	case goKind == reflect.Map && plainRecord(t) && goType.ConvertibleTo(objectType) && !marshals(goType):
+		return objectKind, true
 	}
 	k, ok := nativeKind(t, goType)
 	// Only a record says which of a struct's fields it means. Otherwise the struct's own marshalling knows better.
@@ -247,6 +269,18 @@ func wanted(t *core.Type) string {
 	return "a struct with a field for each case"
 }
 
+// members matches the fields of a record with what a map[string]any may have.
+func (m *matcher) members(fields []core.Field) (parts []part, err error) {
+	parts = make([]part, len(fields))
+	for i, f := range fields {
+		parts[i] = part{name: f.Key, member: jsonmap.NewMember(fields, i)}
+		if parts[i].node, err = m.match(f.Type, anyType); err != nil {
+			return nil, err
+		}
+	}
+	return parts, nil
+}
+
 // fields matches those of a tuple or a case: by name if they have names, and otherwise in order.
 func (m *matcher) fields(fields []core.Field, goType reflect.Type) ([]part, error) {
 	if fields[0].Name == "" {
@@ -292,7 +326,7 @@ func (m *matcher) inOrder(fields []core.Field, goType reflect.Type) ([]part, err
 		if err != nil {
 			return nil, jsonmap.AtKey(err, place.name)
 		}
-		parts[i] = part{n, place.offset, place.name}
+		parts[i] = part{node: n, offset: place.offset, name: place.name}
 	}
 	return parts, nil
 }

@@ -13,7 +13,7 @@ import (
 
 // read copies v out of the heap, to the Go value at p. It never writes through a pointer, a slice or a map that was
 // there already.
-func (c *Copier) read(n *node, v state.Word, p unsafe.Pointer) error {
+func (c *Copier) read(n *node, v state.Word, p unsafe.Pointer) (err error) {
 	switch h := c.heap; n.kind {
 	case structKind:
 		return c.readParts(n.ml, v, n.parts, p)
@@ -58,15 +58,14 @@ func (c *Copier) read(n *node, v state.Word, p unsafe.Pointer) error {
 	case decimalKind:
 		*(*string)(p) = state.DecimalOf(h, n.ml, v).String()
 		return c.spend(len(*(*string)(p)))
+	case anyKind:
+		*(*any)(p), err = c.readAny(n.ml, v)
+	case objectKind:
+		*(*map[string]any)(p), err = c.readObject(n.ml, v)
 	case jsonKind:
-		text, err := jsonmap.AppendContext(c.ctx, nil, h, n.ml, v, c.left)
-		if err != nil {
-			return err
-		}
-		c.left -= len(text)
-		return unmarshal(n, text, p)
+		return c.readJSON(n, v, p)
 	}
-	return nil
+	return err
 }
 
 func (c *Copier) readParts(t *core.Type, v state.Word, parts []part, p unsafe.Pointer) error {
@@ -122,17 +121,23 @@ func (c *Copier) readOneOf(n *node, v state.Word, p unsafe.Pointer) error {
 	return nil
 }
 
-func (c *Copier) readSequence(n *node, v state.Word, p unsafe.Pointer) error {
+// pushItems adds those of a list, an array or a set to the stack, and returns the index of the first.
+func (c *Copier) pushItems(t *core.Type, v state.Word) int {
 	base := len(c.stack)
-	if n.ml.Kind == core.MapKind {
-		for key := range state.Entries(c.heap, n.ml, v) {
+	if t.Kind == core.MapKind {
+		for key := range state.Entries(c.heap, t, v) {
 			c.stack = append(c.stack, key)
 		}
 	} else {
-		for item := range state.Items(c.heap, n.ml, v) {
+		for item := range state.Items(c.heap, t, v) {
 			c.stack = append(c.stack, item)
 		}
 	}
+	return base
+}
+
+func (c *Copier) readSequence(n *node, v state.Word, p unsafe.Pointer) error {
+	base := c.pushItems(n.ml, v)
 	length := len(c.stack) - base
 	if err := c.descend(length * weight(n.elem.goType)); err != nil {
 		return err

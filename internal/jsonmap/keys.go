@@ -35,7 +35,7 @@ func (r *reader) record(fields []core.Field) error {
 			return r.tokens.SkipValue()
 		}
 		if r.present[flags+i] {
-			return Errorf("the field %q is given twice, by duplicate keys", fields[i].Key)
+			return givenTwice(fields[i])
 		}
 		v, err := r.value(fields[i].Type)
 		r.stack[base+i], r.present[flags+i], next = v, true, i+1
@@ -108,11 +108,18 @@ func (r *reader) noteUnknown(fields []core.Field, key []byte) {
 	var buffer [64]byte
 	snake := appendSnakeCase(buffer[:0], key)
 	for i := range fields {
-		name := fields[i].Key
-		if oneEditApart(key, name) || len(snake) > len(key) && oneEditApart(snake, name) {
+		if nearMiss(key, snake, fields[i].Key) {
 			r.suspects = append(r.suspects, suspect{i, key})
 		}
 	}
+}
+
+func nearMiss(key, snake []byte, name string) bool {
+	return oneEditApart(key, name) || len(snake) > len(key) && oneEditApart(snake, name)
+}
+
+func givenTwice(field core.Field) error {
+	return Errorf("the field %q is given twice, by duplicate keys", field.Key)
 }
 
 // oneEditApart reports whether adding, dropping or changing a letter, or swapping two neighbours, turns a into b.

@@ -1,0 +1,261 @@
+package bridge
+
+// An interface is read as the Go type that it holds, which is matched when it is first met, and a map[string]any stands
+// for a record as a JSON object would. What does not match crosses as JSON, which has the last word on what is wrong.
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"math"
+	"reflect"
+	"unsafe"
+
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/jsonmap"
+	"github.com/tarry/tarry/internal/machine/prim"
+	"github.com/tarry/tarry/internal/machine/state"
+)
+
+var anyType, objectType = reflect.TypeFor[any](), reflect.TypeFor[map[string]any]()
+
+// A holding is a Go type that an interface has held.
+type holding struct {
+	*node    // nil if it crosses as JSON
+	heldType reflect.Type
+	inline   bool // a value is one pointer, which the interface holds itself
+}
+
+// pointerIn returns the second word of an interface: the address of its value, or the value if that is inline.
+func pointerIn(v *any) *unsafe.Pointer { return &(*[2]unsafe.Pointer)(unsafe.Pointer(v))[1] }
+
+// holding returns how the interface n holds a value of this type.
+func (n *node) holding(goType reflect.Type) *holding {
+	if known := n.known(goType); known != nil {
+		return known
+	}
+	m := n.matcher
+	m.Lock()
+	defer m.Unlock()
+	if known := n.known(goType); known != nil {
+		return known
+	}
+	h, complete := &holding{heldType: goType}, maps.Clone(m.nodes)
+	if goType != nil {
+		zero := reflect.Zero(goType).Interface()
+		h.inline = *pointerIn(&zero) == nil
+		if held, err := m.match(n.ml, goType); err != nil {
+			m.nodes = complete
+		} else if held.kind != jsonKind {
+			h.node = held
+		}
+	}
+	n.holdings.Store(new(append(n.allKnown(), h)))
+	m.learnt.Add(1)
+	return h
+}
+
+// allKnown returns the types that n has held, the earliest first. Only one who has the lock may append to it.
+func (n *node) allKnown() []*holding {
+	if all := n.holdings.Load(); all != nil {
+		return *all
+	}
+	return nil
+}
+
+func (n *node) known(goType reflect.Type) *holding {
+	for _, h := range n.allKnown() {
+		if h.heldType == goType {
+			return h
+		}
+	}
+	return nil
+}
+
+// plainScalar reads the commonest scalars. As in JSON, an int will do for a float, and a whole float for an int.
+func plainScalar(kind core.Kind, v any) (_ state.Word, ok bool) {
+	const exactly = 1 << 53
+	var integer int64
+	switch v := v.(type) {
+	case int:
+		integer = int64(v)
+	case int64:
+		integer = v
+	case float64:
+		if kind == core.FloatKind {
+			return math.Float64bits(v), true
+		}
+		return state.Word(int64(v)), kind == core.IntKind && math.Abs(v) <= exactly && float64(int64(v)) == v
+	case bool:
+		return prim.Bool(v), kind == core.BoolKind
+	case json.Number:
+		return parseNumber(kind, v)
+	default:
+		return 0, false
+	}
+	if kind == core.FloatKind {
+		return math.Float64bits(float64(integer)), true
+	}
+	return state.Word(integer), kind == core.IntKind
+}
+
+func parseNumber(kind core.Kind, number json.Number) (_ state.Word, ok bool) {
+	if kind == core.FloatKind {
+		f, err := number.Float64()
+		return math.Float64bits(f), err == nil
+	}
+	integer, err := number.Int64()
+	return state.Word(integer), err == nil && kind == core.IntKind
+}
+
+// absent reports whether v stands for None.
+func absent(v any) bool {
+	return v == nil || *pointerIn(&v) == nil && reflect.TypeOf(v).Kind() == reflect.Pointer
+}
+
+func (c *Copier) buildAny(n *node, v *any) (built state.Word, err error) {
+	optional, within := n.elem != nil, cmp.Or(n.elem, n)
+	if optional && absent(*v) {
+		return c.heap.Construct(n.ml, core.NoneTag, nil), nil
+	}
+	built, plain := plainScalar(within.ml.Kind, *v)
+	if !plain {
+		switch held := within.holding(reflect.TypeOf(*v)); {
+		case held.node == nil:
+			return c.buildJSON(n, unsafe.Pointer(v))
+		case held.inline:
+			built, err = c.build(held.node, unsafe.Pointer(pointerIn(v)))
+		default:
+			built, err = c.build(held.node, *pointerIn(v))
+		}
+	}
+	if optional && err == nil {
+		built = c.construct(n.ml, core.SomeTag, built)
+	}
+	return built, err
+}
+
+func (c *Copier) buildObject(n *node, object map[string]any) (state.Word, error) {
+	if err := c.descend(len(n.parts)); err != nil {
+		return 0, err
+	}
+	base := c.reserve(len(n.parts))
+	for i := range n.parts {
+		part, item := &n.parts[i], c.roomForMember()
+		if part.kind != blankKind {
+			var err error
+			if *item, err = c.member(part.member, object); err != nil {
+				return 0, err
+			}
+		}
+		v, err := c.build(part.node, unsafe.Pointer(item))
+		if err != nil {
+			return 0, part.locate(err)
+		}
+		c.stack[base+i] = v
+	}
+	c.depth--
+	return c.constructFrom(n.ml, 0, base), nil
+}
+
+// roomForMember returns an interface that no enclosing object is using, so that a member has an address.
+func (c *Copier) roomForMember() *any {
+	for len(c.members) <= c.depth {
+		c.members = append(c.members, new(any))
+	}
+	return c.members[c.depth]
+}
+
+func (c *Copier) member(m *jsonmap.Member, object map[string]any) (any, error) {
+	if v, found := m.Get(object); found {
+		return v, nil
+	}
+	// Searching takes time and no room, so it brings the next look at the context nearer.
+	if c.pollAt += len(object); c.pollAt > c.left {
+		if err := c.poll(); err != nil {
+			return nil, err
+		}
+	}
+	return m.Search(object)
+}
+
+// boxScalar returns a word of a boxable type, or the tag of an enumeration, as Go holds JSON.
+func boxScalar(t *core.Type, v state.Word) any {
+	switch t.Kind {
+	case core.BoolKind:
+		return v != 0
+	case core.IntKind:
+		return int64(v)
+	case core.FloatKind:
+		return math.Float64frombits(v)
+	case core.VariantKind:
+		return t.Cases[v].Name
+	}
+	return nil
+}
+
+func boxable(t *core.Type) bool { return t.Scalar() && t.Kind != core.CharKind }
+
+func plainRecord(t *core.Type) bool { return t.Record() && t.Role == core.NoRole }
+
+// readAny returns v as Go holds its JSON.
+func (c *Copier) readAny(t *core.Type, v state.Word) (any, error) {
+	switch h := c.heap; {
+	case boxable(t):
+		return boxScalar(t, v), nil
+	case enumeration(t):
+		return boxScalar(t, state.Word(h.Tag(t, v))), nil
+	case t.Kind == core.StringKind:
+		if err := c.spend(len(h.Bytes(v))); err != nil {
+			return nil, err
+		}
+		return string(h.Bytes(v)), nil
+	case jsonmap.Bare(t):
+		if h.Tag(t, v) == core.NoneTag {
+			return nil, nil
+		}
+		return c.readAny(t.Args[0], h.Field(t, v, 0))
+	case plainRecord(t):
+		return c.readObject(t, v)
+	case t.Role == core.ListRole || t.Kind == core.ArrayKind:
+		return c.readItems(t, v)
+	}
+	var result any
+	err := c.readJSON(&node{ml: t, goType: anyType}, v, unsafe.Pointer(&result))
+	return result, err
+}
+
+func (c *Copier) readObject(t *core.Type, v state.Word) (map[string]any, error) {
+	const perObject, perMember = 8, 4 // a Go map is larger than its text
+	if err := c.descend(perObject + perMember*len(t.Fields)); err != nil {
+		return nil, err
+	}
+	object := make(map[string]any, len(t.Fields))
+	for i := range t.Fields {
+		field := &t.Fields[i]
+		item, err := c.readAny(field.Type, c.heap.Field(t, v, i))
+		if err != nil {
+			return nil, jsonmap.AtKey(err, field.Key)
+		}
+		object[field.Key] = item
+	}
+	c.depth--
+	return object, nil
+}
+
+func (c *Copier) readItems(t *core.Type, v state.Word) ([]any, error) {
+	base := c.pushItems(t, v)
+	if err := c.descend((len(c.stack) - base) * weight(anyType)); err != nil {
+		return nil, err
+	}
+	items := make([]any, len(c.stack)-base)
+	for i := range items {
+		var err error
+		if items[i], err = c.readAny(t.Args[0], c.stack[base+i]); err != nil {
+			return nil, jsonmap.AtIndex(err, i)
+		}
+	}
+	c.stack = c.stack[:base]
+	c.depth--
+	return items, nil
+}
