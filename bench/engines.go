@@ -39,8 +39,8 @@ func inTarry(r rule, o *order) (decision, error) {
 	if r.priced {
 		return bindTarry(r, o, wantPrice)
 	}
-	if r.untyped {
-		return bindTarry(r, map[string]any{"amount": o.Amount, "country": o.Country, "vip": o.VIP, "age": o.Age}, true)
+	if r.untyped != nil {
+		return bindTarry(r, r.untyped(o), true)
 	}
 	return bindTarry(r, o, true)
 }
@@ -62,13 +62,21 @@ func bindTarry[In any, Out comparable](r rule, o In, want Out) (decision, error)
 	}, err
 }
 
-func exprOnStruct(r rule, o *order) (decision, error) { return inExpr(r, o) }
+func exprOnStruct(r rule, o *order) (decision, error) {
+	if r.untyped != nil {
+		return exprOnMap(r, o)
+	}
+	return inExpr(r, o)
+}
 
-func exprOnMap(r rule, o *order) (decision, error) { return inExpr(r, fieldsOf(o)) }
+// exprOnMap is spared the struct: the map is made once, outside the timing.
+func exprOnMap(r rule, o *order) (decision, error) { return inExpr(r, r.asMap(o)) }
 
-// fieldsOf spares a peer the struct: the map is made once, outside the timing.
-func fieldsOf(o *order) map[string]any {
-	return map[string]any{"amount": o.Amount, "country": o.Country, "vip": o.VIP, "age": o.Age, "items": o.Items, "stock": o.Stock}
+func (r rule) asMap(o *order) map[string]any {
+	if r.untyped != nil {
+		return r.untyped(o)
+	}
+	return fieldsOf(o)
 }
 
 // inExpr declares the types, keeps one machine, and calls the host without reflection.
@@ -101,6 +109,19 @@ var celEnv = sync.OnceValues(func() (*cel.Env, error) {
 	)
 })
 
+// celUntypedEnv lets an item be a struct or a map, and a number be of any type.
+var celUntypedEnv = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		ext.NativeTypes(reflect.TypeFor[item](), ext.ParseStructTags(true)),
+		cel.CrossTypeNumericComparisons(true),
+		cel.Variable("amount", cel.IntType),
+		cel.Variable("country", cel.StringType),
+		cel.Variable("vip", cel.BoolType),
+		cel.Variable("age", cel.IntType),
+		cel.Variable("items", cel.ListType(cel.DynType)),
+	)
+})
+
 // An orderActivation gives cel-go the fields of the struct without reflection.
 type orderActivation struct{ *order }
 
@@ -122,7 +143,12 @@ func (a orderActivation) ResolveName(name string) (any, bool) {
 	return a.Items, name == "items"
 }
 
-func celOnStruct(r rule, o *order) (decision, error) { return inCEL(r, orderActivation{o}) }
+func celOnStruct(r rule, o *order) (decision, error) {
+	if r.untyped != nil {
+		return celOnMap(r, o)
+	}
+	return inCEL(r, orderActivation{o})
+}
 
 // celOnMap converts the fields to cel-go's own values beforehand.
 func celOnMap(r rule, o *order) (decision, error) {
@@ -130,7 +156,7 @@ func celOnMap(r rule, o *order) (decision, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields := fieldsOf(o)
+	fields := r.asMap(o)
 	for name, value := range fields {
 		fields[name] = env.CELTypeAdapter().NativeToValue(value)
 	}
@@ -144,6 +170,9 @@ func celOnMap(r rule, o *order) (decision, error) {
 // inCEL checks the types and optimises. It tracks no cost and watches no context, though Tarry always does both.
 func inCEL(r rule, activation cel.Activation) (decision, error) {
 	env, err := celEnv()
+	if r.untyped != nil {
+		env, err = celUntypedEnv()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ type rule struct {
 	name             string
 	tarry, expr, cel string
 	priced           bool
-	untyped          bool // Tarry is given a map[string]any
+	untyped          func(*order) map[string]any // what every engine is given, if not the struct
 }
 
 var wantPrice = price{Total: 11_875, Discount: 625}
@@ -62,14 +62,42 @@ var fourFields = rule{
 	cel:   `amount > 10000 && country == "DE" && (vip || age >= 21)`,
 }
 
+var allItems = rule{
+	name:  "all of 1,000 items",
+	tarry: `let main o = List.for_all (fun i -> i.cents * i.quantity < 5000) o.items`,
+	expr:  `all(items, .cents * .quantity < 5000)`,
+	cel:   `items.all(i, i.cents * i.quantity < 5000)`,
+}
+
+var counting = rule{
+	name:  "counting among 1,000 items",
+	tarry: `let main o = List.length (List.filter (fun i -> i.quantity > 2) o.items) = 333`,
+	expr:  `count(items, .quantity > 2) == 333`,
+	cel:   `size(items.filter(i, i.quantity > 2)) == 333`,
+}
+
+func (r rule) given(name string, untyped func(*order) map[string]any) rule {
+	r.name, r.untyped = name, untyped
+	return r
+}
+
+// fieldsOf returns an order as a map of Go values.
+func fieldsOf(o *order) map[string]any {
+	return map[string]any{"amount": o.Amount, "country": o.Country, "vip": o.VIP, "age": o.Age, "items": o.Items, "stock": o.Stock}
+}
+
+// decoded returns an order's items as encoding/json would decode them.
+func decoded(o *order) map[string]any {
+	var items []any
+	for _, i := range o.Items {
+		items = append(items, map[string]any{"sku": i.SKU, "cents": float64(i.Cents), "quantity": float64(i.Quantity)})
+	}
+	return map[string]any{"items": items}
+}
+
 var rules = []rule{
 	fourFields,
-	{
-		name:  "all of 1,000 items",
-		tarry: `let main o = List.for_all (fun i -> i.cents * i.quantity < 5000) o.items`,
-		expr:  `all(items, .cents * .quantity < 5000)`,
-		cel:   `items.all(i, i.cents * i.quantity < 5000)`,
-	},
+	allItems,
 	{
 		name:  "the first of 1,000 items",
 		tarry: `let main o = match o.items with i :: _ -> i.cents < 5000 | [] -> false`,
@@ -143,12 +171,7 @@ let main o = Table.find "part-42" o.stock > 0`,
 		expr:  `country matches "^(AT|CH|DE)$"`,
 		cel:   `country.matches("^(AT|CH|DE)$")`,
 	},
-	{
-		name:  "counting among 1,000 items",
-		tarry: `let main o = List.length (List.filter (fun i -> i.quantity > 2) o.items) = 333`,
-		expr:  `count(items, .quantity > 2) == 333`,
-		cel:   `size(items.filter(i, i.quantity > 2)) == 333`,
-	},
+	counting,
 	{
 		name:  "building a string",
 		tarry: `let main o = o.country ^ "-" ^ string_of_int o.age = "DE-34"`,
@@ -161,11 +184,10 @@ let main o = Table.find "part-42" o.stock > 0`,
 		expr:  `let doubled = map(items, .cents * 2); doubled[0] == 200`,
 		cel:   `items.map(i, i.cents * 2)[0] == 200`,
 	},
-	{
-		name:  "four fields of a `map[string]any`",
-		tarry: "type fields = { amount : int; country : string; vip : bool; age : int }\n" + fourFields.tarry,
-		expr:  fourFields.expr, cel: fourFields.cel, untyped: true,
-	},
+	fourFields.given("four fields of a `map[string]any`", fieldsOf),
+	allItems.given("all of 1,000 structs in a `map[string]any`", fieldsOf),
+	allItems.given("all of 1,000 items of decoded JSON", decoded),
+	counting.given("counting among 1,000 items of decoded JSON", decoded),
 }
 
 // tenLines is the rule whose compilation is timed.
