@@ -69,6 +69,12 @@ func (f Form) Minus(g Form) Form { return f.plus(minusOne, g) }
 // plus returns f + k * g.
 func (f Form) plus(k *big.Int, g Form) Form {
 	combine := func(a, b *big.Int) *big.Int {
+		switch {
+		case b.Sign() == 0:
+			return a
+		case a.Sign() == 0 && k == one:
+			return b
+		}
 		product := new(big.Int).Mul(k, b)
 		return product.Add(product, a)
 	}
@@ -137,9 +143,11 @@ const maxRows = 600
 
 // Solve looks for integers that make every row at least zero. It calls spend with the work that it does.
 func Solve(rows []Form, spend func(int)) Answer {
-	var system []*Certificate
+	system := make([]*Certificate, len(rows))
 	for i, row := range rows {
-		system = append(system, derive([]*big.Int{one}, &Certificate{Row: i, form: row}))
+		if system[i] = (&Certificate{Row: i, form: row}); row.divisor() != one {
+			system[i] = derive([]*big.Int{one}, system[i])
+		}
 	}
 	var stages []stage
 	for {
@@ -167,17 +175,28 @@ func Solve(rows []Form, spend func(int)) Answer {
 
 func contradictory(c *Certificate) bool { return len(c.form.terms) == 0 && c.form.constant.Sign() < 0 }
 
+// divisor returns what f's coefficients have in common. If that is nothing, it is the very pointer one.
+func (f Form) divisor() *big.Int {
+	common := zero
+	for _, t := range f.terms {
+		if t.coefficient.CmpAbs(one) == 0 {
+			return one
+		}
+		common = new(big.Int).GCD(nil, nil, common, t.coefficient)
+	}
+	if common.Cmp(one) <= 0 {
+		return one
+	}
+	return common
+}
+
 // derive adds multiples of parts, and divides out what the coefficients have in common.
 func derive(factors []*big.Int, parts ...*Certificate) *Certificate {
-	c := &Certificate{Parts: parts, Factors: factors, Divisor: new(big.Int), form: Constant(zero)}
+	c := &Certificate{Parts: parts, Factors: factors, form: Constant(zero)}
 	for i, part := range parts {
 		c.form = c.form.plus(factors[i], part.form)
 	}
-	for _, t := range c.form.terms {
-		c.Divisor.GCD(nil, nil, c.Divisor, t.coefficient)
-	}
-	if c.Divisor.Cmp(one) <= 0 {
-		c.Divisor = one
+	if c.Divisor = c.form.divisor(); c.Divisor == one {
 		return c
 	}
 	for i, t := range c.form.terms {

@@ -1,6 +1,7 @@
 package logic
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
@@ -132,17 +133,25 @@ func (th *Theory) soundCase(x, y *Term) Piece {
 	if x.Symbol != y.Symbol {
 		return Build("(clash q).absurd(%)", Equation{x, y})
 	}
-	var proof, rest Piece = Text("refl"), Text("q")
+	// The test of each field but the last is split off q, and named.
+	last, goal := len(x.Args)-1, Equation{x, y}
+	passed := func(i int) Text {
+		if i == last {
+			return "q"
+		}
+		return Text(fmt.Sprint("q", i))
+	}
+	var proof Piece = Text("refl")
 	reached := x
 	for i, a := range x.Args {
-		b, this := y.Args[i], rest
-		if i < len(x.Args)-1 {
-			first, others := th.equal(a, b).Left, th.sameFields(x.Args[i+1:], y.Args[i+1:])
-			this, rest = Build("and_left % % (%)", first, others, rest), Build("and_right % % (%)", first, others, rest)
-		}
-		v := th.Variable("v", a.Sort)
-		proof = Build("%.J(% _ => %, %)", Sound(a, b, this), v, Equation{x, th.With(reached, i, v)}, proof)
+		b, v := y.Args[i], th.Variable("v", a.Sort)
+		proof = Build("%.J(% _ => %, %)", Sound(a, b, passed(i)), v, Equation{x, th.With(reached, i, v)}, proof)
 		reached = th.With(reached, i, b)
+	}
+	for i := last - 1; i >= 0; i-- {
+		first, others := th.equal(x.Args[i], y.Args[i]).Left, th.sameFields(x.Args[i+1:], y.Args[i+1:])
+		proof = Build("%.if(c => Id(Bool, %, c) -> Id(Bool, and c %, true) -> %, fun % q => %, fun _ q => (clash q).absurd(%)) refl q",
+			first, first, others, goal, passed(i), proof, goal)
 	}
 	return proof
 }

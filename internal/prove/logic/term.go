@@ -246,6 +246,15 @@ func (ts *terms) Replace(t *Term, from, to []*Term) *Term {
 	for _, arg := range t.Args {
 		args = append(args, ts.Replace(arg, from, to))
 	}
+	return ts.rebuild(t, args)
+}
+
+// rebuild returns t with other arguments. A field is read from a record at once, or else putting a record for a variable
+// would copy all of it to each place where a field is read.
+func (ts *terms) rebuild(t *Term, args []*Term) *Term {
+	if t.Projects() && args[0].Is(Constructor) {
+		return args[0].Args[t.Symbol.Bodies[0].Slot-1]
+	}
 	return ts.Apply(t.Symbol, args...)
 }
 
@@ -260,7 +269,7 @@ func (ts *terms) fill(body *Term, slots []*Term) *Term {
 	for _, arg := range body.Args {
 		args = append(args, ts.fill(arg, slots))
 	}
-	return ts.Apply(body.Symbol, args...)
+	return ts.rebuild(body, args)
 }
 
 // Unfold returns what t computes to in one step at its head, or nil if its arguments do not allow one.

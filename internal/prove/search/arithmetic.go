@@ -189,6 +189,8 @@ func (a *arithmetic) form(t *term) linear.Form {
 		a.form(a.Operate(logic.Modulo, t.Args...))
 	case t.Is(logic.Modulo):
 		a.divide(t)
+	case t.Is(logic.Conditional) && t.Size <= longBody:
+		a.bracket(t)
 	case t.Is(logic.Compare):
 		swapped := a.Operate(logic.Subtract, a.Integer(0), a.Operate(logic.Compare, t.Args[1], t.Args[0]))
 		a.equate(t, swapped, build("(compare_swapped % %)", t.Args[0], t.Args[1]))
@@ -200,6 +202,37 @@ func (a *arithmetic) form(t *term) linear.Form {
 		a.addRows(a.comparison(a.Operate(logic.LessEqual, a.Integer(0), t), true, build("length_nonnegative %", t.Args[0])))
 	}
 	return f
+}
+
+// bracket bounds a conditional that chooses among numbers, so that a sum of many needs no case for each path.
+func (a *arithmetic) bracket(t *term) {
+	numbers := outcomes(nil, t)
+	if slices.ContainsFunc(numbers, func(n *term) bool { return n.Number == nil }) {
+		return
+	}
+	slices.SortFunc(numbers, func(m, n *term) int { return m.Number.Cmp(n.Number) })
+	above, below := a.Operate(logic.LessEqual, numbers[0], t), a.Operate(logic.LessEqual, t, numbers[len(numbers)-1])
+	a.addRows(a.comparison(above, true, a.onEachPath(above, 1)), a.comparison(below, true, a.onEachPath(below, 0)))
+}
+
+func outcomes(into []*term, t *term) []*term {
+	if t.Is(logic.Conditional) {
+		return outcomes(outcomes(into, t.Args[1]), t.Args[2])
+	}
+	return append(into, t)
+}
+
+// onEachPath proves a comparison that computes to true for each outcome of its argument at i.
+func (p *Prover) onEachPath(test *term, i int) proof {
+	t := test.Args[i]
+	if !t.Is(logic.Conditional) {
+		return refl.Write
+	}
+	return func(w *logic.Writer) {
+		v := p.hole(p.Bool)
+		w.Print("@.if(% => %, %, %)", t.Args[0], v, equation{Left: p.With(test, i, p.With(t, 0, v)), Right: p.True},
+			p.onEachPath(p.With(test, i, t.Args[1]), i), p.onEachPath(p.With(test, i, t.Args[2]), i))
+	}
 }
 
 // divide adds the axioms about a remainder and its quotient.

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"slices"
+
 	"github.com/tarry/tarry/internal/prove/logic"
 )
 
@@ -56,7 +58,7 @@ func (p *Prover) within(c chain, i int, inner chain) chain {
 }
 
 // maxDepth bounds the rewriter's recursion, which a set of facts can send round in a circle.
-const maxDepth = 1_600
+const maxDepth = 5_000
 
 // A rewriter puts terms in normal form, under some facts.
 //
@@ -173,7 +175,7 @@ func (r *rewriter) normalExcept(t *term, own *fact) chain {
 // step rewrites a call whose arguments are normal.
 func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 	f := t.Symbol
-	if f.Equality && t.Args[0] == t.Args[1] {
+	if f.Equality && t.Args[0] == t.Args[1] && !t.Args[0].IsLiteral() { // literals compute, which needs no proof
 		return chain{t, r.True, logic.Reflexive(t.Args[0])}, true
 	}
 	if f.Kind == logic.Unknown || f.Recursive {
@@ -181,6 +183,7 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 			return c, true
 		}
 	}
+	var lastResort chain
 	if t.Counts() {
 		unrolled := r.unrolled(t)
 		if c, stuck := r.resolve(unrolled.to); stuck == nil {
@@ -193,6 +196,9 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 		}
 		if stuck == nil || r.opens(f, stuck) {
 			return stay(t).then(c), true
+		}
+		if searchesTable(t, c.to) {
+			lastResort = stay(t).then(c)
 		}
 		r.blocker[t] = stuck
 	} else if f.Kind == logic.Matching || f.Kind == logic.Conditional {
@@ -209,7 +215,7 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 			}
 		}
 	}
-	return chain{}, false
+	return lastResort, lastResort.to != nil
 }
 
 // longBody is the size from which going through a function's tests again after each split costs too much.
@@ -218,8 +224,33 @@ const longBody = 100
 // opens reports whether to unfold a call of f although it is stuck. No split would ever free it from a recursive call,
 // and hypotheses can match that only if it shows.
 func (r *rewriter) opens(f *logic.Symbol, stuck *term) bool {
-	return f.Kind == logic.Defined && stuck.IsCall() &&
-		(stuck.Sort.Recursive || stuck.Sort == r.Bool && f.Bodies[0].Size > longBody && !r.cited[f])
+	long := stuck.Sort == r.Bool && r.isLong(f) || stuck.Is(logic.Conditional) && stuck.Size > longBody
+	return f.Kind == logic.Defined && stuck.IsCall() && (stuck.Sort.Recursive || long && !r.cited[f])
+}
+
+// isLong reports whether f has a long body, or an arm of a match that is.
+func (p *Prover) isLong(f *logic.Symbol) bool {
+	long, known := p.long[f]
+	if !known {
+		long = slices.ContainsFunc(subterms(f.Bodies...), func(t *term) bool {
+			return t.Size > longBody || t.Is(logic.Matching) && t.Symbol.Anonymous && p.isLong(t.Symbol)
+		})
+		p.long[f] = long
+	}
+	return long
+}
+
+// searchesTable reports whether a call, which has unfolded as far as body, goes through a long constant item by item
+// until one passes a test. Unfolded all the way, it is a ladder.
+func searchesTable(call, body *term) bool {
+	const shortTable = 16
+	f := call.Symbol
+	if f.Kind != logic.Matching || !call.Args[f.On].Closed() || call.Args[f.On].Size <= shortTable || !body.Is(logic.Conditional) {
+		return false
+	}
+	then, otherwise := body.Args[1], body.Args[2]
+	return then.Symbol == f && otherwise.Size <= longBody && otherwise.Symbol != f ||
+		otherwise.Symbol == f && then.Size <= longBody && then.Symbol != f
 }
 
 // resolve goes through the matches at the head of a body. It returns what one of them is stuck on, if any is.

@@ -1,11 +1,11 @@
 // Package search looks for proofs. Nothing in it is trusted: what it finds is a term for the kernel to check.
 //
-// A goal is first simplified (simplify.go): its facts and its claim are rewritten to normal form (rewrite.go),
-// equal constructors are taken apart, and arithmetic is tried (arithmetic.go, product.go). Whatever is finite and in the
-// way is split on. Only then is there a choice of move: rewrite by an induction hypothesis, either way; split a
-// variable; or prove a closed lemma by induction (lemma.go, schemes.go, counting.go), after generalising it and
-// dropping facts as far as testing allows (sample.go, invariant.go). The search deepens by how many inductions lie one
-// within another.
+// A goal is first simplified (simplify.go): its facts and its claim are rewritten to normal form (rewrite.go), equal
+// constructors are taken apart, and arithmetic is tried (arithmetic.go, product.go). Whatever is finite and in the way
+// is split on, and a chain of tests all at once (ladder.go). Only then is there a choice of move: rewrite by an
+// induction hypothesis, either way; split a variable; or prove a closed lemma by induction (lemma.go, schemes.go,
+// counting.go), after generalising it and dropping facts as far as testing allows (sample.go, invariant.go). The search
+// deepens by how many inductions lie one within another.
 //
 // Each step builds its part of the proof as a closure, so only the proof that is found is ever written out.
 package search
@@ -25,6 +25,7 @@ const (
 	maxInductions = 4 // one within another
 	maxSplits     = 3 // of variables, under one induction
 	maxRecursion  = 3_000
+	workPerLaw    = 50 // about what learning one takes
 )
 
 // A Prover proves the statements of one theory.
@@ -34,6 +35,7 @@ type Prover struct {
 	hypotheses int
 	holes      map[*logic.Sort]*term
 	hasStages  map[*logic.Symbol]bool
+	long       map[*logic.Symbol]bool
 	state
 	script
 }
@@ -56,7 +58,9 @@ type state struct {
 
 // New returns a prover.
 func New(ctx context.Context, th *logic.Theory) *Prover {
-	return &Prover{Theory: th, ctx: ctx, holes: map[*logic.Sort]*term{}, hasStages: map[*logic.Symbol]bool{}}
+	return &Prover{
+		Theory: th, ctx: ctx, holes: map[*logic.Sort]*term{}, hasStages: map[*logic.Symbol]bool{}, long: map[*logic.Symbol]bool{},
+	}
 }
 
 // A Problem is a statement, and what may help to prove it.
@@ -119,27 +123,36 @@ func (p *Prover) Prove(name string, problem Problem) (text string, stuck []*logi
 	if text = p.tryStages(name, problem); text != "" {
 		return text, nil
 	}
-	if text = p.try(name, problem, false); text != "" {
+	budget := attemptWork
+	if problem.Conjecture {
+		budget /= 10
+	}
+	// Most laws need no earlier one, so about as much as learning those would cost is first spent on doing without.
+	alone := problem
+	alone.Laws = slices.DeleteFunc(slices.Clone(problem.Laws), func(l Law) bool { return l.Role == Earlier })
+	if earlier := len(problem.Laws) - len(alone.Laws); earlier > 0 {
+		text = p.try(name, alone, min(budget, earlier*workPerLaw), false)
+	}
+	if text == "" {
+		text = p.try(name, problem, budget, false)
+	}
+	if text != "" {
 		return text, nil
 	}
 	stuck = append(p.stuck(), problem.Statement)
 	written := func(l Law) bool { return l.Role != Background }
 	if len(problem.Induct)+len(problem.Cases) > 0 || slices.ContainsFunc(problem.Laws, written) {
-		problem.Laws = slices.DeleteFunc(slices.Clone(problem.Laws), func(l Law) bool { return l.Role == Earlier })
-		if !slices.ContainsFunc(problem.Laws, func(l Law) bool { return l.Role == Advised }) {
-			problem.Induct, problem.Cases = nil, nil
+		if !slices.ContainsFunc(alone.Laws, func(l Law) bool { return l.Role == Advised }) {
+			alone.Induct, alone.Cases = nil, nil
 		}
-		text = p.try(name, problem, true)
+		text = p.try(name, alone, budget, true)
 	}
 	return text, stuck
 }
 
-func (p *Prover) try(name string, problem Problem, second bool) string {
+func (p *Prover) try(name string, problem Problem, budget int, second bool) string {
 	var found proof
-	s, budget := *problem.Statement, attemptWork
-	if problem.Conjecture {
-		budget /= 10
-	}
+	s := *problem.Statement
 	p.attempt(&s, caseFactor*budget, func() {
 		if p.oriented = problem.Conjecture; problem.Conjecture && !p.plausible(s) {
 			return
@@ -242,7 +255,7 @@ func (p *Prover) solve(g goal, depth int) proof {
 		next := func(g goal) proof { return p.solve(g, depth) }
 		b := r.blockersOf(append([]equation{g.claim}, g.claims(false)...)...)
 		if t := r.forcedSplit(g, b); t != nil {
-			return p.split(g, t, next)
+			return r.splitOnwards(g, t, depth)
 		}
 		if found := r.byHypothesis(g, next); found != nil {
 			return found

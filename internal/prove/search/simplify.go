@@ -11,6 +11,10 @@ func (p *Prover) simplify(g goal, next func(goal, *rewriter) proof) proof {
 	p.descend()
 	defer func() { p.depth-- }()
 	again := func(g goal) proof { return p.simplify(g, next) }
+	// Putting a literal for a variable can settle every test so far, and below each change begins the loop again.
+	g.facts = slices.DeleteFunc(slices.Clone(g.facts), func(f *fact) bool {
+		return f.Claim.Left.Closed() && p.Unfold(f.Claim.Left) == f.Claim.Right
+	})
 	r := p.rewriter(g.facts)
 	for i := 0; i < len(g.facts); i++ {
 		f := g.facts[i]
