@@ -11,36 +11,47 @@ type builder struct {
 	*flattener
 	fn     *core.Func
 	scope  *scope
-	env    map[*typed.Var]value
-	lets   []core.Let // of the innermost open block
+	env    table[*typed.Var, value]
 	labels core.Label
 
-	library  *core.Place      // the one place of all the code, if it is the library's
-	constant map[core.Var]int // the tags of the variables that hold a case with no fields
-}
-
-func (f *flattener) newBuilder(fn *core.Func, s *scope) *builder {
-	return &builder{flattener: f, fn: fn, scope: s, env: map[*typed.Var]value{}, constant: map[core.Var]int{}}
+	library  *core.Place          // the one place of all the code, if it is the library's
+	constant table[core.Var, int] // the tags of the variables that hold a case with no fields
 }
 
 // newFunc declares a function.
-func newFunc(name string, params []*core.Type, result *core.Type) *core.Func {
-	fn := &core.Func{Name: name, Arity: len(params), Result: result}
-	for _, t := range params {
-		fn.NewVar("", t)
+func (f *flattener) newFunc(name string, params []*core.Type, result *core.Type) *core.Func {
+	fn := f.out.funcs.New(core.Func{Name: name, Arity: len(params), Vars: f.out.localLists.Make(len(params)), Result: result})
+	for i, t := range params {
+		fn.Vars[i].Type = t
 	}
 	return fn
 }
 
-// writer returns a job that gives fn its body. Bodies are written from a queue, so that a long chain of calls takes
-// no depth of stack.
-func (f *flattener) writer(fn *core.Func, s *scope, body func(*builder) core.Expr) func() {
-	blame := f.blame
-	return func() {
-		f.blame = blame
-		b := f.newBuilder(fn, s)
-		b.finish(b.block(func() core.Expr { return body(b) }))
+// A writing gives a function its body. Bodies are written from a queue, so that a long chain of calls takes no depth of
+// stack.
+type writing struct {
+	fn    *core.Func
+	blame diag.Span
+	body  func(*builder) core.Expr
+}
+
+func (f *flattener) enqueue(fn *core.Func, body func(*builder) core.Expr) {
+	f.unwritten = append(f.unwritten, writing{fn, f.blame, body})
+}
+
+// maxReusedEnv is the size past which emptying an environment would cost more than it saves.
+const maxReusedEnv = 64
+
+func (f *flattener) write(w writing) {
+	b, env := &f.writer, f.writer.env
+	if len(env) > maxReusedEnv {
+		env = nil
 	}
+	clear(env)
+	*b, f.blame = builder{flattener: f, fn: w.fn, scope: f.root, env: env}, w.blame
+	w.fn.Vars = append(f.locals[:0], w.fn.Vars...)
+	b.finish(b.block(func() core.Expr { return w.body(b) }))
+	f.locals, w.fn.Vars = w.fn.Vars, f.out.localLists.List(w.fn.Vars...)
 }
 
 func (b *builder) finish(body *core.Block) {
@@ -50,19 +61,30 @@ func (b *builder) finish(body *core.Block) {
 
 // block returns what fill emits, ending in what it returns.
 func (b *builder) block(fill func() core.Expr) *core.Block {
-	outer := b.lets
-	b.lets = nil
+	start := len(b.lets)
 	result := fill()
-	lets := b.lets
-	b.lets = outer
 	// Undo the naming of the last result, so that a call in tail position is there again.
-	if last := len(lets) - 1; last >= 0 && result == core.Expr(lets[last].Var) {
-		lets, result = lets[:last], lets[last].Value
+	if v, ok := result.(core.Var); ok && len(b.lets) > start && b.lets[len(b.lets)-1].Var == v {
+		result = b.unemit()
 	}
-	return &core.Block{Lets: lets, Result: result}
+	return b.out.blocks.New(core.Block{Lets: b.takeLets(start), Result: result})
 }
 
-func only(e core.Expr) *core.Block { return &core.Block{Result: e} }
+// unemit takes back the last let, and returns its value.
+func (b *builder) unemit() core.Expr {
+	last := b.lets[len(b.lets)-1]
+	b.lets = b.lets[:len(b.lets)-1]
+	return last.Value
+}
+
+// takeLets removes and returns all but the first so many lets.
+func (b *builder) takeLets(start int) []core.Let {
+	lets := b.out.letLists.List(b.lets[start:]...)
+	b.lets = b.lets[:start]
+	return lets
+}
+
+func (b *builder) only(e core.Expr) *core.Block { return b.out.blocks.New(core.Block{Result: e}) }
 
 // emit names the value of e, which has type t.
 func (b *builder) emit(e core.Expr, t *core.Type) core.Atom {
@@ -76,19 +98,19 @@ func (b *builder) emit(e core.Expr, t *core.Type) core.Atom {
 }
 
 func (b *builder) construct(t *core.Type, tag int, args ...core.Atom) core.Atom {
-	result := b.emit(&core.Construct{Type: t, Tag: tag, Args: args}, t)
+	result := b.emit(b.out.constructs.New(core.Construct{Type: t, Tag: tag, Args: b.out.atomLists.List(args...)}), t)
 	if t.Kind == core.VariantKind && len(args) == 0 {
-		b.constant[result.(core.Var)] = tag
+		b.constant.set(result.(core.Var), tag)
 	}
 	return result
 }
 
 func (b *builder) field(tuple core.Atom, i int) core.Atom {
-	return b.emit(&core.Select{Tuple: tuple, Index: i}, b.fn.TypeOf(tuple).Fields[i].Type)
+	return b.emit(b.out.selects.New(core.Select{Tuple: tuple, Index: i}), b.fn.TypeOf(tuple).Fields[i].Type)
 }
 
 func (b *builder) fieldsOf(tuple core.Atom) []core.Atom {
-	fields := make([]core.Atom, len(b.fn.TypeOf(tuple).Fields))
+	fields := b.mem.atomLists.Make(len(b.fn.TypeOf(tuple).Fields))
 	for i := range fields {
 		fields[i] = b.field(tuple, i)
 	}
@@ -96,7 +118,7 @@ func (b *builder) fieldsOf(tuple core.Atom) []core.Atom {
 }
 
 func (b *builder) primitive(op core.Op, result *core.Type, at *core.Place, args ...core.Atom) core.Atom {
-	return b.emit(&core.Primitive{Op: op, Args: args, Type: result, Place: at}, result)
+	return b.emit(b.out.primitives.New(core.Primitive{Op: op, Args: b.out.atomLists.List(args...), Type: result, Place: at}), result)
 }
 
 func (b *builder) test(op core.Op, left, right core.Atom) core.Atom {
@@ -104,21 +126,23 @@ func (b *builder) test(op core.Op, left, right core.Atom) core.Atom {
 }
 
 func (b *builder) not(test core.Atom) core.Atom {
-	return b.emit(&core.If{Test: test, Then: only(core.Bool(false)), Else: only(core.Bool(true))}, core.BoolType)
+	return b.emit(&core.If{Test: test, Then: b.only(core.Bool(false)), Else: b.only(core.Bool(true))}, core.BoolType)
 }
 
 func (b *builder) call(fn *core.Func, at *core.Place, args ...core.Atom) core.Atom {
-	return b.emit(&core.Call{Func: fn, Args: args, Place: at}, fn.Result)
+	return b.emit(b.out.calls.New(core.Call{Func: fn, Args: b.out.atomLists.List(args...), Place: at}), fn.Result)
 }
 
 // newArm returns an arm for one case of t, as yet with no body, and the variables for its fields.
 func (b *builder) newArm(t *core.Type, tag int) (core.Arm, []core.Atom) {
-	arm := core.Arm{Tag: tag}
-	for _, field := range t.Cases[tag].Fields {
-		arm.Fields = append(arm.Fields, b.fn.NewVar("", field.Type))
+	fields := t.Cases[tag].Fields
+	b.budget.Spend(1 + len(fields))
+	arm, atoms := core.Arm{Tag: tag, Fields: b.out.varLists.Make(len(fields))}, b.mem.atomLists.Make(len(fields))
+	for i, field := range fields {
+		arm.Fields[i] = b.fn.NewVar("", field.Type)
+		atoms[i] = arm.Fields[i]
 	}
-	b.budget.Spend(1 + len(arm.Fields))
-	return arm, atomsOf(arm.Fields)
+	return arm, atoms
 }
 
 func (b *builder) arm(t *core.Type, tag int, body func(fields []core.Atom) core.Expr) core.Arm {
@@ -139,7 +163,7 @@ func (b *builder) unreachable() core.Expr {
 
 // bind gives a variable of the source its value, and lends core's variable the user's name.
 func (b *builder) bind(v *typed.Var, to value) {
-	b.env[v] = to
+	b.env.set(v, to)
 	if local, ok := to.atom.(core.Var); ok && !v.Library && b.fn.Vars[local].Name == "" {
 		b.fn.Vars[local].Name = v.Name
 	}
@@ -153,5 +177,5 @@ func (b *builder) place(span diag.Span) *core.Place {
 	if span.File != nil {
 		b.blame = span
 	}
-	return &core.Place{Span: span, Func: b.fn.Name}
+	return b.out.places.New(core.Place{Span: span, Func: b.fn.Name})
 }

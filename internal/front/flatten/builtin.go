@@ -26,11 +26,11 @@ type builtinKey struct {
 func (f *flattener) builtinValue(key builtinKey, define func() *builtin) value {
 	c := f.builtins[key]
 	if c == nil {
-		c = &code{id: f.nextSerial(), builtin: define(), external: key.external}
+		c = f.mem.codes.New(code{id: f.nextSerial(), builtin: define(), external: key.external})
 		c.arity = len(c.builtin.params)
-		f.builtins[key] = c
+		f.builtins.set(key, c)
 	}
-	return value{fn: &closure{code: c, scope: f.root}}
+	return value{fn: f.mem.closures.New(closure{code: c, scope: f.root})}
 }
 
 // external returns the value of an external, with args for its generic variables.
@@ -47,7 +47,7 @@ func (b *builder) external(v *typed.Var, args []*core.Type) value {
 		return def
 	})
 	if result.fn.code.arity == 0 { // a constant that may be generic, such as the empty map
-		return b.enter(result.fn.with(values(core.Unit{})), nil)
+		return b.enter(b.with(result.fn, values(core.Unit{})), nil)
 	}
 	return result
 }
@@ -58,25 +58,43 @@ var services = map[string]core.Service{
 	"status": core.Status, "restart": core.Restart, "cancel": core.Cancel,
 }
 
-func (b *builder) runExternal(v *typed.Var, def *builtin, args []value, at *core.Place) value {
-	name, intrinsic := strings.CutPrefix(v.External.Name, "%")
-	if _, service := services[name]; service || !intrinsic {
-		if intrinsic && (name == "status" || name == "restart") {
-			b.requireData(def.params[0], "`Flow."+name+"` takes")
-		}
-		request := &core.Request{External: b.hostExternal(v, def), Args: b.storeAll(args), Place: at}
-		return value{atom: b.receive(b.emit(request, def.result), at)}
+// operationOf returns the name of an external that asks nothing of the host, or else false.
+func operationOf(v *typed.Var) (name string, ok bool) {
+	name, ok = strings.CutPrefix(v.External.Name, "%")
+	_, service := services[name]
+	return name, ok && !service
+}
+
+// operation is operationOf for the function of a call, if that is an external and is given just its arguments.
+func operation(e *typed.Apply) (name string, ok bool) {
+	if use, named := e.Func.(*typed.Use); named && use.Var.External != nil && use.Var.External.Arity == len(e.Args) {
+		return operationOf(use.Var)
 	}
+	return "", false
+}
+
+func (b *builder) runExternal(v *typed.Var, def *builtin, args []value, at *core.Place) value {
+	if name, ok := operationOf(v); ok {
+		return b.operate(name, args, def.result, at)
+	}
+	if name := v.External.Name; name == "%status" || name == "%restart" {
+		b.requireData(def.params[0], "`Flow."+name[1:]+"` takes")
+	}
+	request := &core.Request{External: b.hostExternal(v, def), Args: b.out.atomLists.List(b.storeAll(args)...), Place: at}
+	return value{atom: b.receive(b.emit(request, def.result), at)}
+}
+
+func (b *builder) operate(name string, args []value, result *core.Type, at *core.Place) value {
 	if function, ok := strings.CutPrefix(name, "test_"); ok {
-		return value{atom: b.testing("Test."+function, args, def.result, at)}
+		return value{atom: b.testing("Test."+function, args, result, at)}
 	}
 	if form, ok := forms[name]; ok {
-		return value{atom: b.control(form, args, def.result, at)}
+		return value{atom: b.control(form, args, result, at)}
 	}
 	switch name {
 	case "shared":
 		b.refuseShared()
-		return value{atom: b.emit(b.unreachable(), def.result)}
+		return value{atom: b.emit(b.unreachable(), result)}
 	case "identity":
 		return args[0]
 	case "apply":
@@ -84,7 +102,7 @@ func (b *builder) runExternal(v *typed.Var, def *builtin, args []value, at *core
 	case "revapply":
 		return b.apply(args[1], args[:1], at)
 	}
-	return value{atom: b.intrinsic(name, b.storeAll(args), def.result, at)}
+	return value{atom: b.intrinsic(name, b.storeAll(args), result, at)}
 }
 
 func (b *builder) intrinsic(name string, args []core.Atom, result *core.Type, at *core.Place) core.Atom {
@@ -94,9 +112,9 @@ func (b *builder) intrinsic(name string, args []core.Atom, result *core.Type, at
 	case "not":
 		return b.not(args[0])
 	case "and":
-		return b.emit(&core.If{Test: args[0], Then: only(args[1]), Else: only(core.Bool(false))}, result)
+		return b.emit(&core.If{Test: args[0], Then: b.only(args[1]), Else: b.only(core.Bool(false))}, result)
 	case "or":
-		return b.emit(&core.If{Test: args[0], Then: only(core.Bool(true)), Else: only(args[1])}, result)
+		return b.emit(&core.If{Test: args[0], Then: b.only(core.Bool(true)), Else: b.only(args[1])}, result)
 	case "natural":
 		return core.Bool(b.fn.TypeOf(args[0]).Natural)
 	case "structural":
@@ -168,7 +186,7 @@ func (f *flattener) hostExternal(v *typed.Var, def *builtin) *core.External {
 	if !v.Library {
 		x.Span = v.Span
 	}
-	f.externals[def] = x
+	f.externals.set(def, x)
 	f.addTargets(x)
 	return x
 }
@@ -181,15 +199,8 @@ func (b *builder) callLibrary(v *typed.Var, t *core.Type, args ...value) core.At
 // each returns t once for each generic variable of v.
 func each(v *typed.Var, t *core.Type) []*core.Type {
 	var types []*core.Type
-	for range genericOf(v) {
+	for range v.Generic() {
 		types = append(types, t)
 	}
 	return types
-}
-
-func genericOf(v *typed.Var) []*typed.Type {
-	if v.External != nil {
-		return v.External.Generic
-	}
-	return v.Group.Generic
 }

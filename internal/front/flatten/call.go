@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/front/typed"
 )
 
 // apply gives fn its arguments, which may be fewer or more than it takes.
@@ -15,9 +16,9 @@ func (b *builder) apply(fn value, args []value, at *core.Place) value {
 		}
 		wanted := c.code.arity - c.given
 		if len(args) < wanted {
-			return b.close(c.with(args))
+			return b.close(b.with(c, args))
 		}
-		fn, args = b.enter(c.with(args[:wanted]), at), args[wanted:]
+		fn, args = b.enter(b.with(c, args[:wanted]), at), args[wanted:]
 	}
 	return fn
 }
@@ -36,7 +37,7 @@ func (b *builder) enter(c *closure, at *core.Place) value {
 			}
 		}
 	}
-	leaves := c.leaves(nil)
+	leaves := b.leaves(c)
 	return value{atom: b.call(b.copyFor(c, leaves), at, leaves...)}
 }
 
@@ -51,32 +52,36 @@ func (b *builder) copyFor(c *closure, leaves []core.Atom) *core.Func {
 	}
 	b.budget.Spend(32)
 	code := c.code
-	fn := newFunc(code.name, b.typesOf(leaves), b.mono(code.fun.Body.Where().Type, c.scope))
-	fn.Summary = code.summary
-	if !code.library {
-		fn.Span = code.fun.Span
+	fn := b.newFunc(code.Name, b.typesOf(leaves), b.mono(code.Fun.Body.Where().Type, c.scope))
+	if !code.Library {
+		fn.Span = code.Fun.Span
+	} else if code.Var != nil {
+		fn.Summary, _ = code.Var.Binding.Attribute("summary")
 	}
 	b.copies[string(key)] = fn
 	if b.shapes != nil {
 		b.shapes[fn] = c
 	}
-	b.unwritten = append(b.unwritten, b.writer(fn, c.scope, func(b *builder) core.Expr {
-		if code.library {
-			b.library = &core.Place{Func: code.name}
+	b.enqueue(fn, func(b *builder) core.Expr {
+		if b.scope = c.scope; code.Library {
+			b.library = b.out.places.New(core.Place{Func: code.Name})
 		}
-		parts := c.over(new(core.Var)).parts
-		for i, v := range slices.Concat(b.captures(code), code.fun.Params) {
-			b.bind(v, parts[i])
-			b.nameLeaves(parts[i].fn)
+		parts := b.over(c, new(core.Var)).parts
+		for _, vars := range [][]*typed.Var{b.captures(code), code.Fun.Params} {
+			for _, v := range vars {
+				b.bind(v, parts[0])
+				b.nameLeaves(parts[0].fn)
+				parts = parts[1:]
+			}
 		}
-		return b.atom(code.fun.Body)
-	}))
+		return b.atom(code.Fun.Body)
+	})
 	return fn
 }
 
 // nameLeaves gives the parameters that stand for what c captured the names that the user gave them.
 func (b *builder) nameLeaves(c *closure) {
-	if c == nil || c.code.fun == nil {
+	if c == nil || c.code.builtin != nil {
 		return
 	}
 	for i, v := range b.captures(c.code) {
@@ -88,7 +93,7 @@ func (b *builder) nameLeaves(c *closure) {
 }
 
 func (b *builder) typesOf(atoms []core.Atom) []*core.Type {
-	types := make([]*core.Type, len(atoms))
+	types := b.mem.typeLists.Make(len(atoms))
 	for i, a := range atoms {
 		types[i] = b.fn.TypeOf(a)
 	}

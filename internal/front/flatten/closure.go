@@ -2,8 +2,8 @@ package flatten
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
@@ -12,9 +12,9 @@ import (
 // closureTable records the functions that exist at run time. Those of one type are the cases of one variant, a case
 // for each shape, whose fields are the leaves.
 type closureTable struct {
-	tags    map[string]int // by shape
-	stored  map[caseOf]*storedClosure
-	callers map[*core.Match]*caller
+	tags    table[string, int] // by shape
+	stored  table[caseOf, *storedClosure]
+	callers table[*core.Match, *caller]
 }
 
 type caseOf struct {
@@ -34,30 +34,26 @@ type caller struct {
 	place *core.Place
 }
 
-func newClosureTable() closureTable {
-	return closureTable{map[string]int{}, map[caseOf]*storedClosure{}, map[*core.Match]*caller{}}
-}
-
 // store returns v as an atom, building the case of a known function.
 func (b *builder) store(v value) core.Atom {
 	c := v.fn
 	if c == nil {
 		return v.atom
 	}
-	t, leaves, key := b.typeOf(c), c.leaves(nil), string(c.shape(nil))
+	t, leaves, key := b.typeOf(c), b.leaves(c), c.shape(make([]byte, 0, 32))
 	b.budget.Spend(len(key))
-	tag, known := b.closures.tags[key]
+	tag, known := b.closures.tags[string(key)]
 	if !known {
 		tag = len(t.Cases)
-		t.Cases = append(t.Cases, core.Case{Name: fmt.Sprintf("Fun%d", tag), Fields: unnamed(b.typesOf(leaves))})
-		b.closures.tags[key] = tag
-		b.closures.stored[caseOf{t, tag}] = &storedClosure{shape: c, blame: b.blame}
+		t.Cases = append(t.Cases, core.Case{Name: "Fun" + strconv.Itoa(tag), Fields: b.unnamed(b.typesOf(leaves))})
+		b.closures.tags.set(string(key), tag)
+		b.closures.stored.set(caseOf{t, tag}, &storedClosure{shape: c, blame: b.blame})
 	}
 	return b.construct(t, tag, leaves...)
 }
 
 func (b *builder) storeAll(list []value) []core.Atom {
-	atoms := make([]core.Atom, len(list))
+	atoms := b.mem.atomLists.Make(len(list))
 	for i, v := range list {
 		atoms[i] = b.store(v)
 	}
@@ -67,7 +63,7 @@ func (b *builder) storeAll(list []value) []core.Atom {
 // dispatch calls a function that is not known, by a Match that has no arms yet.
 func (b *builder) dispatch(fn core.Atom, args []core.Atom, at *core.Place) core.Atom {
 	match := &core.Match{Subject: fn}
-	b.closures.callers[match] = &caller{args, at}
+	b.closures.callers.set(match, &caller{args, at})
 	return b.emit(match, resultAfter(b.fn.TypeOf(fn), len(args)))
 }
 
@@ -105,13 +101,13 @@ func (f *flattener) runner(of caseOf, args int) *core.Func {
 	for i := range args {
 		params = append(params, resultAfter(of.variant, i).Args[0])
 	}
-	fn := newFunc("", params, resultAfter(of.variant, args))
+	fn := f.newFunc("", params, resultAfter(of.variant, args))
 	stored.runs[args], f.blame = fn, stored.blame
-	f.unwritten = append(f.unwritten, f.writer(fn, f.root, func(b *builder) core.Expr {
+	f.enqueue(fn, func(b *builder) core.Expr {
 		var next core.Var
-		c := stored.shape.over(&next)
+		c := b.over(stored.shape, &next)
 		return b.store(b.apply(value{fn: c}, values(parameters(fn)[next:]...), nil))
-	}))
+	})
 	return fn
 }
 

@@ -2,6 +2,7 @@ package flatten
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,21 +31,16 @@ func (b *builder) directCall(thunk value, at *core.Place) *core.Call {
 	unit := values(core.Unit{})
 	if c := thunk.fn; c != nil && c.code.builtin == nil && c.code.arity == c.given+1 {
 		b.apply(thunk, unit, at)
-		last := len(b.lets) - 1
-		call := b.lets[last].Value.(*core.Call)
-		b.lets = b.lets[:last]
-		return call
+		return b.unemit().(*core.Call)
 	}
 	args := []core.Atom{thunk.atom}
 	inside := value{atom: core.Var(0)}
 	if thunk.fn != nil {
-		args, inside = thunk.fn.leaves(nil), value{fn: thunk.fn.over(new(core.Var))}
+		args, inside = b.leaves(thunk.fn), value{fn: b.over(thunk.fn, new(core.Var))}
 	}
-	fn := newFunc("", b.typesOf(args), resultAfter(b.typeOfValue(thunk), 1))
-	b.unwritten = append(b.unwritten, b.writer(fn, b.root, func(b *builder) core.Expr {
-		return b.store(b.apply(inside, unit, at))
-	}))
-	return &core.Call{Func: fn, Args: args, Place: at}
+	fn := b.newFunc("", b.typesOf(args), resultAfter(b.typeOfValue(thunk), 1))
+	b.enqueue(fn, func(b *builder) core.Expr { return b.store(b.apply(inside, unit, at)) })
+	return &core.Call{Func: fn, Args: slices.Clone(args), Place: at}
 }
 
 func (b *builder) typeOfValue(v value) *core.Type {
@@ -52,11 +48,6 @@ func (b *builder) typeOfValue(v value) *core.Type {
 		return b.typeOf(v.fn)
 	}
 	return b.fn.TypeOf(v.atom)
-}
-
-// staysInRun reports whether t is more than plain data.
-func (f *flattener) staysInRun(t *core.Type) bool {
-	return f.holdsFunctions(t) || f.holds(t, (*core.Type).IsCell)
 }
 
 // requireData refuses a type whose values cannot leave a run. The subject is what needs them to.
@@ -92,9 +83,9 @@ func (f *flattener) family(v *typed.Var, e typed.Expr) (table value, declared bo
 		b.declareFamily(string(name))
 		t := f.mono(call.Type, f.root)
 		b.requireData(t.Args[0], "A shared variable holds")
-		f.sharedTypes[t.Args[0]] = true
+		f.sharedTypes.set(t.Args[0], true)
 
-		initial := f.newBuilder(newFunc(v.Path+"_default", nil, t.Args[0]), f.root)
+		initial := &builder{flattener: f, fn: f.newFunc(v.Path+"_default", nil, t.Args[0]), scope: f.root}
 		initial.library, initial.fn.Span = b.library, b.fn.Span
 		global := initial.finishGlobal(initial.block(func() core.Expr { return initial.atom(call.Args[1]) }))
 		return value{atom: b.primitive(core.VarTable, t, at, name, global)}
@@ -110,7 +101,7 @@ func (f *flattener) declareFamily(name string) {
 		refuse(fmt.Sprintf("The shared variables %q are declared twice.", name),
 			"Declare them once, and use that table everywhere.")
 	}
-	f.families[name] = true
+	f.families.set(name, true)
 }
 
 func (f *flattener) refuseShared() {

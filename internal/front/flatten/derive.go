@@ -42,13 +42,9 @@ func (f *flattener) derive(d derivation) *core.Func {
 		return fn
 	}
 	params, result := d.signature()
-	fn := newFunc("", params, result)
-	f.derived[d] = fn
-	queue := &f.unwritten
-	if d.of.Role == core.ExnRole {
-		queue = &f.lastly
-	}
-	*queue = append(*queue, f.writer(fn, f.root, func(b *builder) core.Expr {
+	fn := f.newFunc("", params, result)
+	f.derived.set(d, fn)
+	w := writing{fn, f.blame, func(b *builder) core.Expr {
 		switch d.job {
 		case ranking:
 			return b.rank(core.Var(0))
@@ -56,7 +52,12 @@ func (f *flattener) derive(d derivation) *core.Func {
 			return b.resort(core.Var(0))
 		}
 		return b.compareParts(d.job, core.Var(0), core.Var(1))
-	}))
+	}}
+	if d.of.Role == core.ExnRole {
+		f.lastly = append(f.lastly, func() { f.write(w) })
+	} else {
+		f.unwritten = append(f.unwritten, w)
+	}
 	return fn
 }
 
@@ -94,7 +95,7 @@ func (b *builder) follows(op core.Op, x, y core.Atom, at *core.Place) core.Atom 
 		return after
 	}
 	ordered := b.block(func() core.Expr { return b.test(core.Less, order, unordered) })
-	return b.emit(&core.If{Test: after, Then: ordered, Else: only(core.Bool(false))}, core.BoolType)
+	return b.emit(&core.If{Test: after, Then: ordered, Else: b.only(core.Bool(false))}, core.BoolType)
 }
 
 func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
@@ -128,7 +129,7 @@ func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
 		}
 	}
 	// What a variable holds is not compared. Any other function is met again, part by part.
-	if isFunction(t) || b.holdsFunctions(t) && !b.holds(t, (*core.Type).IsCell) {
+	if isFunction(t) || b.holdsFunctions(t) && !b.holds(t, hasCell) {
 		b.refuse("compare-functions", b.blame,
 			fmt.Sprintf("This compares values of type `%s`, but functions cannot be compared.", t),
 			"Compare something that identifies them instead, such as a name kept beside each function.")
@@ -137,7 +138,7 @@ func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
 }
 
 // mayBeNaN counts exn in, since its cases are not all known yet.
-func mayBeNaN(t *core.Type) bool { return t == core.FloatType || t.Role == core.ExnRole }
+const mayBeNaN = hasFloat | hasException
 
 func (b *builder) constantTag(a core.Atom) (tag int, ok bool) {
 	if v, isVar := a.(core.Var); isVar && !isFunction(b.fn.TypeOf(v)) {
@@ -147,8 +148,8 @@ func (b *builder) constantTag(a core.Atom) (tag int, ok bool) {
 }
 
 func (b *builder) hasTag(x core.Atom, tag int) core.Atom {
-	arms := []core.Arm{{Tag: tag, Body: only(core.Bool(true))}}
-	return b.emit(&core.Match{Subject: x, Arms: arms, Default: only(core.Bool(false))}, core.BoolType)
+	arms := []core.Arm{{Tag: tag, Body: b.only(core.Bool(true))}}
+	return b.emit(&core.Match{Subject: x, Arms: arms, Default: b.only(core.Bool(false))}, core.BoolType)
 }
 
 // compareParts is the body of a derived comparison. It follows OCaml, except that maps go by their entries.
@@ -179,14 +180,14 @@ func (b *builder) compareParts(j job, x, y core.Atom) core.Expr {
 			return byEntries()
 		}
 		size := func(m core.Atom) core.Atom { return b.primitive(core.MapSize, core.IntType, nil, m) }
-		return &core.If{Test: b.test(core.Equal, size(x), size(y)), Then: b.block(byEntries), Else: only(core.Bool(false))}
+		return &core.If{Test: b.test(core.Equal, size(x), size(y)), Then: b.block(byEntries), Else: b.only(core.Bool(false))}
 	}
 	return b.compareCases(j, x, y)
 }
 
 // unlessNaN is the result of rest, or unordered if x is nan.
 func (b *builder) unlessNaN(x core.Atom, rest func() core.Expr) core.Expr {
-	return &core.If{Test: b.test(core.Equal, x, x), Then: b.block(rest), Else: only(unordered)}
+	return &core.If{Test: b.test(core.Equal, x, x), Then: b.block(rest), Else: b.only(unordered)}
 }
 
 func (b *builder) bindings(m core.Atom) core.Atom {
@@ -213,14 +214,14 @@ func (b *builder) compareCases(j job, x, y core.Atom) core.Expr {
 			if j == equality {
 				mismatch = core.Bool(false)
 			}
-			return &core.Match{Subject: y, Arms: []core.Arm{same}, Default: only(mismatch)}
+			return &core.Match{Subject: y, Arms: []core.Arm{same}, Default: b.only(mismatch)}
 		}))
 	}
 	if len(match.Arms) == 0 {
 		return byCase()
 	}
-	match.Default = only(&core.Jump{Label: different})
-	return &core.Join{Label: different, Body: only(match), Target: b.block(byCase)}
+	match.Default = b.only(&core.Jump{Label: different})
+	return &core.Join{Label: different, Body: b.only(match), Target: b.block(byCase)}
 }
 
 // lexicographic compares n pairs until one differs. The last is compared in tail position, so a list takes no stack.
@@ -234,9 +235,9 @@ func (b *builder) lexicographic(j job, n int, pair func(i int) (x, y core.Atom))
 		}
 		rest := func() core.Expr { return from(i + 1) }
 		if j == equality {
-			return &core.If{Test: outcome, Then: b.block(rest), Else: only(core.Bool(false))}
+			return &core.If{Test: outcome, Then: b.block(rest), Else: b.only(core.Bool(false))}
 		}
-		return &core.If{Test: b.test(core.Equal, outcome, core.Int(0)), Then: b.block(rest), Else: only(outcome)}
+		return &core.If{Test: b.test(core.Equal, outcome, core.Int(0)), Then: b.block(rest), Else: b.only(outcome)}
 	}
 	return from(0)
 }

@@ -3,6 +3,7 @@ package flatten
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
@@ -24,19 +25,19 @@ func (f *flattener) chooseEntries(options Options) []typed.Export {
 			continue
 		}
 		f.openAsJSON(v, v.Type, map[*typed.Type]bool{})
-		params, result := f.signatureOf(v)
-		plain := !slices.ContainsFunc(append(params, result), f.staysInRun)
+		t := f.entryType(v)
+		plain := !f.signatureHolds(t, hasFunction|hasCell)
 		switch {
 		case !plain && options.IfPlain:
 		case asked && !plain && !options.Survey:
 			what := "a variable or a fiber"
-			if slices.ContainsFunc(append(params, result), f.holdsFunctions) {
+			if f.signatureHolds(t, hasFunction) {
 				what = "a function"
 			}
 			f.refuse("entry-not-plain", v.Span,
 				fmt.Sprintf("`%s` takes or returns %s, so the host cannot call it.", export.Name, what),
 				"An entry works on plain data. Describe the function with a variant, and interpret that inside.")
-		case asked || len(params) > 0:
+		case asked || isFunction(t):
 			chosen = append(chosen, export)
 		}
 	}
@@ -56,36 +57,50 @@ func missingChildren(p *core.Program, source *typed.Program, entries []string) (
 
 // overPlainData reports whether t is a function from plain data to plain data, whatever its variables stand for.
 func (f *flattener) overPlainData(t *typed.Type) bool {
-	apart := &scope{parent: f.root, generic: []*typed.Type{nil}} // keeps these guesses out of the root's memory
-	params, result := uncurry(f.mono(t, apart))
-	return len(params) > 0 && !slices.ContainsFunc(append(params, result), f.staysInRun)
+	whole := f.mono(t, f.guessing)
+	return isFunction(whole) && !f.signatureHolds(whole, hasFunction|hasCell)
+}
+
+// signatureHolds is holds for any of the parameters of t, or its result.
+func (f *flattener) signatureHolds(t *core.Type, wanted traits) bool {
+	for ; isFunction(t); t = t.Args[1] {
+		if f.holds(t.Args[0], wanted) {
+			return true
+		}
+	}
+	return f.holds(t, wanted)
 }
 
 // openAsJSON reads as Json.t the variables in t, a part of v's type, that v is not generic in.
 func (f *flattener) openAsJSON(v *typed.Var, t *typed.Type, seen map[*typed.Type]bool) {
-	if t = t.Resolve(); seen[t] {
+	if t = t.Resolve(); t.Ground() || seen[t] {
 		return
 	}
 	seen[t] = true
 	f.budget.Spend(1)
-	if t.Shape == typed.Variable && !slices.Contains(genericOf(v), t) {
-		f.open[t] = f.named(f.source.Json(), nil)
+	if t.Shape == typed.Variable && !slices.Contains(v.Generic(), t) {
+		f.open.set(t, f.named(f.source.Json(), nil))
 	}
 	for _, arg := range t.Args {
 		f.openAsJSON(v, arg, seen)
 	}
 }
 
+// entryType returns the type of v, with Json.t for its generic variables.
+func (f *flattener) entryType(v *typed.Var) *core.Type {
+	return f.mono(v.Type, f.extend(f.root, v.Generic(), f.asJSON(v)))
+}
+
 func (f *flattener) asJSON(v *typed.Var) []*core.Type {
-	if len(genericOf(v)) == 0 {
+	if len(v.Generic()) == 0 {
 		return nil
 	}
 	return each(v, f.named(f.source.Json(), nil))
 }
 
-func uncurry(t *core.Type) (params []*core.Type, result *core.Type) {
+func (f *flattener) uncurry(t *core.Type) (params []*core.Type, result *core.Type) {
 	for ; isFunction(t); t = t.Args[1] {
-		params = append(params, t.Args[0])
+		params = f.mem.typeLists.Append(params, t.Args[0])
 	}
 	return params, t
 }
@@ -101,7 +116,7 @@ func (f *flattener) addEntries(exports []typed.Export, phrases []typed.Expr, opt
 	}
 	mainAsked := slices.Contains(options.Entries, "main")
 	if f.program.Entry("main") == nil && len(phrases) > 0 && (mainAsked || len(options.Entries) == 0) {
-		fn := newFunc("main", []*core.Type{core.UnitType}, core.UnitType)
+		fn := f.newFunc("main", []*core.Type{core.UnitType}, core.UnitType)
 		fn.Span = phrases[0].Where().Span
 		f.define("main", fn, phrases, func(*builder) core.Expr { return core.Unit{} })
 	}
@@ -114,44 +129,44 @@ func (f *flattener) addEntries(exports []typed.Export, phrases []typed.Expr, opt
 
 func (f *flattener) addEntry(export typed.Export, phrases []typed.Expr) {
 	v := export.Var
-	args := f.asJSON(v)
-	params, result := uncurry(f.mono(v.Type, f.extend(f.root, genericOf(v), args)))
-	fn := newFunc(export.Name, params, result)
+	params, result := f.uncurry(f.entryType(v))
+	fn := f.newFunc(export.Name, params, result)
 	fn.Span = v.Span
 	f.define(export.Name, fn, phrases, func(b *builder) core.Expr {
-		target := b.instance(v, args)
+		target := b.instance(v, b.asJSON(v))
 		nameParameters(fn, target.fn)
-		given := parameters(fn)
-		for i, param := range given {
-			given[i] = b.receive(param, nil)
+		given := b.mem.valueLists.Make(fn.Arity)
+		for i := range given {
+			given[i].atom = b.receive(core.Var(i), nil)
 		}
-		return b.store(b.apply(target, values(given...), nil))
+		return b.store(b.apply(target, given, nil))
 	})
 }
 
 func (f *flattener) define(name string, fn *core.Func, phrases []typed.Expr, body func(*builder) core.Expr) {
 	f.program.Entries = append(f.program.Entries, &core.Entry{Name: name, Func: fn})
 	f.blame = fn.Span
-	f.unwritten = append(f.unwritten, f.writer(fn, f.root, func(b *builder) core.Expr {
-		fn.Name = topLevelName
+	f.enqueue(fn, func(b *builder) core.Expr {
+		fn.Name = typed.TopLevelName
 		for _, phrase := range phrases {
 			b.eval(phrase)
 		}
 		fn.Name = name
 		return body(b)
-	}))
+	})
 }
 
 // nameParameters names an entry's parameters after those of the function that it calls, where the user named them.
 func nameParameters(entry *core.Func, target *closure) {
 	var names []*typed.Var
-	if target != nil && target.code.fun != nil && !target.code.library {
-		names = target.code.fun.Params[target.given:]
+	if target != nil && target.code.builtin == nil && !target.code.Library {
+		names = target.code.Fun.Params[target.given:]
 	}
 	for i := range entry.Arity {
-		entry.Vars[i].Name = fmt.Sprintf("arg%d", i+1)
 		if i < len(names) && names[i].Name != "" {
 			entry.Vars[i].Name = names[i].Name
+		} else {
+			entry.Vars[i].Name = "arg" + strconv.Itoa(i+1)
 		}
 	}
 }

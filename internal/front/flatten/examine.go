@@ -2,7 +2,6 @@ package flatten
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
@@ -30,7 +29,7 @@ func (m *matcher) examine(subject core.Atom, questions []question, otherwise exi
 	x := examination{matcher: m, subject: subject, questions: questions, otherwise: otherwise}
 	block := x.byType()
 	for _, join := range x.joins {
-		join.Body, block = block, only(join)
+		join.Body, block = block, m.only(join)
 	}
 	return block
 }
@@ -43,9 +42,9 @@ func (x *examination) byType() *core.Block {
 	case core.TupleKind:
 		return x.before(func() *core.Block { return x.then(x.questions, x.fieldsOf(x.subject)) })
 	case core.BoolKind:
-		return only(x.testBool())
+		return x.only(x.testBool())
 	case core.VariantKind:
-		return only(x.testVariant())
+		return x.only(x.testVariant())
 	case core.ArrayKind:
 		return x.before(x.testArray)
 	case core.CharKind:
@@ -60,10 +59,10 @@ func (x *examination) byType() *core.Block {
 
 // then returns the code for one outcome, which has laid bare these parts of the subject.
 func (x *examination) then(open []question, parts []core.Atom) *core.Block {
-	rows := make([]row, len(open))
+	rows := x.mem.rows.Make(len(open))
 	needsParts := false
 	for i, q := range open {
-		rows[i] = q.expecting(q.at, parts, typed.Parts(q.pattern))
+		rows[i] = x.expecting(q.row, q.at, parts, typed.Parts(q.pattern))
 		needsParts = needsParts || len(rows[i].tests) > len(q.tests) || len(rows[i].bound) > len(q.bound)
 	}
 	if needsParts || len(rows) == 0 || len(rows[0].tests) == 0 {
@@ -73,7 +72,7 @@ func (x *examination) then(open []question, parts []core.Atom) *core.Block {
 	for _, earlier := range x.shared[first] {
 		x.budget.Spend(len(rows))
 		if slices.EqualFunc(earlier.rows, rows, sameRow) {
-			return only(&core.Jump{Label: earlier.label})
+			return x.only(&core.Jump{Label: earlier.label})
 		}
 	}
 	join := &core.Join{Label: x.newLabel(), Target: x.decide(rows, x.otherwise)}
@@ -81,7 +80,7 @@ func (x *examination) then(open []question, parts []core.Atom) *core.Block {
 		x.shared = map[int][]sharedOutcome{}
 	}
 	x.shared[first], x.joins = append(x.shared[first], sharedOutcome{rows, join.Label}), append(x.joins, join)
-	return only(&core.Jump{Label: join.Label})
+	return x.only(&core.Jump{Label: join.Label})
 }
 
 func sameRow(a, b row) bool {
@@ -91,74 +90,91 @@ func sameRow(a, b row) bool {
 // before returns the block that rest returns, with whatever rest emitted put first. The block itself is changed,
 // since it may be a leaf that is yet to be filled in.
 func (m *matcher) before(rest func() *core.Block) *core.Block {
-	outer := m.lets
-	m.lets = nil
+	start := len(m.lets)
 	block := rest()
-	block.Lets, m.lets = append(m.lets, block.Lets...), outer
+	block.Lets = m.concatLets(m.takeLets(start), block.Lets)
 	return block
 }
 
-// sortOut returns, in order, the outcomes that the patterns name and the questions that each leaves open; and those
-// left open by any other outcome.
-func sortOut[K cmp.Ordered](x *examination, outcomes func(typed.Pattern) []K) (
-	named []K, open map[K][]question, others []question,
-) {
-	open = map[K][]question{}
-	for _, q := range x.questions {
-		if q.pattern == nil {
-			x.budget.Spend(len(open))
-			for k := range open {
-				open[k] = append(open[k], q)
-			}
-			others = append(others, q)
-			continue
-		}
-		for _, k := range outcomes(q.pattern) {
-			x.budget.Spend(1)
-			if open[k] == nil {
-				x.budget.Spend(len(others))
-				open[k] = slices.Clone(others)
-			}
-			open[k] = append(open[k], q)
-		}
-	}
-	return slices.Sorted(maps.Keys(open)), open, others
+// An outcome is a result of the test that some pattern names, with the questions that it leaves open.
+type outcome[K cmp.Ordered] struct {
+	key   K
+	namer typed.Pattern // the first that does
+	open  []question
 }
 
-func (x *examination) tagOf(p typed.Pattern) []int { return []int{x.tag(p.(*typed.Case).Constructor)} }
+// A naming says that the question at an index names an outcome.
+type naming[K cmp.Ordered] struct {
+	key      K
+	question int
+}
+
+// namings returns the one outcome that each pattern names.
+func namings[K cmp.Ordered](x *examination, keyOf func(typed.Pattern) K) []naming[K] {
+	list := make([]naming[K], 0, len(x.questions))
+	for i, q := range x.questions {
+		if q.pattern != nil {
+			list = append(list, naming[K]{keyOf(q.pattern), i})
+		}
+	}
+	return list
+}
+
+// sortOut returns in order the outcomes that are named, and the questions left open by any other.
+func sortOut[K cmp.Ordered](x *examination, names []naming[K]) (outcomes []outcome[K], others []question) {
+	var silent []int
+	for i, q := range x.questions {
+		if q.pattern == nil {
+			silent, others = append(silent, i), x.mem.questions.Append(others, q)
+		}
+	}
+	slices.SortFunc(names, func(a, b naming[K]) int { return cmp.Or(cmp.Compare(a.key, b.key), a.question-b.question) })
+	outcomes = make([]outcome[K], 0, len(names))
+	for len(names) > 0 {
+		n := 1
+		for n < len(names) && names[n].key == names[0].key {
+			n++
+		}
+		x.budget.Spend(n + len(others))
+		open, merged := x.mem.questions.Make(n + len(others))[:0], 0
+		for _, name := range names[:n] {
+			for ; merged < len(others) && silent[merged] < name.question; merged++ {
+				open = append(open, others[merged])
+			}
+			open = append(open, x.questions[name.question])
+		}
+		outcomes = append(outcomes, outcome[K]{names[0].key, x.questions[names[0].question].pattern, append(open, others[merged:]...)})
+		names = names[n:]
+	}
+	return outcomes, others
+}
+
+func (x *examination) tagOf(p typed.Pattern) int { return x.tag(p.(*typed.Case).Constructor) }
 
 func (x *examination) testBool() core.Expr {
-	_, open, others := sortOut(x, x.tagOf)
-	side := func(tag int) *core.Block {
-		if open[tag] == nil {
-			open[tag] = others
-		}
-		return x.then(open[tag], nil)
+	outcomes, others := sortOut(x, namings(x, x.tagOf))
+	sides := [2][]question{others, others}
+	for _, o := range outcomes {
+		sides[o.key] = o.open
 	}
-	return &core.If{Test: x.subject, Then: side(1), Else: side(0)}
+	return x.out.ifs.New(core.If{Test: x.subject, Then: x.then(sides[1], nil), Else: x.then(sides[0], nil)})
 }
 
 func (x *examination) testVariant() core.Expr {
 	t := x.fn.TypeOf(x.subject)
-	inline := map[int]*typed.Constructor{}
-	tags, open, others := sortOut(x, func(p typed.Pattern) []int {
-		if c := p.(*typed.Case).Constructor; c.Inline {
-			inline[x.tag(c)] = c
-		}
-		return x.tagOf(p)
-	})
-	match := &core.Match{Subject: x.subject}
-	for _, tag := range tags {
-		arm, fields := x.newArm(t, tag)
+	outcomes, others := sortOut(x, namings(x, x.tagOf))
+	match := &core.Match{Subject: x.subject, Arms: make([]core.Arm, len(outcomes))}
+	for i, o := range outcomes {
+		arm, fields := x.newArm(t, o.key)
 		arm.Body = x.before(func() *core.Block {
-			if c := inline[tag]; c != nil {
+			if c := o.namer.(*typed.Case).Constructor; c.Inline {
 				fields = []core.Atom{x.construct(x.inlineRecord(c, t), 0, fields...)}
 			}
-			return x.then(open[tag], fields)
+			return x.then(o.open, fields)
 		})
-		match.Arms = append(match.Arms, arm)
+		match.Arms[i] = arm
 	}
-	if (len(tags) < len(t.Cases) || t.Role == core.ExnRole) && (len(others) > 0 || x.otherwise != nil) {
+	if (len(outcomes) < len(t.Cases) || t.Role == core.ExnRole) && (len(others) > 0 || x.otherwise != nil) {
 		match.Default = x.then(others, nil)
 	}
 	return match
@@ -174,29 +190,27 @@ func testConstant[K interface {
 	cmp.Ordered
 	core.Atom
 }](x *examination) *core.Block {
-	constants, open, others := sortOut(x, func(p typed.Pattern) []K {
-		return []K{literal(p.(*typed.Equals).Value).(K)}
-	})
-	intervals := make([]interval, len(constants))
-	for i, c := range constants {
-		intervals[i] = interval{c, c, x.then(open[c], nil)}
+	outcomes, others := sortOut(x, namings(x, func(p typed.Pattern) K { return p.(*typed.Equals).Value.(K) }))
+	intervals := make([]interval, len(outcomes))
+	for i, o := range outcomes {
+		c := o.namer.(*typed.Equals).Value
+		intervals[i] = interval{c, c, x.then(o.open, nil)}
 	}
 	return x.search(x.subject, intervals, others)
 }
 
 func (x *examination) testArray() *core.Block {
 	length := x.primitive(core.ArrayLength, core.IntType, nil, x.subject)
-	lengths, open, others := sortOut(x, func(p typed.Pattern) []core.Int {
-		return []core.Int{core.Int(len(p.(*typed.Elements).Items))}
-	})
-	intervals := make([]interval, len(lengths))
-	for i, n := range lengths {
+	outcomes, others := sortOut(x, namings(x, func(p typed.Pattern) core.Int { return core.Int(len(typed.Parts(p))) }))
+	intervals := make([]interval, len(outcomes))
+	for i, o := range outcomes {
+		n := o.key
 		intervals[i] = interval{n, n, x.before(func() *core.Block {
 			elements := make([]core.Atom, n)
 			for j := range n {
 				elements[j] = x.primitive(core.ArrayGet, x.fn.TypeOf(x.subject).Args[0], nil, x.subject, j)
 			}
-			return x.then(open[n], elements)
+			return x.then(o.open, elements)
 		})}
 	}
 	return x.search(length, intervals, others)
@@ -211,18 +225,23 @@ func (x *examination) testChar() *core.Block {
 			begins[low], begins[high+1] = true, true
 		}
 	}
-	starts, open, others := sortOut(x, func(p typed.Pattern) (starts []int) {
-		for c, high := charRange(p); c <= high; c++ {
+	var names []naming[int]
+	for i, q := range x.questions {
+		if q.pattern == nil {
+			continue
+		}
+		for c, high := charRange(q.pattern); c <= high; c++ {
 			if begins[c] {
-				starts = append(starts, c)
+				x.budget.Spend(1)
+				names = append(names, naming[int]{c, i})
 			}
 		}
-		return starts
-	})
-	intervals := make([]interval, len(starts))
-	for i, low := range starts {
-		high := low + slices.Index(begins[low+1:], true)
-		intervals[i] = interval{core.Char(low), core.Char(high), x.then(open[low], nil)}
+	}
+	outcomes, others := sortOut(x, names)
+	intervals := make([]interval, len(outcomes))
+	for i, o := range outcomes {
+		high := o.key + slices.Index(begins[o.key+1:], true)
+		intervals[i] = interval{core.Char(o.key), core.Char(high), x.then(o.open, nil)}
 	}
 	return x.search(x.subject, intervals, others)
 }
@@ -231,13 +250,13 @@ func charRange(p typed.Pattern) (low, high int) {
 	if r, ok := p.(*typed.Range); ok {
 		return int(min(r.Low, r.High)), int(max(r.Low, r.High))
 	}
-	c := int(p.(*typed.Equals).Value.(typed.Char))
+	c := int(p.(*typed.Equals).Value.(core.Char))
 	return c, c
 }
 
 // search finds the interval that holds subject. If none does, it decides among others.
 func (x *examination) search(subject core.Atom, intervals []interval, others []question) *core.Block {
-	return only(x.fallingBack(func() *core.Block { return x.then(others, nil) },
+	return x.only(x.fallingBack(func() *core.Block { return x.then(others, nil) },
 		func(miss exit) *core.Block { return x.bisect(subject, intervals, miss) }))
 }
 
@@ -246,7 +265,9 @@ const fewIntervals = 4
 
 func (m *matcher) bisect(subject core.Atom, intervals []interval, miss exit) *core.Block {
 	branch := func(op core.Op, left, right core.Atom, then, otherwise *core.Block) *core.Block {
-		return m.block(func() core.Expr { return &core.If{Test: m.test(op, left, right), Then: then, Else: otherwise} })
+		return m.block(func() core.Expr {
+			return m.out.ifs.New(core.If{Test: m.test(op, left, right), Then: then, Else: otherwise})
+		})
 	}
 	if len(intervals) == 0 {
 		return m.block(miss)

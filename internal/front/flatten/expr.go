@@ -16,19 +16,14 @@ func (b *builder) eval(e typed.Expr) value {
 	case *typed.Use:
 		return b.use(e)
 	case *typed.Fun:
-		return b.close(b.capture(b.codes[e], b.scope))
+		return b.close(b.capture(b.codeOf(e.Code), b.scope))
 	case *typed.Apply:
-		fn := b.eval(e.Func)
-		args := make([]value, len(e.Args))
-		for i, arg := range e.Args {
-			args[i] = b.eval(arg)
-		}
-		return b.apply(fn, args, b.place(e.Span))
+		return b.evalCall(e)
 	case *typed.Block:
 		for _, g := range e.Steps {
-			for _, binding := range g.Bindings {
-				if defines(g, binding) {
-					b.settleCaptures(binding)
+			for i := range g.Bindings {
+				if binding := &g.Bindings[i]; binding.Code != nil {
+					b.settleCaptures(binding.Code)
 				} else {
 					b.destructure(binding.Pattern, b.eval(binding.Value))
 				}
@@ -39,11 +34,28 @@ func (b *builder) eval(e typed.Expr) value {
 	return value{atom: b.data(e)}
 }
 
+func (b *builder) evalCall(e *typed.Apply) value {
+	// An operator with all of its operands, which most calls are, need not be made a value first.
+	var fn value
+	name, direct := operation(e)
+	if direct = direct && b.shapes == nil; !direct { // proofs are told of each external that was made a value
+		fn = b.eval(e.Func)
+	}
+	args := make([]value, 0, 4)
+	for _, arg := range e.Args {
+		args = append(args, b.eval(arg))
+	}
+	if direct {
+		return b.operate(name, args, b.typeAt(e), b.place(e.Span))
+	}
+	return b.apply(fn, args, b.place(e.Span))
+}
+
 // data emits an expression whose value is never a known function.
 func (b *builder) data(e typed.Expr) core.Atom {
 	switch e := e.(type) {
 	case *typed.Literal:
-		return literal(e.Value)
+		return e.Value
 	case *typed.If:
 		return b.emit(b.ladder(e.Clauses, e.Else), b.typeAt(e))
 	case *typed.Match:
@@ -67,7 +79,7 @@ func (b *builder) typeAt(e typed.Expr) *core.Type { return b.mono(e.Where().Type
 func (b *builder) atom(e typed.Expr) core.Atom { return b.store(b.eval(e)) }
 
 func (b *builder) atoms(list []typed.Expr) []core.Atom {
-	atoms := make([]core.Atom, len(list))
+	atoms := b.mem.atomLists.Make(len(list))
 	for i, e := range list {
 		atoms[i] = b.atom(e)
 	}
@@ -79,21 +91,9 @@ func (b *builder) branch(e typed.Expr) *core.Block {
 	return b.block(func() core.Expr { return b.atom(e) })
 }
 
-func literal(c typed.Constant) core.Atom {
-	switch c := c.(type) {
-	case typed.Int:
-		return core.Int(c)
-	case typed.Float:
-		return core.Float(c)
-	case typed.Char:
-		return core.Char(c)
-	}
-	return core.String(c.(typed.String))
-}
-
 func (b *builder) use(e *typed.Use) value {
 	result := b.instance(e.Var, b.monos(e.TypeArgs, b.scope))
-	if b.recursive[e] && result.fn != nil {
+	if e.Recursive && result.fn != nil {
 		result.fn.recursive = true
 	}
 	return result
@@ -110,27 +110,27 @@ func (b *builder) instance(v *typed.Var, args []*core.Type) value {
 	if b.shapes != nil && v.Library && v.Path != "" {
 		v = cmp.Or(b.source.Library(v.Path+forLaws), v)
 	}
-	d := b.definition(v)
-	if d == nil {
+	text := v.Definition()
+	if text == nil {
 		return b.topLevelValue(v)
 	}
-	s := b.scope.outward(d.around)
+	s := b.scope.outward(text.Around)
 	if len(args) > 0 {
-		s = b.extend(s, d.group.Generic, args)
-	} else if len(d.group.Generic) > 0 {
-		s = b.scope.outward(d.group.Generic) // a recursive use stays in the copy that it is in
+		s = b.extend(s, v.Group.Generic, args)
+	} else if len(v.Group.Generic) > 0 {
+		s = b.scope.outward(v.Group) // a recursive use stays in the copy that it is in
 	}
-	if d.code.fun != nil {
-		return b.close(b.capture(d.code, s))
+	if text.Fun != nil {
+		return b.close(b.capture(b.codeOf(text), s))
 	}
 
-	outer := b.scope
+	d, outer := v.Binding, b.scope
 	b.scope = s
 	b.descend()
 	result := b.eval(d.Value)
-	if nameOf(d.Pattern) == nil {
+	if typed.NameOf(d.Pattern) == nil {
 		result = value{atom: b.project(d.Pattern, b.store(result), v)}
-		for _, other := range variables(nil, d.Pattern) {
+		for _, other := range variables(d.Pattern) {
 			delete(b.env, other) // the next use may be at another type
 		}
 	}
@@ -143,27 +143,28 @@ func (b *builder) instance(v *typed.Var, args []*core.Type) value {
 func (b *builder) capture(c *code, s *scope) *closure {
 	captured := b.captures(c)
 	b.budget.Spend(len(captured))
-	parts := make([]value, len(captured))
+	parts := b.mem.valueLists.Make(len(captured))
 	for i, v := range captured {
 		parts[i] = b.instance(v, nil)
 	}
-	return &closure{code: c, scope: s, parts: parts}
+	return b.mem.closures.New(closure{code: c, scope: s, parts: parts})
 }
 
 // destructure binds the variables of a pattern that cannot fail.
 func (b *builder) destructure(p typed.Pattern, subject value) {
 	switch p := p.(type) {
+	case typed.Any:
 	case *typed.Bind:
 		b.bind(p.Var, subject)
 		b.destructure(p.Pattern, subject)
 	case *typed.Fields:
 		for i, item := range p.Items {
-			if item != (typed.Any{}) {
+			if !typed.IsAny(item) {
 				b.destructure(item, value{atom: b.field(subject.atom, i)})
 			}
 		}
 	default:
-		vars := variables(nil, p)
+		vars := variables(p)
 		parts := make([]value, len(vars))
 		for i, v := range vars {
 			parts[i].atom = b.project(p, subject.atom, v)
@@ -183,13 +184,12 @@ func (b *builder) project(p typed.Pattern, subject core.Atom, v *typed.Var) core
 // ladder leaves out the branches that a constant rules out, which the library relies on to choose code by type.
 func (b *builder) ladder(clauses []typed.Clause, otherwise typed.Expr) core.Expr {
 	for i, clause := range clauses {
-		switch test := b.atom(clause.Test); test {
-		case core.Bool(true):
-			return b.atom(clause.Then)
-		case core.Bool(false):
-		default:
+		test := b.atom(clause.Test)
+		if holds, known := test.(core.Bool); !known {
 			rest := func() core.Expr { return b.ladder(clauses[i+1:], otherwise) }
-			return &core.If{Test: test, Then: b.branch(clause.Then), Else: b.block(rest)}
+			return b.out.ifs.New(core.If{Test: test, Then: b.branch(clause.Then), Else: b.block(rest)})
+		} else if holds {
+			return b.atom(clause.Then)
 		}
 	}
 	return b.atom(otherwise)

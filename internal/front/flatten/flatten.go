@@ -35,8 +35,10 @@ type Options struct {
 // Program returns the core of source, sealed. A function that is started as a child run becomes an entry too.
 // The error is a diag.List, or the budget's context's.
 func Program(budget *diag.Budget, source *typed.Program, options Options) (*core.Program, error) {
+	mem := scratches.Get().(*scratch)
+	defer mem.release()
 	for {
-		p, err := build(budget, source, options.File, func(f *flattener) {
+		p, err := mem.build(budget, source, options.File, func(f *flattener) {
 			exports := f.chooseEntries(options)
 			f.addEntries(exports, f.evaluateItems(), options)
 		})
@@ -52,10 +54,10 @@ func Program(budget *diag.Budget, source *typed.Program, options Options) (*core
 }
 
 // build returns the program that has the entries which addRoots gives it. It may call that more than once.
-func build(budget *diag.Budget, source *typed.Program, file *diag.File, addRoots func(*flattener)) (*core.Program, error) {
-	carried := map[*typed.Var]bool{}
+func (mem *scratch) build(budget *diag.Budget, source *typed.Program, file *diag.File, addRoots func(*flattener)) (*core.Program, error) {
+	var carried table[*typed.Var, bool]
 	for {
-		f := newFlattener(budget, source, maps.Clone(carried))
+		f := newFlattener(budget, source, mem, maps.Clone(carried))
 		f.blame = diag.Span{File: file}
 		finished, err := diag.Guard(func() { f.run(addRoots) })
 		if err != nil {
@@ -74,7 +76,7 @@ func build(budget *diag.Budget, source *typed.Program, file *diag.File, addRoots
 		}
 		before := len(carried)
 		for _, v := range late {
-			carried[v] = true
+			carried.set(v, true)
 		}
 		if len(carried) == before {
 			f.refuse("cyclic-value", late[0].Span,
@@ -94,37 +96,41 @@ type flattener struct {
 	depth   int       // of Go's stack, where the source's nesting does not limit it
 	serial  int       // the last number given to a type, a scope or a piece of code
 
+	mem *scratch
+	out output
+
 	typeTable
-	lexical
 	topLevel
 
+	codes     map[*typed.Code]*code
 	copies    map[string]*core.Func // by shape
-	unwritten []func()              // writes the body of a function that has been called
+	unwritten []writing             // for the functions that have been called
+	lastly    []func()              // what must wait until every exception is known
 	written   []*core.Func          // not yet seen by the flow analysis
-	builtins  map[builtinKey]*code
-	externals map[*builtin]*core.External
-	derived   map[derivation]*core.Func
-	lastly    []func() // bodies that must wait until every exception is known
+	builtins  table[builtinKey, *code]
+	externals table[*builtin, *core.External]
+	derived   table[derivation, *core.Func]
 	closures  closureTable
+
+	lets   []core.Let   // of the open blocks, innermost last
+	locals []core.Local // of the function that writer has in hand
+	writer builder      // does each writing in turn
 
 	shapes map[*core.Func]*closure // what each copy was made for; nil unless laws are to be proved
 	suite  *suiteRoots             // nil unless the program is to be explored
 }
 
-func newFlattener(budget *diag.Budget, source *typed.Program, carried map[*typed.Var]bool) *flattener {
+func newFlattener(budget *diag.Budget, source *typed.Program, mem *scratch, carried table[*typed.Var, bool]) *flattener {
 	return &flattener{
 		budget:    budget,
 		source:    source,
 		program:   &core.Program{Exn: core.NewExn()},
 		serial:    len(core.BasicTypes),
+		mem:       mem,
 		typeTable: newTypeTable(),
-		lexical:   newLexical(),
-		topLevel:  newTopLevel(carried),
+		topLevel:  topLevel{carried: carried},
+		codes:     map[*typed.Code]*code{},
 		copies:    map[string]*core.Func{},
-		builtins:  map[builtinKey]*code{},
-		externals: map[*builtin]*core.External{},
-		derived:   map[derivation]*core.Func{},
-		closures:  newClosureTable(),
 	}
 }
 
@@ -132,20 +138,22 @@ func (f *flattener) run(addRoots func(*flattener)) {
 	f.program.Exn.ID = f.nextSerial()
 	addRoots(f)
 
-	flow := newFlow(f)
-	for len(f.unwritten) > 0 || len(f.lastly) > 0 {
-		queue := &f.unwritten
-		if len(*queue) == 0 {
-			queue = &f.lastly
+	flow := &flow{flattener: f}
+	for {
+		for i := 0; i < len(f.unwritten); i++ { // which grows meanwhile
+			f.write(f.unwritten[i])
 		}
-		write := (*queue)[0]
-		*queue = (*queue)[1:]
-		write()
-		if len(f.unwritten) == 0 {
-			flow.solve()
+		f.unwritten = f.unwritten[:0]
+		if flow.solve(); len(f.unwritten) > 0 {
+			continue
 		}
+		if len(f.lastly) == 0 {
+			return
+		}
+		last := f.lastly[0]
+		f.lastly = f.lastly[1:]
+		last()
 	}
-	flow.solve()
 }
 
 func (f *flattener) nextSerial() int {

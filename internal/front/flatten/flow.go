@@ -1,6 +1,10 @@
 package flatten
 
-import "github.com/tarry/tarry/internal/core"
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/core"
+)
 
 // flow finds which closures reach each call of an unknown function, so that the call takes its effect and its cost
 // from those alone.
@@ -11,8 +15,8 @@ import "github.com/tarry/tarry/internal/core"
 // opaque to it: whatever a primitive is given, any primitive may give back at the same type.
 type flow struct {
 	*flattener
-	sets    map[location]*set
-	pools   map[*core.Type]*set
+	sets    table[location, *set]
+	pools   table[*core.Type, *set]
 	changed []*set
 }
 
@@ -33,13 +37,9 @@ type object struct {
 // A set is nil where the type holds no function.
 type set struct {
 	objects  []*object
-	has      map[*object]bool
-	told     int // how many of objects the watchers have seen
+	has      table[*object, bool] // all but the first few of objects
+	told     int                  // how many of objects the watchers have seen
 	watchers []func(*object)
-}
-
-func newFlow(f *flattener) *flow {
-	return &flow{flattener: f, sets: map[location]*set{}, pools: map[*core.Type]*set{}}
 }
 
 // solve reads the functions written since it last ran, and follows their consequences.
@@ -75,20 +75,23 @@ func (w *flow) at(fn *core.Func, v core.Var) *set {
 	}
 	s := w.sets[location{fn, v}]
 	if s == nil {
-		s = &set{has: map[*object]bool{}}
-		w.sets[location{fn, v}] = s
+		s = &set{}
+		w.sets.set(location{fn, v}, s)
 	}
 	return s
 }
 
 func (w *flow) add(s *set, o *object) {
-	if s.has[o] {
+	const few = 8
+	if s.has[o] || slices.Contains(s.objects[:min(few, len(s.objects))], o) {
 		return
 	}
 	if s.told == len(s.objects) {
 		w.changed = append(w.changed, s)
 	}
-	s.has[o] = true
+	if len(s.objects) >= few {
+		s.has.set(o, true)
+	}
 	s.objects = append(s.objects, o)
 }
 
@@ -118,8 +121,8 @@ func (w *flow) pool(t *core.Type) *set {
 	if s := w.pools[t]; s != nil {
 		return s
 	}
-	s := &set{has: map[*object]bool{}}
-	w.pools[t] = s
+	s := &set{}
+	w.pools.set(t, s)
 	if isFunction(t) || t.Kind > core.VariantKind {
 		return s
 	}
@@ -232,7 +235,7 @@ func (r *flowReader) newCell(into *set) *set {
 	if into == nil {
 		return nil
 	}
-	contents := &set{has: map[*object]bool{}}
+	contents := &set{}
 	r.add(into, &object{fields: []*set{contents}})
 	return contents
 }

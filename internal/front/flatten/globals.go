@@ -1,6 +1,7 @@
 package flatten
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
@@ -9,39 +10,33 @@ import (
 
 // topLevel holds the top-level values that are not definitions.
 type topLevel struct {
-	valueOf map[*typed.Var]value
+	valueOf table[*typed.Var, value]
 	globals []*core.Global // in order of first mention
-	namesOf map[*core.Global][]*typed.Var
+	namesOf table[*core.Global, []*typed.Var]
 
 	// carried marks the values that are captured and passed like local variables, and read from their global only
 	// by entries and other globals. A value that holds functions is one, so that whatever a stored function may call
 	// is a part of it, and the cost checker sees each call go down. So is any that orderGlobals finds late.
-	carried map[*typed.Var]bool
+	carried table[*typed.Var, bool]
 
-	families    map[string]bool     // the names that have been declared
-	sharedTypes map[*core.Type]bool // what those hold
-}
-
-func newTopLevel(carried map[*typed.Var]bool) topLevel {
-	return topLevel{
-		valueOf: map[*typed.Var]value{}, namesOf: map[*core.Global][]*typed.Var{}, carried: carried,
-		families: map[string]bool{}, sharedTypes: map[*core.Type]bool{},
-	}
+	families    table[string, bool]     // the names that have been declared
+	sharedTypes table[*core.Type, bool] // what those hold
 }
 
 // evaluateItems compiles the user's named values, and returns the phrases, which bind nothing.
 func (f *flattener) evaluateItems() (phrases []typed.Expr) {
 	for _, g := range f.source.Items {
-		for _, binding := range g.Bindings {
-			vars := variables(nil, binding.Pattern)
+		for i := range g.Bindings {
+			var named *typed.Var
+			binding := &g.Bindings[i]
+			typed.EachVar(binding.Pattern, func(v *typed.Var) { named = cmp.Or(named, v) })
 			switch {
-			case len(vars) == 0:
-				f.readTopLevel(g, false)
+			case named == nil:
 				phrases = append(phrases, binding.Value)
-			case !defines(g, binding):
-				f.topLevelValue(vars[0])
+			case binding.Code == nil:
+				f.topLevelValue(named)
 			case len(f.carried) > 0:
-				f.settleCaptures(binding)
+				f.settleCaptures(binding.Code)
 			}
 		}
 	}
@@ -52,36 +47,29 @@ func (f *flattener) topLevelValue(v *typed.Var) value {
 	if known, ok := f.valueOf[v]; ok {
 		return known
 	}
-	f.readTopLevel(v.Group, v.Library)
-	for _, binding := range v.Group.Bindings {
-		vars := variables(nil, binding.Pattern)
-		f.budget.Spend(1 + len(vars))
-		if !slices.Contains(vars, v) {
-			continue
-		}
-		whole, declared := f.family(v, binding.Value)
-		if !declared {
-			whole = f.compute(v, binding.Value.Where().Type, func(b *builder) value { return b.eval(binding.Value) })
-		}
-		for _, part := range vars {
-			if nameOf(binding.Pattern) != nil {
-				f.settle(part, whole)
-				continue
-			}
-			f.settle(part, f.compute(part, part.Type, func(b *builder) value {
-				return value{atom: b.project(binding.Pattern, b.store(whole), part)}
-			}))
-		}
+	binding := v.Binding
+	whole, declared := f.family(v, binding.Value)
+	if !declared {
+		whole = f.compute(v, binding.Value.Where().Type, func(b *builder) value { return b.eval(binding.Value) })
+	}
+	if typed.NameOf(binding.Pattern) != nil {
+		f.settle(v, whole)
+		return whole
+	}
+	for _, part := range variables(binding.Pattern) {
+		f.settle(part, f.compute(part, part.Type, func(b *builder) value {
+			return value{atom: b.project(binding.Pattern, b.store(whole), part)}
+		}))
 	}
 	return f.valueOf[v]
 }
 
 func (f *flattener) settle(v *typed.Var, to value) {
-	f.valueOf[v] = to
+	f.valueOf.set(v, to)
 	if g, ok := to.atom.(*core.Global); ok && !v.Library {
-		f.namesOf[g] = append(f.namesOf[g], v)
+		f.namesOf.set(g, append(f.namesOf[g], v))
 		if f.holdsFunctions(g.Init.Result) {
-			f.carried[v] = true
+			f.carried.set(v, true)
 		}
 	}
 }
@@ -90,16 +78,17 @@ func (f *flattener) settle(v *typed.Var, to value) {
 func (f *flattener) compute(v *typed.Var, t *typed.Type, eval func(*builder) value) value {
 	f.descend()
 	defer func() { f.depth-- }()
-	b := f.newBuilder(newFunc(v.Path, nil, nil), f.root)
+	b := &builder{flattener: f, fn: f.newFunc(v.Path, nil, nil), scope: f.root}
 	if v.Library {
 		b.library = &core.Place{Func: v.Path}
 	} else {
 		b.fn.Span, f.blame = v.Span, v.Span
 	}
 	var result value
+	start := len(b.lets)
 	body := b.block(func() core.Expr {
 		result = eval(b)
-		if len(b.lets) == 0 && (result.fn == nil || !slices.ContainsFunc(result.fn.leaves(nil), isGlobal)) {
+		if len(b.lets) == start && (result.fn == nil || !slices.ContainsFunc(b.leaves(result.fn), isGlobal)) {
 			return nil
 		}
 		return b.store(result)

@@ -64,7 +64,7 @@ type Hint struct {
 
 // marked reports whether v is defined as a law, a test or a case to verify, and so is no ordinary entry.
 func marked(v *typed.Var) bool {
-	return v.Group != nil && slices.ContainsFunc(definitionOf(v).Attributes, func(a typed.Attribute) bool {
+	return v.Binding != nil && typed.NameOf(v.Binding.Pattern) == v && slices.ContainsFunc(v.Binding.Attributes, func(a typed.Attribute) bool {
 		return a.Name == "law" || a.Name == "test" || a.Name == "verify"
 	})
 }
@@ -72,7 +72,7 @@ func marked(v *typed.Var) bool {
 // ProgramLaws returns the laws of file, which is the first of source. The error is as Program's.
 func ProgramLaws(budget *diag.Budget, source *typed.Program, file *diag.File, purpose Purpose) (*Laws, error) {
 	var roots *lawRoots
-	program, err := build(budget, source, file, func(f *flattener) {
+	program, err := new(scratch).build(budget, source, file, func(f *flattener) {
 		roots = &lawRoots{flattener: f, purpose: purpose, unknowns: map[unknownKey]*core.External{}, names: map[*code]string{}}
 		if purpose == Proving {
 			f.shapes = map[*core.Func]*closure{}
@@ -108,11 +108,11 @@ func (r *lawRoots) add(file *diag.File) {
 	var vars []*typed.Var
 	for _, g := range r.source.Items {
 		for _, b := range g.Bindings {
-			at := slices.IndexFunc(b.Attributes, func(a typed.Attribute) bool { return a.Name == "law" })
-			if at < 0 || b.Value.Where().Span.File != file {
+			mark, isLaw := b.Attribute("law")
+			if !isLaw || b.Value.Where().Span.File != file {
 				continue
 			}
-			v, mark := nameOf(b.Pattern), b.Attributes[at].Payload
+			v := typed.NameOf(b.Pattern)
 			if v == nil || mark != "" && mark != "tested" {
 				r.refuse("bad-law", b.Value.Where().Span, "A law needs a name, and the only mark that it takes is `tested`.",
 					"Write `let[@law] name x = ...` or `let[@law tested] name x = ...`.")
@@ -126,7 +126,7 @@ func (r *lawRoots) add(file *diag.File) {
 	}
 	r.evaluateItems()
 	for i, v := range vars {
-		args := make([]*core.Type, len(genericOf(v)))
+		args := make([]*core.Type, len(v.Generic()))
 		for n := range args {
 			args[n] = r.unknownType(n)
 		}
@@ -156,7 +156,7 @@ func (r *lawRoots) quantifyOpen(t *typed.Type, seen map[*typed.Type]bool) {
 	seen[t] = true
 	r.budget.Spend(1)
 	if t.Shape == typed.Variable && r.open[t] == nil {
-		r.open[t] = r.unknownType(len(r.open))
+		r.open.set(t, r.unknownType(len(r.open)))
 	}
 	for _, arg := range t.Args {
 		r.quantifyOpen(arg, seen)
@@ -166,13 +166,13 @@ func (r *lawRoots) quantifyOpen(t *typed.Type, seen map[*typed.Type]bool) {
 // state completes law, which is v with args for its generic variables.
 func (r *lawRoots) state(law *Law, v *typed.Var, args []*core.Type) {
 	r.blame = v.Span
-	types, result := uncurry(r.mono(v.Type, r.extend(r.root, genericOf(v), args)))
+	types, result := r.uncurry(r.mono(v.Type, r.extend(r.root, v.Generic(), args)))
 	if result != core.BoolType {
 		r.refuse("bad-law", v.Span, fmt.Sprintf("The law `%s` must be true or false, but its result is not a `bool`.", law.Name),
 			"To claim that two things are equal, compare them with `=`.")
 		return
 	}
-	definition := definitionOf(v)
+	definition := v.Binding
 	fun, _ := definition.Value.(*typed.Fun)
 	ordinals := map[*core.Type]int{}
 	for i, t := range types {
@@ -180,7 +180,7 @@ func (r *lawRoots) state(law *Law, v *typed.Var, args []*core.Type) {
 		if fun != nil && i < len(fun.Params) && fun.Params[i].Name != "" {
 			p.Name = fun.Params[i].Name
 		}
-		if inputs, output := uncurry(t); slices.ContainsFunc(append(inputs, output), r.holdsFunctions) {
+		if inputs, output := r.uncurry(t); slices.ContainsFunc(append(inputs, output), r.holdsFunctions) {
 			r.refuse("bad-law", v.Span, fmt.Sprintf("A law cannot quantify over `%s`, whose type is `%s`.", p.Name, t),
 				"A parameter is plain data, or a function from plain data to plain data.")
 			return
@@ -204,7 +204,7 @@ func (r *lawRoots) state(law *Law, v *typed.Var, args []*core.Type) {
 
 func (r *lawRoots) unknownFunction(key unknownKey, name string) *core.External {
 	if r.unknowns[key] == nil {
-		params, result := uncurry(key.typ)
+		params, result := r.uncurry(key.typ)
 		r.unknowns[key] = &core.External{Service: core.Function, Name: name, Params: params, Result: result}
 	}
 	return r.unknowns[key]
@@ -212,7 +212,7 @@ func (r *lawRoots) unknownFunction(key unknownKey, name string) *core.External {
 
 // entry makes an entry that applies v to the law's parameters.
 func (r *lawRoots) entry(law *Law, v *typed.Var, args []*core.Type) *core.Func {
-	fn := newFunc(law.Name, nil, resultAfter(r.mono(v.Type, r.extend(r.root, genericOf(v), args)), len(law.Params)))
+	fn := r.newFunc(law.Name, nil, resultAfter(r.mono(v.Type, r.extend(r.root, v.Generic(), args)), len(law.Params)))
 	fn.Span = law.Span
 	for _, p := range law.Params {
 		if p.Function == nil {
@@ -240,7 +240,7 @@ func (r *lawRoots) entry(law *Law, v *typed.Var, args []*core.Type) *core.Func {
 func (r *lawRoots) asking(x *core.External) value {
 	result := r.builtinValue(builtinKey{unknown: x}, func() *builtin {
 		return &builtin{params: x.Params, result: x.Result, emit: func(b *builder, args []value, at *core.Place) value {
-			return value{atom: b.receive(b.emit(&core.Request{External: x, Args: b.storeAll(args), Place: at}, x.Result), at)}
+			return value{atom: b.receive(b.emit(&core.Request{External: x, Args: slices.Clone(b.storeAll(args)), Place: at}, x.Result), at)}
 		}}
 	})
 	r.names[result.fn.code] = x.Name
@@ -249,11 +249,11 @@ func (r *lawRoots) asking(x *core.External) value {
 
 // sibling defines a function beside v, with the same generic variables.
 func (r *lawRoots) sibling(v *typed.Var, value typed.Expr) *typed.Var {
-	r.readTopLevel(v.Group, false)
 	other := &typed.Var{Name: v.Name, Path: v.Path, Type: value.Where().Type, Span: v.Span}
 	other.Group = &typed.Group{Generic: v.Group.Generic, Bindings: []typed.Binding{
 		{Pattern: &typed.Bind{Var: other, Pattern: typed.Any{}}, Value: value},
 	}}
+	r.source.Reader.Read(r.budget, other.Group, false)
 	return other
 }
 

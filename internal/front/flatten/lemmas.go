@@ -23,11 +23,8 @@ func (r *lawRoots) instantiate(law *Law, v *typed.Var, own []*core.Type) {
 	}
 	slices.SortFunc(scopes, func(a, b *scope) int { return cmp.Compare(a.id, b.id) })
 
-	stated := map[string]bool{keyOf(own): true}
-	for _, use := range r.generic[v.Group] {
-		if use.Var.Group == nil {
-			continue
-		}
+	stated := map[listKey]bool{r.keyOf(own): true}
+	for _, use := range r.genericUses(v.Group) {
 		r.budget.Spend(len(scopes) / 8)
 		for _, s := range scopes {
 			if &s.generic[0] != &use.Var.Group.Generic[0] || len(stated) > maxInstances {
@@ -37,14 +34,30 @@ func (r *lawRoots) instantiate(law *Law, v *typed.Var, own []*core.Type) {
 			for i, t := range use.TypeArgs {
 				r.solve(t, s.args[i], v.Group.Generic, args)
 			}
-			if !stated[keyOf(args)] && !slices.ContainsFunc(args, r.holdsFunctions) {
-				stated[keyOf(args)] = true
+			if !stated[r.keyOf(args)] && !slices.ContainsFunc(args, r.holdsFunctions) {
+				stated[r.keyOf(args)] = true
 				instance := &Law{Name: law.Name, Span: law.Span}
 				law.Instances = append(law.Instances, instance)
 				r.state(instance, v, args)
 			}
 		}
 	}
+}
+
+// genericUses lists the uses of generic definitions in g.
+func (r *lawRoots) genericUses(g *typed.Group) (uses []*typed.Use) {
+	var visit func(typed.Expr)
+	visit = func(e typed.Expr) {
+		r.budget.Spend(1)
+		if use, ok := e.(*typed.Use); ok && len(use.TypeArgs) > 0 && use.Var.Group != nil {
+			uses = append(uses, use)
+		}
+		typed.EachChild(e, visit)
+	}
+	for _, b := range g.Bindings {
+		visit(b.Value)
+	}
+	return uses
 }
 
 // solve guesses args for generic that make pattern stand for t. A wrong guess only states a law that is not needed.
@@ -79,9 +92,11 @@ func (r *lawRoots) describe(laws *Laws) {
 			laws.Orders[fn] = d.of
 		}
 	}
-	for v, d := range r.definitions {
-		if r.names[d.code] = cmp.Or(v.Path, v.Name); v.Library {
-			r.names[d.code] = strings.TrimSuffix(r.names[d.code], forLaws)
+	for _, c := range r.codes {
+		if v := c.Var; v != nil {
+			if r.names[c] = cmp.Or(v.Path, v.Name); v.Library {
+				r.names[c] = strings.TrimSuffix(r.names[c], forLaws)
+			}
 		}
 	}
 	laws.Operations, laws.Aliases = map[string]string{}, r.source.Aliases
@@ -114,8 +129,10 @@ func (r *lawRoots) spell(c *closure) string {
 	captured := len(parts) - c.given
 	head := r.names[c.code]
 	switch {
-	case head == "" && c.code.fun != nil && !c.code.library:
-		text := strings.Join(strings.Fields(strings.ReplaceAll(c.code.fun.Span.Text(), gap, " ")), " ")
+	case head == "" && c.code.builtin != nil:
+		head = "compare"
+	case head == "" && !c.code.Library:
+		text := strings.Join(strings.Fields(strings.ReplaceAll(c.code.Fun.Span.Text(), gap, " ")), " ")
 		var bindings []string
 		for i, v := range c.code.captured {
 			bindings = append(bindings, v.Name+" = "+parts[i])
@@ -125,7 +142,7 @@ func (r *lawRoots) spell(c *closure) string {
 		}
 		parts = parts[captured:]
 	case head == "":
-		head = cmp.Or(c.code.name, "compare")
+		head = c.code.Name
 	case strings.ContainsAny(head[:1], "!$%&*+-/:<=>?@^|~"):
 		head = "( " + head + " )"
 	}

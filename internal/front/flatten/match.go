@@ -5,6 +5,7 @@ import (
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/front/typed"
+	"github.com/tarry/tarry/internal/slab"
 )
 
 // A matcher compiles the arms of one match into tests of one level each.
@@ -52,22 +53,40 @@ func (b *builder) match(subject core.Atom, arms []typed.Arm, otherwise exit) cor
 		named := b.fn.NewVar("", b.fn.TypeOf(subject))
 		b.lets, subject = append(b.lets, core.Let{Var: named, Value: subject}), named
 	}
-	rows := make([]row, len(arms))
+	rows := b.mem.rows.Make(len(arms))
 	for i, arm := range arms {
-		rows[i] = row{arm: i}.expecting(0, []core.Atom{subject}, []typed.Pattern{arm.Pattern})
+		rows[i] = m.expecting(row{arm: i}, 0, []core.Atom{subject}, []typed.Pattern{arm.Pattern})
 	}
 	tree := m.decide(rows, otherwise)
 	for i, leaves := range m.leaves {
 		if len(leaves) == 1 {
 			m.enterArm(leaves[0].bound)
 			block, body := leaves[0].block, m.branch(arms[i].Body)
-			block.Lets, block.Result = append(block.Lets, body.Lets...), body.Result
+			block.Lets, block.Result = m.concatLets(block.Lets, body.Lets), body.Result
 		} else if len(leaves) > 1 {
-			tree = only(m.share(tree, leaves, arms[i].Body))
+			tree = m.only(m.share(tree, leaves, arms[i].Body))
 		}
 	}
 	b.lets = append(b.lets, tree.Lets...)
 	return tree.Result
+}
+
+func (m *matcher) concatLets(first, second []core.Let) []core.Let {
+	return splice(&m.out.letLists, first, len(first), 0, second)
+}
+
+// splice returns list with so many items at an index replaced by others. It writes to neither, and may return either.
+func splice[T any](in *slab.Of[T], list []T, at, dropped int, others []T) []T {
+	switch {
+	case len(list) == dropped:
+		return others
+	case len(others) == 0 && at+dropped == len(list):
+		return list[:at:at]
+	case len(others) == 0 && at == 0:
+		return list[dropped:]
+	}
+	result := in.Make(len(list) - dropped + len(others))[:0]
+	return append(append(append(result, list[:at]...), others...), list[at+dropped:]...)
 }
 
 func (m *matcher) enterArm(bound []binding) {
@@ -98,17 +117,18 @@ func (m *matcher) share(tree *core.Block, leaves []leaf, body typed.Expr) *core.
 
 // expecting returns r with tests of subjects against patterns put in at an index. Names are bound at once, and what
 // fits everything is left out.
-func (r row) expecting(at int, subjects []core.Atom, patterns []typed.Pattern) row {
+func (m *matcher) expecting(r row, at int, subjects []core.Atom, patterns []typed.Pattern) row {
 	var tests []test
+	var bound []binding
 	for i, p := range patterns {
 		for bind, ok := p.(*typed.Bind); ok; bind, ok = p.(*typed.Bind) {
-			r.bound, p = append(slices.Clip(r.bound), binding{bind.Var, subjects[i]}), bind.Pattern
+			bound, p = m.mem.bindings.Append(bound, binding{bind.Var, subjects[i]}), bind.Pattern
 		}
-		if c, ok := p.(*typed.Case); p != (typed.Any{}) && (!ok || c.Constructor.Owner.Builtin != "unit") {
-			tests = append(tests, test{subjects[i], p})
+		if c, ok := p.(*typed.Case); !typed.IsAny(p) && (!ok || c.Constructor.Owner.Builtin != "unit") {
+			tests = m.mem.tests.Append(tests, test{subjects[i], p})
 		}
 	}
-	r.tests = slices.Concat(r.tests[:at], tests, r.tests[at:])
+	r.tests, r.bound = splice(&m.mem.tests, r.tests, at, 0, tests), splice(&m.mem.bindings, r.bound, len(r.bound), 0, bound)
 	return r
 }
 
@@ -125,18 +145,18 @@ func (m *matcher) ask(into []question, rows []row, subject core.Atom) []question
 		m.budget.Spend(1 + len(r.tests) + len(r.bound))
 		at := slices.IndexFunc(r.tests, func(t test) bool { return t.subject == subject })
 		if at < 0 {
-			into = append(into, question{row: r})
+			into = m.mem.questions.Append(into, question{row: r})
 			continue
 		}
 		pattern := r.tests[at].pattern
-		r.tests = slices.Concat(r.tests[:at], r.tests[at+1:])
+		r.tests = splice(&m.mem.tests, r.tests, at, 1, nil)
 		either, ok := pattern.(*typed.Either)
 		if !ok {
-			into = append(into, question{r, pattern, at})
+			into = m.mem.questions.Append(into, question{r, pattern, at})
 			continue
 		}
 		for _, alternative := range either.Alternatives {
-			into = m.ask(into, []row{r.expecting(at, []core.Atom{subject}, []typed.Pattern{alternative})}, subject)
+			into = m.ask(into, []row{m.expecting(r, at, []core.Atom{subject}, []typed.Pattern{alternative})}, subject)
 		}
 	}
 	return into
@@ -155,17 +175,17 @@ func (m *matcher) decide(rows []row, otherwise exit) *core.Block {
 	}
 	subject := rows[0].tests[0].subject
 	if cut := m.cut(rows, subject); cut < len(rows) {
-		return only(m.fallingBack(func() *core.Block { return m.decide(rows[cut:], otherwise) },
+		return m.only(m.fallingBack(func() *core.Block { return m.decide(rows[cut:], otherwise) },
 			func(next exit) *core.Block { return m.decide(rows[:cut], next) }))
 	}
-	return m.examine(subject, m.ask(nil, rows, subject), otherwise)
+	return m.examine(subject, m.ask(m.mem.questions.Make(len(rows))[:0], rows, subject), otherwise)
 }
 
 // choose takes the first row, unless its guard fails.
 func (m *matcher) choose(rows []row, otherwise exit) *core.Block {
 	first := rows[0]
-	chosen := &core.Block{}
-	m.leaves[first.arm] = append(m.leaves[first.arm], leaf{chosen, first.bound})
+	chosen := m.only(nil)
+	m.leaves[first.arm] = m.mem.leaves.Append(m.leaves[first.arm], leaf{chosen, first.bound})
 	guard := m.arms[first.arm].Guard
 	if guard == nil {
 		return chosen
@@ -176,7 +196,7 @@ func (m *matcher) choose(rows []row, otherwise exit) *core.Block {
 	}
 	return m.block(func() core.Expr {
 		m.enterArm(first.bound)
-		return &core.If{Test: m.atom(guard), Then: chosen, Else: m.decide(rows, otherwise)}
+		return m.out.ifs.New(core.If{Test: m.atom(guard), Then: chosen, Else: m.decide(rows, otherwise)})
 	})
 }
 

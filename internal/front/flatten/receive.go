@@ -6,7 +6,14 @@ import "github.com/tarry/tarry/internal/core"
 // that are ordered by one arrive unsorted.
 func (b *builder) receive(x core.Atom, at *core.Place) core.Atom {
 	t := b.fn.TypeOf(x)
-	if !b.holds(t, func(part *core.Type) bool { return part.Kind == core.MapKind && !part.Natural }) {
+	unsorted := b.holds(t, hasUnsorted)
+	if b.holds(t, hasException) {
+		b.program.Exn.Parts(func(part *core.Type) {
+			b.budget.Spend(1)
+			unsorted = unsorted || b.holds(part, hasUnsorted)
+		})
+	}
+	if !unsorted {
 		return x
 	}
 	return b.call(b.derive(derivation{resorting, t}), at, x)

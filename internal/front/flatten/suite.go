@@ -43,7 +43,7 @@ type suiteRoots struct {
 // the mark is empty, the cases are options.Entries. The error is as Program's.
 func ProgramSuite(budget *diag.Budget, source *typed.Program, options Options, mark string) (*Suite, error) {
 	var suite *Suite
-	program, err := build(budget, source, options.File, func(f *flattener) {
+	program, err := new(scratch).build(budget, source, options.File, func(f *flattener) {
 		f.suite = &suiteRoots{Suite{Counted: map[string]bool{}}, map[*core.External]*core.Func{}}
 		suite = &f.suite.Suite
 		f.addCases(options, mark)
@@ -78,7 +78,7 @@ func (f *flattener) addCases(options Options, mark string) {
 	f.suite.Cases = slices.Clone(f.program.Entries)
 
 	unit := []*core.Type{core.UnitType}
-	f.define("Test.stage", newFunc("", unit, core.UnitType), nil, func(*builder) core.Expr {
+	f.define("Test.stage", f.newFunc("", unit, core.UnitType), nil, func(*builder) core.Expr {
 		forever := &core.External{Service: core.Signal, Name: "Test.stage", Params: unit, Result: core.UnitType}
 		return &core.Request{External: forever, Args: []core.Atom{core.Unit{}}}
 	})
@@ -91,10 +91,10 @@ func (f *flattener) markedCases(file *diag.File, mark string) (cases []typed.Exp
 	for _, g := range f.source.Items {
 		for _, b := range g.Bindings {
 			at := b.Value.Where().Span
-			if at.File != file || !slices.ContainsFunc(b.Attributes, func(a typed.Attribute) bool { return a.Name == mark }) {
+			if _, marked := b.Attribute(mark); !marked || at.File != file {
 				continue
 			}
-			if v := nameOf(b.Pattern); v != nil && f.isCase(v) {
+			if v := typed.NameOf(b.Pattern); v != nil && f.isCase(v) {
 				cases = append(cases, typed.Export{Name: v.Path, Var: v})
 				continue
 			} else if v != nil {
@@ -109,13 +109,9 @@ func (f *flattener) markedCases(file *diag.File, mark string) (cases []typed.Exp
 
 func (f *flattener) isCase(v *typed.Var) bool {
 	f.blame = v.Span
-	params, result := f.signatureOf(v)
-	open := len(genericOf(v)) > 0 && result.Role == core.JSONRole // it can only raise
+	params, result := f.uncurry(f.entryType(v))
+	open := len(v.Generic()) > 0 && result.Role == core.JSONRole // it can only raise
 	return slices.Equal(params, []*core.Type{core.UnitType}) && (result == core.BoolType || result == core.UnitType || open)
-}
-
-func (f *flattener) signatureOf(v *typed.Var) (params []*core.Type, result *core.Type) {
-	return uncurry(f.mono(v.Type, f.extend(f.root, genericOf(v), f.asJSON(v))))
 }
 
 // addTargets gives a suite the entries that a request for x may begin.
@@ -130,7 +126,7 @@ func (f *flattener) addTargets(x *core.External) {
 			!f.overPlainData(v.Type) {
 			continue
 		}
-		if params, _ := f.signatureOf(v); x.Service == core.Restart && !x.Params[0].Spreads(params) {
+		if params, _ := f.uncurry(f.entryType(v)); x.Service == core.Restart && !x.Params[0].Spreads(params) {
 			continue
 		}
 		if f.program.Entry(export.Name) == nil {
@@ -145,7 +141,7 @@ func (f *flattener) addTargets(x *core.External) {
 // testing emits a function of the Test module.
 func (b *builder) testing(name string, args []value, result *core.Type, at *core.Place) core.Atom {
 	ask := func(service core.Service, result *core.Type, args ...core.Atom) *core.Request {
-		x := &core.External{Service: service, Name: name, Params: b.typesOf(args), Result: result}
+		x := &core.External{Service: service, Name: name, Params: slices.Clone(b.typesOf(args)), Result: result}
 		if b.suite == nil {
 			x.Span = b.blame // where a host will refuse it
 		}
@@ -205,13 +201,13 @@ func (b *builder) addRunner(t *core.Type, arity int) *core.Func {
 	for i := range arity {
 		params = append(params, resultAfter(t, i).Args[0])
 	}
-	fn, blame := newFunc("", params, resultAfter(t, arity)), b.blame
-	fn.Span = blame
+	fn := b.newFunc("", params, resultAfter(t, arity))
+	fn.Span = b.blame
 	name := fmt.Sprint("Test.runner", len(b.program.Entries))
 	b.program.Entries = append(b.program.Entries, &core.Entry{Name: name, Func: fn})
-	b.unwritten = append(b.unwritten, b.writer(fn, b.root, func(b *builder) core.Expr {
+	b.enqueue(fn, func(b *builder) core.Expr {
 		given := values(parameters(fn)...)
 		return b.store(b.apply(given[0], given[1:], nil))
-	}))
+	})
 	return fn
 }

@@ -1,7 +1,6 @@
 package flatten
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
@@ -15,12 +14,11 @@ type scope struct {
 	parent  *scope
 	generic []*typed.Type
 	args    []*core.Type
-	known   map[*typed.Type]*core.Type
 }
 
-// outward returns the scope, among s and its parents, that settles generic. With no variables, that is the root.
-func (s *scope) outward(generic []*typed.Type) *scope {
-	for s.parent != nil && (len(generic) == 0 || &s.generic[0] != &generic[0]) {
+// outward returns the scope, among s and its parents, that settles the variables of g. If g is nil, that is the root.
+func (s *scope) outward(g *typed.Group) *scope {
+	for s.parent != nil && (g == nil || &s.generic[0] != &g.Generic[0]) {
 		s = s.parent
 	}
 	return s
@@ -28,56 +26,67 @@ func (s *scope) outward(generic []*typed.Type) *scope {
 
 type typeTable struct {
 	root       *scope
-	scopes     map[scopeKey]*scope
+	guessing   *scope // like root, but keeps what is worked out before open is complete apart from the rest
+	scopes     table[scopeKey, *scope]
 	types      map[typeKey]*core.Type
-	open       map[*typed.Type]*core.Type // what the unconstrained variables of entries stand for
-	exceptions map[*typed.Constructor]int
-	functions  map[*core.Type]bool // whether a type holds any
-	declOf     map[*core.Type]*typed.Decl
+	known      table[scopedType, *core.Type]
+	prefixes   table[listKey, listKey]
+	open       table[*typed.Type, *core.Type] // what the unconstrained variables of entries stand for
+	exceptions table[*typed.Constructor, int]
+	declOf     table[*core.Type, *typed.Decl] // of the library's own types
+	traits     []traits                       // by ID
 }
 
 type scopeKey struct {
 	parent  *scope
 	generic **typed.Type
-	args    string
+	args    listKey
+}
+
+type scopedType struct {
+	t *typed.Type
+	s *scope
 }
 
 type typeKey struct {
-	shape typed.Shape
-	decl  *typed.Decl
-	args  string
+	decl *typed.Decl
+	args listKey
 }
+
+// These stand in a typeKey for the forms of type that have no declaration, or do without it.
+var arrowDecl, tupleDecl, listDecl typed.Decl
 
 func newTypeTable() typeTable {
-	return typeTable{
-		root:       &scope{},
-		scopes:     map[scopeKey]*scope{},
-		types:      map[typeKey]*core.Type{},
-		open:       map[*typed.Type]*core.Type{},
-		exceptions: map[*typed.Constructor]int{},
-		functions:  map[*core.Type]bool{},
-		declOf:     map[*core.Type]*typed.Decl{},
-	}
+	root := &scope{}
+	return typeTable{root: root, guessing: &scope{parent: root, generic: []*typed.Type{nil}}, types: map[typeKey]*core.Type{}}
 }
 
-// keyOf names a list of types. Until the program is sealed, a type's ID is its serial number.
-func keyOf(types []*core.Type) string {
-	key := make([]byte, 0, 16)
-	for _, t := range types {
-		key = binary.AppendUvarint(key, uint64(t.ID))
+// A listKey names a list of types. Its low half is the last type, and its high half those before: one type, or a
+// serial number that stands for several. Until the program is sealed, a type's ID is its serial number.
+type listKey uint64
+
+func (f *flattener) keyOf(types []*core.Type) (key listKey) {
+	for i, t := range types {
+		if i >= 2 {
+			if f.prefixes[key] == 0 {
+				f.prefixes.set(key, listKey(f.nextSerial()+1))
+			}
+			key = f.prefixes[key]
+		}
+		key = key<<32 | listKey(t.ID+1)
 	}
-	return string(key)
+	return key
 }
 
 func (f *flattener) extend(parent *scope, generic []*typed.Type, args []*core.Type) *scope {
 	if len(generic) == 0 {
 		return parent
 	}
-	key := scopeKey{parent, &generic[0], keyOf(args)}
+	key := scopeKey{parent, &generic[0], f.keyOf(args)}
 	s := f.scopes[key]
 	if s == nil {
-		s = &scope{id: f.nextSerial(), parent: parent, generic: generic, args: args}
-		f.scopes[key] = s
+		s = f.mem.scopes.New(scope{id: f.nextSerial(), parent: parent, generic: generic, args: f.mem.typeLists.List(args...)})
+		f.scopes.set(key, s)
 	}
 	return s
 }
@@ -93,8 +102,11 @@ func (f *flattener) mono(t *typed.Type, s *scope) *core.Type {
 		return f.named(t.Decl, nil)
 	}
 	// A type is a graph, and may be exponentially larger as a tree.
-	if known := s.known[t]; known != nil {
-		return known
+	large := len(t.Args) > 2 || len(t.Args[0].Resolve().Args) > 0 || len(t.Args[len(t.Args)-1].Resolve().Args) > 0
+	if large {
+		if known := f.known[scopedType{t, s}]; known != nil {
+			return known
+		}
 	}
 	f.descend()
 	args := f.monos(t.Args, s)
@@ -108,15 +120,14 @@ func (f *flattener) mono(t *typed.Type, s *scope) *core.Type {
 	default:
 		result = f.named(t.Decl, args)
 	}
-	if s.known == nil {
-		s.known = map[*typed.Type]*core.Type{}
+	if large {
+		f.known.set(scopedType{t, s}, result)
 	}
-	s.known[t] = result
 	return result
 }
 
 func (f *flattener) monos(types []*typed.Type, s *scope) []*core.Type {
-	result := make([]*core.Type, len(types))
+	result := f.mem.typeLists.Make(len(types))
 	for i, t := range types {
 		result[i] = f.mono(t, s)
 	}
@@ -151,31 +162,29 @@ func (f *flattener) intern(key typeKey, fill func(*core.Type)) *core.Type {
 }
 
 func (f *flattener) function(param, result *core.Type) *core.Type {
-	args := []*core.Type{param, result}
-	return f.intern(typeKey{typed.Arrow, nil, keyOf(args)}, func(t *core.Type) {
-		t.Kind, t.Role, t.Args = core.VariantKind, core.ClosureRole, args
+	return f.intern(typeKey{&arrowDecl, f.keyOf([]*core.Type{param, result})}, func(t *core.Type) {
+		t.Kind, t.Role, t.Args = core.VariantKind, core.ClosureRole, []*core.Type{param, result}
 	})
 }
 
 func (f *flattener) tuple(items ...*core.Type) *core.Type {
-	return f.intern(typeKey{typed.Product, nil, keyOf(items)}, func(t *core.Type) {
-		t.Kind, t.Fields = core.TupleKind, unnamed(items)
+	return f.intern(typeKey{&tupleDecl, f.keyOf(items)}, func(t *core.Type) {
+		t.Kind, t.Fields = core.TupleKind, f.unnamed(items)
 	})
 }
 
 // list does without the declaration of lists, for the sake of code that is derived and not written.
 func (f *flattener) list(item *core.Type) *core.Type {
-	args := []*core.Type{item}
-	return f.intern(typeKey{typed.Named, nil, keyOf(args)}, func(t *core.Type) {
-		t.Kind, t.Role, t.Name, t.Args = core.VariantKind, core.ListRole, "list", args
-		t.Cases = []core.Case{{Name: "[]"}, {Name: "::", Fields: unnamed([]*core.Type{item, t})}}
+	return f.intern(typeKey{&listDecl, f.keyOf([]*core.Type{item})}, func(t *core.Type) {
+		t.Kind, t.Role, t.Name, t.Args = core.VariantKind, core.ListRole, "list", []*core.Type{item}
+		t.Cases = []core.Case{{Name: "[]"}, {Name: "::", Fields: f.unnamed([]*core.Type{item, t})}}
 	})
 }
 
-func unnamed(types []*core.Type) []core.Field {
-	var fields []core.Field
-	for _, t := range types {
-		fields = append(fields, core.Field{Type: t})
+func (f *flattener) unnamed(types []*core.Type) []core.Field {
+	fields := f.out.fieldLists.Make(len(types))
+	for i, t := range types {
+		fields[i].Type = t
 	}
 	return fields
 }
@@ -186,26 +195,24 @@ var roles = map[string]core.Role{
 }
 
 func (f *flattener) named(decl *typed.Decl, args []*core.Type) *core.Type {
-	switch decl.Builtin {
-	case "exn":
+	switch {
+	case decl.Basic != nil:
+		return decl.Basic
+	case decl.Builtin == "exn":
 		return f.program.Exn
-	case "list":
+	case decl.Builtin == "list":
 		return f.list(args[0])
-	}
-	for _, basic := range core.BasicTypes {
-		if decl.Builtin == basic.Name {
-			return basic
-		}
-	}
-	inside := f.extend(f.root, decl.Params, args)
-	if decl.Alias != nil {
+	case decl.Alias != nil:
 		f.descend()
-		defer func() { f.depth-- }()
-		return f.mono(decl.Alias, inside)
+		t := f.mono(decl.Alias, f.extend(f.root, decl.Params, args))
+		f.depth--
+		return t
 	}
-	return f.intern(typeKey{typed.Named, decl, keyOf(args)}, func(t *core.Type) {
-		t.Name, t.Args, t.Role = decl.Name, args, roles[decl.Builtin]
-		f.declOf[t] = decl
+	return f.intern(typeKey{decl, f.keyOf(args)}, func(t *core.Type) {
+		t.Name, t.Args, t.Role = decl.Name, slices.Clone(args), roles[decl.Builtin]
+		if decl.Members != nil {
+			f.declOf.set(t, decl)
+		}
 		switch {
 		case decl.Builtin == "array":
 			t.Kind = core.ArrayKind
@@ -219,9 +226,9 @@ func (f *flattener) named(decl *typed.Decl, args []*core.Type) *core.Type {
 			t.Role = core.SetRole
 			f.fillMap(t, decl, "elt", core.UnitType)
 		case len(decl.Fields) > 0:
-			t.Kind, t.Fields = core.TupleKind, f.fields(decl, inside)
+			t.Kind, t.Fields = core.TupleKind, f.fields(decl, f.extend(f.root, decl.Params, args))
 		default:
-			t.Kind = core.VariantKind
+			t.Kind, t.Cases = core.VariantKind, slices.Grow(t.Cases, len(decl.Constructors))
 			for _, c := range decl.Constructors {
 				t.Cases = append(t.Cases, f.variantCase(c, args))
 			}
@@ -230,7 +237,7 @@ func (f *flattener) named(decl *typed.Decl, args []*core.Type) *core.Type {
 }
 
 func (f *flattener) fields(record *typed.Decl, s *scope) []core.Field {
-	fields := make([]core.Field, len(record.Fields))
+	fields := f.out.fieldLists.Make(len(record.Fields))
 	for i, field := range record.Fields {
 		fields[i] = core.Field{Name: field.Name, Key: field.Key, Type: f.mono(field.Type, s)}
 	}
@@ -243,7 +250,7 @@ func (f *flattener) variantCase(c *typed.Constructor, args []*core.Type) core.Ca
 		record := c.Args[0].Resolve().Decl
 		return core.Case{Name: c.Name, Fields: f.fields(record, f.extend(f.root, record.Params, args))}
 	}
-	return core.Case{Name: c.Name, Fields: unnamed(f.monos(c.Args, f.extend(f.root, c.Owner.Params, args)))}
+	return core.Case{Name: c.Name, Fields: f.unnamed(f.monos(c.Args, f.extend(f.root, c.Owner.Params, args)))}
 }
 
 // inlineRecord returns the type by which a program may name the fields of c, a case of variant, all together.
@@ -262,8 +269,8 @@ func (f *flattener) fillMap(t *core.Type, decl *typed.Decl, keyName string, valu
 func isCompare(v *typed.Var) bool {
 	for v.External == nil {
 		var value typed.Expr
-		if v.Group != nil && !v.Group.Recursive {
-			value = definitionOf(v).Value
+		if v.Group != nil && !v.Group.Recursive && typed.NameOf(v.Binding.Pattern) == v {
+			value = v.Binding.Value
 		}
 		if fun, ok := value.(*typed.Fun); ok {
 			value = etaReduce(fun)
@@ -306,28 +313,6 @@ func (f *flattener) tag(c *typed.Constructor) int {
 		tag = len(exn.Cases)
 		exn.Cases = append(exn.Cases, f.variantCase(c, nil))
 	}
-	f.exceptions[c] = tag
+	f.exceptions.set(c, tag)
 	return tag
 }
-
-// holds reports whether a value of t may hold one of a type that satisfies wanted.
-func (f *flattener) holds(t *core.Type, wanted func(*core.Type) bool) bool {
-	return t.Find(func(part *core.Type) bool {
-		f.budget.Spend(1)
-		return wanted(part)
-	}) != nil
-}
-
-func (f *flattener) holdsFunctions(t *core.Type) bool {
-	if t.Kind <= core.StringKind {
-		return false
-	}
-	holds, known := f.functions[t]
-	if !known {
-		holds = f.holds(t, isFunction)
-		f.functions[t] = holds
-	}
-	return holds
-}
-
-func isFunction(t *core.Type) bool { return t.Role == core.ClosureRole }

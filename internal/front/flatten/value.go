@@ -70,10 +70,11 @@ func (c *closure) fitsWithin(outer *code, depth int) (size int, ok bool) {
 }
 
 // with returns c with more arguments.
-func (c *closure) with(args []value) *closure {
-	more := *c
-	more.parts, more.given = slices.Concat(c.parts, args), c.given+len(args)
-	return &more
+func (f *flattener) with(c *closure, args []value) *closure {
+	more := f.mem.closures.New(*c)
+	more.parts, more.given = f.mem.valueLists.Make(len(c.parts)+len(args)), c.given+len(args)
+	copy(more.parts[copy(more.parts, c.parts):], args)
+	return more
 }
 
 // shape appends a name for c's shape. Serial numbers are never zero, which stands for a leaf.
@@ -91,24 +92,28 @@ func (c *closure) shape(key []byte) []byte {
 	return key
 }
 
-// leaves appends the atoms in c.
-func (c *closure) leaves(into []core.Atom) []core.Atom {
+// leaves returns the atoms in c.
+func (f *flattener) leaves(c *closure) []core.Atom {
+	return f.appendLeaves(f.mem.atomLists.Make(len(c.parts))[:0], c)
+}
+
+func (f *flattener) appendLeaves(into []core.Atom, c *closure) []core.Atom {
 	for _, part := range c.parts {
 		if part.fn != nil {
-			into = part.fn.leaves(into)
+			into = f.appendLeaves(into, part.fn)
 		} else {
-			into = append(into, part.atom)
+			into = f.mem.atomLists.Append(into, part.atom)
 		}
 	}
 	return into
 }
 
 // over returns a closure of c's shape whose leaves are the variables from *next upwards.
-func (c *closure) over(next *core.Var) *closure {
-	moved := &closure{code: c.code, scope: c.scope, parts: make([]value, len(c.parts)), given: c.given}
+func (f *flattener) over(c *closure, next *core.Var) *closure {
+	moved := f.mem.closures.New(closure{code: c.code, scope: c.scope, parts: f.mem.valueLists.Make(len(c.parts)), given: c.given})
 	for i, part := range c.parts {
 		if part.fn != nil {
-			moved.parts[i].fn = part.fn.over(next)
+			moved.parts[i].fn = f.over(part.fn, next)
 		} else {
 			moved.parts[i].atom = *next
 			*next++
@@ -126,7 +131,7 @@ func (f *flattener) typeOf(c *closure) *core.Type {
 		}
 		return t
 	}
-	return resultAfter(f.mono(c.code.fun.Type, c.scope), c.given)
+	return resultAfter(f.mono(c.code.Fun.Type, c.scope), c.given)
 }
 
 // resultAfter returns what a function of type t gives for so many arguments.
@@ -143,12 +148,4 @@ func values(atoms ...core.Atom) []value {
 		result[i].atom = a
 	}
 	return result
-}
-
-func atomsOf(vars []core.Var) []core.Atom {
-	atoms := make([]core.Atom, len(vars))
-	for i, v := range vars {
-		atoms[i] = v
-	}
-	return atoms
 }

@@ -3,6 +3,7 @@ package typed
 import (
 	"time"
 
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 )
 
@@ -22,9 +23,16 @@ type Program struct {
 	// Library finds a value of the library by its path, such as "List.rev", private or not.
 	Library func(path string) *Var
 
-	// Exn and Json are the library's exn and Json.t.
-	Exn, Json func() *Decl
-	Array     *Decl
+	// Json and Array are the library's Json.t and array.
+	Json  func() *Decl
+	Array *Decl
+
+	// Reader has read Items, and can read more groups that are made of their parts.
+	Reader *Reader
+
+	// Release lets later compilations have the program's memory. Nothing of it may be used afterwards, but for its
+	// strings, spans and constants. A program that is never released is collected like any other value.
+	Release func()
 }
 
 // An Alias says that the program writes Path, such as "Prices.", for Application, such as "Map.Make(String).".
@@ -43,15 +51,42 @@ type Var struct {
 	Type *Type
 	Span diag.Span
 
-	Group    *Group // the let that binds it; nil for a parameter, a variable of a match arm, or an external
+	Group    *Group   // the let that binds it; nil for a parameter, a variable of a match arm, or an external
+	Binding  *Binding // the part of Group that does
 	External *External
 	Library  bool // defined by the library
+
+	depth     int32 // one more than the Codes around the place that binds it; zero at the top level
+	mentioned int32 // the serial number of the latest Code at its last use
 }
 
-// An External is the right-hand side of an external declaration. It takes as many arguments as its type has arrows.
+// Local reports whether v is bound inside an expression.
+func (v *Var) Local() bool { return v.depth > 0 }
+
+// Definition returns the code of the definition that binds v, or nil if v is an ordinary variable.
+func (v *Var) Definition() *Code {
+	if v.Binding == nil {
+		return nil
+	}
+	return v.Binding.Code
+}
+
+// Generic returns the type variables that each use of v chooses anew.
+func (v *Var) Generic() []*Type {
+	switch {
+	case v.Group != nil:
+		return v.Group.Generic
+	case v.External != nil:
+		return v.External.Generic
+	}
+	return nil
+}
+
+// An External is the right-hand side of an external declaration.
 type External struct {
 	Name    string  // a task's name, or in the library "%" and a primitive's
 	Generic []*Type // the variables of a primitive's type
+	Arity   int     // of a primitive: it takes as many arguments as its type has arrows
 
 	Signal, Run, Pure, AtMostOnce bool
 	Retry                         int
@@ -65,13 +100,30 @@ type Group struct {
 	Bindings  []Binding
 }
 
+// Defines reports whether a binding of g makes definitions, and so does nothing when it is reached.
+func (g *Group) Defines(b *Binding) bool {
+	_, isFun := b.Value.(*Fun)
+	return len(g.Generic) > 0 || isFun && NameOf(b.Pattern) != nil
+}
+
 // A Binding matches a value against a pattern that cannot fail. If its Group has generic variables, every value
 // there is syntactic, so that evaluating it again at each use changes nothing.
 type Binding struct {
 	Pattern    Pattern
 	Value      Expr
+	Code       *Code // if it makes definitions
 	Attributes []Attribute
 	Hints      []Hint // of a law
+}
+
+// Attribute returns the payload of b's attribute of that name, and whether it has one.
+func (b *Binding) Attribute(name string) (payload string, ok bool) {
+	for _, a := range b.Attributes {
+		if a.Name == name {
+			return a.Payload, true
+		}
+	}
+	return "", false
 }
 
 // A Hint is one piece of advice to the prover, from [@@by ...].
@@ -111,8 +163,9 @@ type (
 	// are empty within a recursive group's own definition.
 	Use struct {
 		At
-		Var      *Var
-		TypeArgs []*Type
+		Var       *Var
+		TypeArgs  []*Type
+		Recursive bool // it lies within that definition
 	}
 
 	// A Fun takes all of its parameters before it does anything. Nested funs are merged into one.
@@ -120,6 +173,7 @@ type (
 		At
 		Params []*Var // for a labelled parameter, Name is the label; for a pattern that is no name, it is empty
 		Body   Expr
+		Code   *Code
 	}
 
 	// An Apply evaluates Func and then Args from the left. There may be more or fewer of them than Func takes.
@@ -194,21 +248,8 @@ type Arm struct {
 	Body    Expr
 }
 
-// A Constant is an Int, a Float, a Char or a String.
-type Constant interface{ constant() }
-
-// The constants.
-type (
-	Int    int64
-	Float  float64
-	Char   byte
-	String string
-)
-
-func (Int) constant()    {}
-func (Float) constant()  {}
-func (Char) constant()   {}
-func (String) constant() {}
+// A Constant is a core.Int, a core.Float, a core.Char or a core.String.
+type Constant = core.Atom
 
 // A Pattern is one of the types below.
 type Pattern interface{ pattern() }
@@ -227,7 +268,7 @@ type (
 	Equals struct{ Value Constant }
 
 	// Range fits the characters from Low to High.
-	Range struct{ Low, High Char }
+	Range struct{ Low, High core.Char }
 
 	// Fields takes apart a tuple or a record, with a pattern for every field.
 	Fields struct {
@@ -256,16 +297,3 @@ func (*Fields) pattern()   {}
 func (*Case) pattern()     {}
 func (*Elements) pattern() {}
 func (*Either) pattern()   {}
-
-// Parts returns the patterns that p has for the parts of a value.
-func Parts(p Pattern) []Pattern {
-	switch p := p.(type) {
-	case *Fields:
-		return p.Items
-	case *Case:
-		return p.Args
-	case *Elements:
-		return p.Items
-	}
-	return nil
-}

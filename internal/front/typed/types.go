@@ -5,7 +5,10 @@
 // never written to again, so the library's is shared by every compilation in the process.
 package typed
 
-import "github.com/tarry/tarry/internal/diag"
+import (
+	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/diag"
+)
 
 // Shape is the outermost form of a Type.
 type Shape uint8
@@ -20,7 +23,6 @@ const (
 
 // A Type is a node of the graph that unification works on. Read it through Resolve.
 type Type struct {
-	Shape Shape
 	Args  []*Type
 	Decl  *Decl
 	Label Label // of an arrow's parameter; an optional parameter's type is an option
@@ -28,6 +30,8 @@ type Type struct {
 	Link *Type // what a variable was found to be
 
 	Level, Mark, Height int32 // the checker's own
+
+	Shape Shape
 }
 
 // Resolve follows solved variables. A variable that remains is quantified by a Group or a Decl, or is unconstrained.
@@ -37,6 +41,9 @@ func (t *Type) Resolve() *Type {
 	}
 	return t
 }
+
+// Ground reports whether the checker has found that t holds no variables. It may hold none all the same.
+func (t *Type) Ground() bool { return t.Level == 0 }
 
 // A Label names a parameter. The zero Label is that of a positional one.
 type Label struct {
@@ -49,6 +56,8 @@ type Decl struct {
 	Name   string // with its module path, as a user would write it
 	Span   diag.Span
 	Params []*Type
+	Self   *Type      // if it has no Params, the node that all mentions of it share; may be nil
+	Basic  *core.Type // if it is one of core.BasicTypes
 
 	Alias        *Type
 	Fields       []Field

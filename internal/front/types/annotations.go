@@ -80,9 +80,9 @@ func (c *checker) readType(t syntax.Type, variable variableMeaning) *typed.Type 
 }
 
 func (c *checker) readTypes(list []syntax.Type, variable variableMeaning) []*typed.Type {
-	var types []*typed.Type
-	for _, t := range list {
-		types = append(types, c.readType(t, variable))
+	types := c.mem.typeLists.Make(len(list))
+	for i, t := range list {
+		types[i] = c.readType(t, variable)
 	}
 	return types
 }

@@ -15,6 +15,7 @@ type call struct {
 	operator string    // its name, if it was written as an operator
 	f        typed.Expr
 	args     []actual
+	slots    []slot
 	piped    *typed.Type // the type of x, if this is the right side of x |> …
 	format   bool        // f was made from a format
 	failed   bool        // an argument did not fit, so the rest would only repeat the complaint
@@ -39,6 +40,24 @@ const (
 	omitted   = -2 // left for a later call
 )
 
+// newCall begins a call, in the memory of one that has ended if there is any.
+func (c *checker) newCall(span, callee diag.Span) *call {
+	if len(c.mem.spareCalls) == 0 {
+		return &call{span: span, callee: callee}
+	}
+	last := len(c.mem.spareCalls) - 1
+	k := c.mem.spareCalls[last]
+	c.mem.spareCalls, k.span, k.callee = c.mem.spareCalls[:last], span, callee
+	return k
+}
+
+func (c *checker) endCall(k *call) {
+	clear(k.args)
+	clear(k.slots)
+	*k = call{args: k.args[:0], slots: k.slots[:0]}
+	c.mem.spareCalls = append(c.mem.spareCalls, k)
+}
+
 // primitive returns the name of the external that sym stands for, or "".
 func primitive(sym *symbol) string {
 	if sym == nil || sym.value.External == nil {
@@ -49,7 +68,14 @@ func primitive(sym *symbol) string {
 
 // apply types a call. If its result will be given a value by |>, piped is the type of that value.
 func (c *checker) apply(e *syntax.Apply, piped *typed.Type) typed.Expr {
-	k := &call{span: e.Span, callee: e.Func.Where(), piped: piped}
+	k := c.newCall(e.Span, e.Func.Where())
+	k.piped = piped
+	result := c.call(k, e)
+	c.endCall(k)
+	return result
+}
+
+func (c *checker) call(k *call, e *syntax.Apply) typed.Expr {
 	args := e.Args
 	if name, ok := e.Func.(*syntax.Var); ok {
 		if e.Operator {
@@ -61,7 +87,7 @@ func (c *checker) apply(e *syntax.Apply, piped *typed.Type) typed.Expr {
 		case binary && (op == "%and" || op == "%or"):
 			return c.shortCircuit(k, op == "%and", args[0].Value, args[1].Value)
 		case binary && op == "%revapply":
-			return c.pipe(e.Span, args[0].Value, args[1].Value)
+			return c.pipe(k, args[0].Value, args[1].Value)
 		case binary && op == "%apply":
 			k.callee, k.operator = args[0].Value.Where(), ""
 			k.f, args = c.infer(args[0].Value), args[1:]
@@ -77,11 +103,14 @@ func (c *checker) apply(e *syntax.Apply, piped *typed.Type) typed.Expr {
 	if len(args) == 0 {
 		return k.f
 	}
-	k.args = make([]actual, len(args))
-	for i, arg := range args {
-		k.args[i].Arg = arg
+	for _, arg := range args {
+		k.args = append(k.args, actual{Arg: arg})
 	}
-	return c.call(k)
+	result, ok := c.typeArguments(k)
+	if !ok {
+		return c.invalid(k.span)
+	}
+	return c.assemble(k, result)
 }
 
 // callee finds the function of a call. Indexing goes straight to the primitives, without loading their modules.
@@ -98,18 +127,19 @@ func (c *checker) callee(name *syntax.Var, operator string) *symbol {
 func (c *checker) shortCircuit(k *call, and bool, left, right syntax.Expr) typed.Expr {
 	g := goal{typ: c.basic.bool, role: argumentRole, call: k}
 	test, rest := c.check(left, g), c.check(right, g)
-	result := &typed.If{At: at(k.span, c.basic.bool)}
+	result := c.mem.ifs.New(typed.If{At: at(k.span, c.basic.bool)})
 	if and {
-		result.Clauses, result.Else = []typed.Clause{{Test: test, Then: rest}}, c.truth(0, k.span)
+		result.Clauses, result.Else = c.mem.clauseLists.List(typed.Clause{Test: test, Then: rest}), c.truth(0, k.span)
 	} else {
-		result.Clauses, result.Else = []typed.Clause{{Test: test, Then: c.truth(1, k.span)}}, rest
+		result.Clauses, result.Else = c.mem.clauseLists.List(typed.Clause{Test: test, Then: c.truth(1, k.span)}), rest
 	}
 	return result
 }
 
 // pipe types x |> f as f x, except that x is evaluated first, and that its type guides f where it can.
-func (c *checker) pipe(span diag.Span, x, f syntax.Expr) typed.Expr {
-	k := &call{span: span, callee: f.Where(), args: []actual{{Arg: syntax.Arg{Value: x}}}}
+func (c *checker) pipe(k *call, x, f syntax.Expr) typed.Expr {
+	k.callee, k.operator, k.piped = f.Where(), "", nil
+	k.args = append(k.args, actual{Arg: syntax.Arg{Value: x}})
 	arg, t := &k.args[0], c.fresh()
 	if inferred(x) || !inferred(f) {
 		arg.value = c.infer(x)
@@ -122,43 +152,35 @@ func (c *checker) pipe(span diag.Span, x, f syntax.Expr) typed.Expr {
 	} else {
 		k.f = c.form(f, goal{typ: c.arrow(typed.Label{}, t, c.fresh())})
 	}
-	slots, result, ok := c.typeArguments(k)
+	result, ok := c.typeArguments(k)
 	if !ok {
-		return c.invalid(span)
+		return c.invalid(k.span)
 	}
 	var steps prelude
 	if _, named := k.f.(*typed.Use); !named {
 		arg.value = c.early(&steps, arg.value)
 	}
-	return steps.before(c.assemble(k, slots, result))
-}
-
-func (c *checker) call(k *call) typed.Expr {
-	slots, result, ok := c.typeArguments(k)
-	if !ok {
-		return c.invalid(k.span)
-	}
-	return c.assemble(k, slots, result)
+	return c.after(steps, c.assemble(k, result))
 }
 
 // typeArguments gives each argument to its parameter, and types them in the order of the parameters.
-func (c *checker) typeArguments(k *call) (slots []slot, result *typed.Type, ok bool) {
-	slots, result, ok = c.matchArguments(k)
+func (c *checker) typeArguments(k *call) (result *typed.Type, ok bool) {
+	result, ok = c.matchArguments(k)
 	if !ok {
 		for _, arg := range k.args {
 			if arg.value == nil {
 				c.check(arg.Value, goal{typ: c.basic.unknown})
 			}
 		}
-		return nil, nil, false
+		return nil, false
 	}
-	if k.piped != nil && !slices.ContainsFunc(slots, func(s slot) bool { return s.arg == omitted }) {
+	if k.piped != nil && !slices.ContainsFunc(k.slots, func(s slot) bool { return s.arg == omitted }) {
 		// A clash shows again, and is reported, when the piped value is passed.
 		if next := c.head(result); next.Shape == typed.Arrow && next.Label.Name == "" && !c.takesOptional(k.piped) {
 			c.unify(k.piped, next.Args[0])
 		}
 	}
-	for _, s := range slots {
+	for _, s := range k.slots {
 		if s.arg < 0 {
 			continue
 		}
@@ -175,19 +197,18 @@ func (c *checker) typeArguments(k *call) (slots []slot, result *typed.Type, ok b
 			arg.value = c.pass(arg.value, g)
 		}
 		if wrap {
-			given := []typed.Expr{arg.value}
-			arg.value = &typed.Construct{At: at(arg.Value.Where(), s.typ), Constructor: c.basic.some(), Args: given}
+			given := c.mem.exprLists.List(arg.value)
+			arg.value = c.mem.constructs.New(typed.Construct{At: at(arg.Value.Where(), s.typ), Constructor: c.basic.some(), Args: given})
 		}
 	}
-	return slots, result, !k.failed
+	return result, !k.failed
 }
 
 // matchArguments follows OCaml's rules. Each parameter takes the first argument with its label. An optional one that
 // finds none is defaulted if a positional argument is still to come, and any other is left for a later call.
-func (c *checker) matchArguments(k *call) (slots []slot, result *typed.Type, ok bool) {
+func (c *checker) matchArguments(k *call) (result *typed.Type, ok bool) {
 	result = typeOf(k.f)
 	inOrder := c.labelsLeftOut(k)
-	slots = make([]slot, 0, len(k.args))
 	for first := 0; first < len(k.args); {
 		t := c.head(result)
 		if t.Shape == typed.Variable {
@@ -198,7 +219,7 @@ func (c *checker) matchArguments(k *call) (slots []slot, result *typed.Type, ok 
 			if t != c.basic.unknown {
 				c.surplusArgument(k, &k.args[first], result)
 			}
-			return nil, nil, false
+			return nil, false
 		}
 		find := func(label string) int {
 			for i := first; i < len(k.args); i++ {
@@ -223,10 +244,10 @@ func (c *checker) matchArguments(k *call) (slots []slot, result *typed.Type, ok 
 		for first < len(k.args) && k.args[first].taken {
 			first++
 		}
-		slots, result = append(slots, s), t.Args[1]
-		c.limitDepth(len(slots))
+		k.slots, result = append(k.slots, s), t.Args[1]
+		c.limitDepth(len(k.slots))
 	}
-	return slots, result, true
+	return result, true
 }
 
 // signatureFor returns the type of a function of which nothing is known but that it takes this label.
@@ -252,10 +273,10 @@ func (c *checker) labelsLeftOut(k *call) bool {
 
 // assemble builds the call with its arguments in the order of the parameters, but evaluated in the order written.
 // If parameters were omitted, the result is a function of those.
-func (c *checker) assemble(k *call, slots []slot, result *typed.Type) typed.Expr {
+func (c *checker) assemble(k *call, result *typed.Type) typed.Expr {
 	var steps prelude
 	last, direct := -1, true
-	for _, s := range slots {
+	for _, s := range k.slots {
 		if s.arg >= 0 && !trivial(k.args[s.arg].value) {
 			direct, last = direct && s.arg > last, s.arg
 		}
@@ -269,11 +290,11 @@ func (c *checker) assemble(k *call, slots []slot, result *typed.Type) typed.Expr
 	}
 
 	var later []*typed.Var
-	args := make([]typed.Expr, len(slots))
-	for i, s := range slots {
+	args := c.mem.exprLists.Make(len(k.slots))
+	for i, s := range k.slots {
 		switch s.arg {
 		case defaulted:
-			args[i] = &typed.Construct{At: at(k.span, s.typ), Constructor: c.basic.none()}
+			args[i] = c.mem.constructs.New(typed.Construct{At: at(k.span, s.typ), Constructor: c.basic.none()})
 		case omitted:
 			param := c.newVar(s.label.Name, s.typ, k.span)
 			later, args[i] = append(later, param), c.use(param, k.span)
@@ -281,16 +302,16 @@ func (c *checker) assemble(k *call, slots []slot, result *typed.Type) typed.Expr
 			args[i] = k.args[s.arg].value
 		}
 	}
-	e := applied(at(k.span, result), k.f, args)
+	e := c.applied(at(k.span, result), k.f, args)
 	if later != nil {
-		for _, s := range slices.Backward(slots) {
+		for _, s := range slices.Backward(k.slots) {
 			if s.arg == omitted {
 				result = c.arrow(s.label, s.typ, result)
 			}
 		}
-		e = lambda(at(k.span, result), later, nil, e)
+		e = c.lambda(at(k.span, result), later, nil, e)
 	}
-	return steps.before(e)
+	return c.after(steps, e)
 }
 
 // inferred reports whether e has a type of its own, that owes nothing to what is expected of it.
@@ -321,13 +342,13 @@ func (c *checker) pass(e typed.Expr, g goal) typed.Expr {
 		var args []typed.Expr
 		for ; t.Label.Optional; t = c.head(t.Args[1]) {
 			c.budget.Spend(nodeCost)
-			args = append(args, &typed.Construct{At: at(span, t.Args[0]), Constructor: c.basic.none()})
+			args = append(args, c.mem.constructs.New(typed.Construct{At: at(span, t.Args[0]), Constructor: c.basic.none()}))
 		}
 		if t.Shape == typed.Arrow && t.Label.Name == "" {
 			var steps prelude
 			f, param := c.early(&steps, e), c.newVar("", t.Args[0], span)
-			body := applied(at(span, t.Args[1]), f, append(args, c.use(param, span)))
-			e = steps.before(lambda(at(span, t), []*typed.Var{param}, nil, body))
+			body := c.applied(at(span, t.Args[1]), f, append(args, c.use(param, span)))
+			e = c.after(steps, c.lambda(at(span, t), c.mem.varLists.List(param), nil, body))
 		}
 	}
 	c.expect(e, g)

@@ -37,7 +37,7 @@ const (
 func Check(
 	budget *diag.Budget, main *diag.File, find func(module string) (*diag.File, error),
 ) (*typed.Program, diag.List) {
-	s := newSession(budget, &processLibrary)
+	s := newSession(budget, &processLibrary, arenas.Get().(*arena))
 	s.find = find
 	s.at = diag.Span{File: main}
 	var top *module
@@ -46,22 +46,25 @@ func Check(
 		top = s.userFile(moduleOf(main), main, "")
 	})
 	if diagnostics := s.sorted(); diagnostics.Failed() {
+		s.mem.release()
 		return nil, diagnostics
 	}
 	return &typed.Program{
 		Items:   s.items,
 		Exports: exports(top, main),
-		Aliases: s.applied,
-		Library: s.shelf.value,
-		Exn:     func() *typed.Decl { return s.basic.exn.Decl },
+		Aliases: s.aliases,
+		Library: libraryValue,
 		Array:   s.basic.array,
-		Json:    s.shelf.json,
+		Json:    jsonDecl,
+		Reader:  &s.mem.reader,
+		Release: s.mem.release,
 	}, s.diagnostics
 }
 
 // A session is one compilation, or the checking of one library module.
 type session struct {
 	budget *diag.Budget
+	mem    *arena
 	shelf  *shelf
 	basic  *basics
 	stdlib *module // nil while it is being checked itself
@@ -71,7 +74,7 @@ type session struct {
 	roots     map[string]*module // files and library modules; nil for a name that is neither
 	importing []string           // the files being checked, outermost first
 	instances map[application]*module
-	applied   []typed.Alias
+	aliases   []typed.Alias
 	items     []*typed.Group
 
 	diagnostics diag.List
@@ -84,14 +87,13 @@ type session struct {
 	stamp     int32 // of the latest walk over a type
 }
 
-func newSession(budget *diag.Budget, library *shelf) *session {
+func newSession(budget *diag.Budget, library *shelf, mem *arena) *session {
 	return &session{
-		budget:    budget,
-		shelf:     library,
-		basic:     library.basics(),
-		roots:     map[string]*module{},
-		instances: map[application]*module{},
-		reported:  map[complaint]bool{},
+		budget: budget,
+		mem:    mem,
+		shelf:  library,
+		basic:  library.basics(),
+		roots:  map[string]*module{},
 	}
 }
 
@@ -111,8 +113,8 @@ type checker struct {
 	mentioned   *[]symbol              // the names looked up so far, within a module type
 	rebuilt     map[*typed.Var]*widened
 
-	locals      int       // counts the names that have been bound inside expressions
-	oldestLocal int       // the least number of those that the innermost local module mentions
+	locals      int32     // counts the names that have been bound inside expressions
+	oldestLocal int32     // the least number of those that the innermost local module mentions
 	inner       []*symbol // the values of the local modules being checked
 	inLocal     bool      // inside a local module
 }
@@ -164,6 +166,9 @@ type complaint struct {
 
 // first reports whether this is the first time that the complaint comes up.
 func (s *session) first(about complaint) bool {
+	if s.reported == nil {
+		s.reported = map[complaint]bool{}
+	}
 	seen := s.reported[about]
 	s.reported[about] = true
 	return !seen
@@ -205,6 +210,9 @@ func (s *session) adopt(list diag.List) {
 
 // sorted puts the diagnostics in source order, file by file.
 func (s *session) sorted() diag.List {
+	if len(s.diagnostics) < 2 {
+		return s.diagnostics
+	}
 	rank := map[*diag.File]int{}
 	for _, d := range s.diagnostics {
 		if rank[d.Span.File] == 0 {
@@ -227,9 +235,8 @@ func exports(top *module, file *diag.File) []typed.Export {
 			return
 		}
 		seen[m] = true
-		for _, sym := range m.order {
+		for sym := range m.members.latest {
 			switch {
-			case m.members[sym.space][sym.name].symbol != sym:
 			case sym.space == modules:
 				visit(sym.module, prefix+sym.name+".")
 			case sym.space == values && sym.value.Span.File == file:

@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/syntax"
 	"github.com/tarry/tarry/internal/front/typed"
+	"github.com/tarry/tarry/internal/slab"
 )
 
 // Coverage is decided on a matrix with a row for each arm, after Maranget's "Warnings for pattern matching". The rows
@@ -40,8 +42,17 @@ func (e example) pop() (typed.Pattern, example) {
 	return e[len(e)-1], e[:len(e)-1]
 }
 
+// A matrixArena holds the matrices of one match at a time.
+type matrixArena struct {
+	cells   slab.Of[cell]
+	rows    slab.Of[row]
+	parts   slab.Of[part]
+	indices slab.Of[int]
+}
+
 type coverage struct {
 	*session
+	*matrixArena
 	arms      []typed.Arm
 	reached   []bool
 	allowance int
@@ -56,8 +67,9 @@ type part struct {
 
 // cover warns of unused arms, and returns a value that no arm fits, or nil if there is none.
 func (c *checker) cover(arms []typed.Arm, spans []diag.Span) typed.Pattern {
-	v := coverage{session: c.session, arms: arms, reached: make([]bool, len(arms)), allowance: 20000 + 100*len(arms)}
-	rows := make([]row, len(arms))
+	v := coverage{c.session, &c.mem.matrix, arms, make([]bool, len(arms)), 20000 + 100*len(arms)}
+	defer slab.Reset(&v.cells, &v.rows, &v.parts, &v.indices)
+	rows := v.rows.Make(len(arms))
 	for i, arm := range arms {
 		rows[i] = row{v.push(arm.Pattern, nil), i}
 	}
@@ -65,9 +77,9 @@ func (c *checker) cover(arms []typed.Arm, spans []diag.Span) typed.Pattern {
 	for i, reached := range v.reached {
 		if !reached && v.allowance > 0 {
 			hint := "Remove it, or move it above the arm that hides it."
-			if i > 0 && arms[i-1].Guard == nil && plainName(arms[i-1].Pattern) != nil {
+			if i > 0 && arms[i-1].Guard == nil && typed.NameOf(arms[i-1].Pattern) != nil {
 				hint = "A name in a pattern matches everything. To compare with a variable, write `x when x = " +
-					plainName(arms[i-1].Pattern).Name + "`."
+					typed.NameOf(arms[i-1].Pattern).Name + "`."
 			}
 			c.warn(spans[i], "unused-arm", "This arm is never taken: the arms before it cover all that it matches.", hint)
 		}
@@ -102,7 +114,7 @@ func (c *checker) requireExhaustive(m *typed.Match, spans []diag.Span, written [
 	} else if swallows(m.Span, written) != nil {
 		hint += " " + swallowedHint
 	}
-	if missing == (typed.Any{}) {
+	if typed.IsAny(missing) {
 		c.fail(span, "missing-case", "This match does not cover every value.").Hint = hint
 		return
 	}
@@ -110,13 +122,22 @@ func (c *checker) requireExhaustive(m *typed.Match, spans []diag.Span, written [
 }
 
 func (c *checker) requireIrrefutable(p typed.Pattern, span diag.Span) {
-	if bare(p) == (typed.Any{}) {
+	if onlyTakesApart(p) {
 		return
 	}
 	if missing := c.cover([]typed.Arm{{Pattern: p}}, []diag.Span{span}); missing != nil {
 		c.fail(span, "missing-case", "This pattern does not cover every value: it has no case for `%s`.", showPattern(missing)).
 			Hint = "Use `match`, with an arm for each case."
 	}
+}
+
+// onlyTakesApart reports whether p is made of tuples, records and names alone.
+func onlyTakesApart(p typed.Pattern) bool {
+	p = bare(p)
+	if fields, ok := p.(*typed.Fields); ok {
+		return !slices.ContainsFunc(fields.Items, func(item typed.Pattern) bool { return !onlyTakesApart(item) })
+	}
+	return typed.IsAny(p)
 }
 
 // bare strips the names from the outside of p.
@@ -138,7 +159,7 @@ func (v *coverage) spend(units int) {
 func (v *coverage) push(p typed.Pattern, next *cell) *cell {
 	v.spend(2)
 	p = bare(p)
-	return &cell{p, next, p != (typed.Any{}) || next != nil && next.tests}
+	return v.cells.New(cell{p, next, !typed.IsAny(p) || next != nil && next.tests})
 }
 
 // takesAll reports whether r leaves nothing for the rows below it.
@@ -163,28 +184,28 @@ func (v *coverage) explore(rows []row) (missing example, found bool) {
 	v.enter()
 	defer v.leave()
 
-	var flat []row
+	flat := v.rows.Make(len(rows))[:0]
 	for _, r := range rows {
 		flat = v.spread(flat, r)
 	}
-	parts, index := forms(flat)
-	absent := absentForm(parts)
-	if absent != nil {
+	parts, index := v.forms(flat)
+	gaps := !complete(parts)
+	if gaps {
 		var rest []row
 		for _, r := range flat {
-			if r.cells.pattern == (typed.Any{}) {
-				rest = append(rest, row{r.cells.next, r.arm})
+			if typed.IsAny(r.cells.pattern) {
+				rest = v.rows.Append(rest, row{r.cells.next, r.arm})
 			}
 		}
 		if missing, found = v.explore(rest); found {
-			missing = append(missing, absent)
+			missing = append(missing, absentForm(parts))
 		}
 	}
-	if !v.fill(parts, index, flat, absent != nil) {
+	if !v.fill(parts, index, flat, gaps) {
 		return missing, found
 	}
 	for _, p := range parts {
-		if (absent != nil || found) && v.allowance <= 0 {
+		if (gaps || found) && v.allowance <= 0 {
 			break
 		}
 		if inner, ok := v.explore(p.rows); ok && !found {
@@ -203,7 +224,7 @@ func (v *coverage) spread(rows []row, r row) []row {
 	v.spend(1)
 	or, ok := r.cells.pattern.(*typed.Either)
 	if !ok {
-		return append(rows, r)
+		return v.rows.Append(rows, r)
 	}
 	for _, alternative := range or.Alternatives {
 		rows = v.spread(rows, row{v.push(alternative, r.cells.next), r.arm})
@@ -234,7 +255,7 @@ func characters(p typed.Pattern) (low, high int, ok bool) {
 	case *typed.Range:
 		return int(p.Low), int(p.High), true
 	case *typed.Equals:
-		char, ok := p.Value.(typed.Char)
+		char, ok := p.Value.(core.Char)
 		return int(char), int(char), ok
 	}
 	return 0, 0, false
@@ -242,10 +263,14 @@ func characters(p typed.Pattern) (low, high int, ok bool) {
 
 // forms returns an empty part for each test that the first column makes, and the part of each row that has just one.
 // Ranges of characters are cut wherever one begins or ends, so that each part lies wholly inside or outside each.
-func forms(rows []row) (parts []part, index []int) {
+func (v *coverage) forms(rows []row) (parts []part, index []int) {
 	var cuts []int
 	var opened map[int]int // at each cut, how many more ranges begin than end
-	index, known := make([]int, len(rows)), map[formKey]int{}
+	index = v.indices.Make(len(rows))
+	var known map[formKey]int // for a few rows, searching parts is faster
+	if len(rows) > 8 {
+		known = make(map[formKey]int, len(rows))
+	}
 	for i, r := range rows {
 		p := r.cells.pattern
 		if low, high, ok := characters(p); ok {
@@ -255,13 +280,19 @@ func forms(rows []row) (parts []part, index []int) {
 			cuts = append(cuts, low, high+1)
 			opened[low]++
 			opened[high+1]--
-		} else if p != (typed.Any{}) {
+		} else if !typed.IsAny(p) {
 			key := keyOf(p)
-			if _, seen := known[key]; !seen {
-				known[key] = len(parts)
-				parts = append(parts, part{form: p})
+			at, seen := known[key]
+			if known == nil {
+				at = slices.IndexFunc(parts, func(other part) bool { return keyOf(other.form) == key })
+				seen = at >= 0
 			}
-			index[i] = known[key]
+			if !seen {
+				at, parts = len(parts), v.parts.Append(parts, part{form: p})
+			}
+			if index[i] = at; known != nil {
+				known[key] = at
+			}
 		}
 	}
 	slices.Sort(cuts)
@@ -269,7 +300,7 @@ func forms(rows []row) (parts []part, index []int) {
 	inside := 0
 	for i, cut := range cuts {
 		if inside += opened[cut]; inside > 0 {
-			parts = append(parts, part{form: &typed.Range{Low: typed.Char(cut), High: typed.Char(cuts[i+1] - 1)}})
+			parts = v.parts.Append(parts, part{form: &typed.Range{Low: core.Char(cut), High: core.Char(cuts[i+1] - 1)}})
 		}
 	}
 	return parts, index
@@ -289,7 +320,7 @@ func (v *coverage) fill(parts []part, index []int, rows []row, optional bool) bo
 				cells = v.push(args[i], cells)
 			}
 		}
-		p.rows = append(p.rows, row{cells, r.arm})
+		p.rows = v.rows.Append(p.rows, row{cells, r.arm})
 		p.full = v.takesAll(row{cells, r.arm})
 	}
 	for n, r := range rows {
@@ -297,7 +328,7 @@ func (v *coverage) fill(parts []part, index []int, rows []row, optional bool) bo
 			return false
 		}
 		low, high, isRange := characters(r.cells.pattern)
-		if !isRange && r.cells.pattern != (typed.Any{}) {
+		if !isRange && !typed.IsAny(r.cells.pattern) {
 			add(&parts[index[n]], r, typed.Parts(r.cells.pattern))
 			continue
 		}

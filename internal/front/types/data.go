@@ -8,18 +8,18 @@ import (
 
 func (c *checker) tuple(e *syntax.Tuple, g goal) typed.Expr {
 	t := c.tupleOf(len(e.Elems), g.typ)
-	items := make([]typed.Expr, len(e.Elems))
+	items := c.mem.exprLists.Make(len(e.Elems))
 	for i, elem := range e.Elems {
 		items[i] = c.check(elem, goal{typ: t.Args[i]})
 	}
-	return &typed.Tuple{At: at(e.Span, t), Items: items}
+	return c.mem.tuples.New(typed.Tuple{At: at(e.Span, t), Items: items})
 }
 
 // sequence types a list or an array that is written out.
 func (c *checker) sequence(decl *typed.Decl, span diag.Span, elems []syntax.Expr, g goal) typed.Expr {
 	t := c.instanceOf(decl, g.typ)
 	b := c.branches(goal{typ: t.Args[0], role: itemRole})
-	items := make([]typed.Expr, len(elems))
+	items := c.mem.exprLists.Make(len(elems))
 	for i, elem := range elems {
 		items[i] = c.branch(b, elem, laterItemRole)
 	}
@@ -28,8 +28,8 @@ func (c *checker) sequence(decl *typed.Decl, span diag.Span, elems []syntax.Expr
 
 func (c *checker) cons(e *syntax.Cons, want *typed.Type) typed.Expr {
 	t := c.instanceOf(c.basic.list, want)
-	args := []typed.Expr{c.check(e.Head, goal{typ: t.Args[0], role: headRole}), c.check(e.Tail, goal{typ: t, role: tailRole})}
-	return &typed.Construct{At: at(e.Span, t), Constructor: c.basic.cons(), Args: args}
+	args := c.mem.exprLists.List(c.check(e.Head, goal{typ: t.Args[0], role: headRole}), c.check(e.Tail, goal{typ: t, role: tailRole}))
+	return c.mem.constructs.New(typed.Construct{At: at(e.Span, t), Constructor: c.basic.cons(), Args: args})
 }
 
 // visible returns the declaration of t if this code may see its fields and constructors, or else nil.
@@ -84,10 +84,10 @@ func (c *checker) construct(e *syntax.Construct, want *typed.Type) typed.Expr {
 		return c.invalid(e.Span)
 	}
 	t := c.instanceOf(k.Owner, want)
-	result := &typed.Construct{At: at(e.Span, t), Constructor: k}
+	result := c.mem.constructs.New(typed.Construct{At: at(e.Span, t), Constructor: k, Args: c.mem.exprLists.Make(len(written))})
 	for i, arg := range written {
 		g := goal{typ: c.substitute(k.Args[i], t.Args), role: constructorRole, by: e.Path.Where()}
-		result.Args = append(result.Args, c.argument(arg, g))
+		result.Args[i] = c.argument(arg, g)
 	}
 	return result
 }

@@ -10,15 +10,14 @@ import (
 
 // declareTypes checks type … and ….
 func (c *checker) declareTypes(item *syntax.Types, into *structure) {
-	decls := make([]*typed.Decl, len(item.Decls))
-	names := distinct{}
+	decls, names := make([]*typed.Decl, len(item.Decls)), make(distinct, len(item.Decls))
 	for i, d := range item.Decls {
 		c.once(names, d.Name, "type")
 		decls[i] = c.newDecl(d, into)
 	}
 	defineNames := func() {
 		for i, d := range item.Decls {
-			c.define(into, &symbol{space: typeNames, name: d.Name.Text, decl: decls[i], private: c.marked(d.Attributes, "private")})
+			c.define(into, c.mem.symbols.New(symbol{space: typeNames, name: d.Name.Text, decl: decls[i], private: c.marked(d.Attributes, "private")}))
 		}
 	}
 	if !item.Nonrec {
@@ -46,7 +45,7 @@ func (c *checker) declareTypes(item *syntax.Types, into *structure) {
 }
 
 func (c *checker) newDecl(d *syntax.TypeDecl, into *structure) *typed.Decl {
-	decl := &typed.Decl{}
+	decl := c.mem.decls.New(typed.Decl{})
 	if c.marked(d.Attributes, "builtin") {
 		builtin := payload(attribute(d.Attributes, "builtin"))
 		if known := c.basic.byName[builtin]; known != nil && c.stdlib == nil {
@@ -58,6 +57,9 @@ func (c *checker) newDecl(d *syntax.TypeDecl, into *structure) *typed.Decl {
 	decl.Name, decl.Span, decl.Abstract = into.path+d.Name.Text, d.Name.Span, c.marked(d.Attributes, "abstract")
 	for i := range d.Params {
 		decl.Params = append(decl.Params, parameter(i))
+	}
+	if decl.Params == nil {
+		decl.Self = c.named(decl)
 	}
 	return decl
 }
@@ -83,7 +85,7 @@ func (c *checker) declareBody(d *syntax.TypeDecl, decl *typed.Decl) {
 		decl.Alias = c.readType(d.Alias, variable)
 	}
 	decl.Fields = c.declareFields(d.Fields, variable)
-	names = distinct{}
+	names = make(distinct, len(d.Constructors))
 	for _, k := range d.Constructors {
 		if c.once(names, k.Name, "constructor") {
 			constructor := c.declareConstructor(k, decl, variable)
@@ -106,8 +108,11 @@ func (c *checker) declareConstructor(
 }
 
 func (c *checker) declareFields(list []*syntax.FieldDecl, variable variableMeaning) []typed.Field {
-	var declared []typed.Field
-	names, keys := distinct{}, map[string]string{}
+	declared, names, rekeyed := c.mem.fieldLists.Make(len(list))[:0], make(distinct, len(list)), false
+	keys := map[string]string{} // unless some field has a key of its own, they differ as the names do
+	for _, d := range list {
+		rekeyed = rekeyed || attribute(d.Attributes, "key") != nil
+	}
 	for _, d := range list {
 		field := typed.Field{Name: d.Name.Text, Key: d.Name.Text, Type: c.readType(d.Type, variable)}
 		if !c.once(names, d.Name, "field") {
@@ -124,7 +129,9 @@ func (c *checker) declareFields(list []*syntax.FieldDecl, variable variableMeani
 			c.fail(d.Name.Span, "duplicate-key", "The fields `%s` and `%s` would both have the key %q in JSON.",
 				other, field.Name, field.Key).Hint = "Give one of them another `[@key \"...\"]`."
 		}
-		keys[field.Key] = field.Name
+		if rekeyed {
+			keys[field.Key] = field.Name
+		}
 		declared = append(declared, field)
 	}
 	return declared
@@ -147,10 +154,10 @@ func (c *checker) once(seen distinct, name syntax.Name, kind string) bool {
 // defineParts defines the constructors or the fields of decl.
 func (c *checker) defineParts(into *structure, decl *typed.Decl, private bool) {
 	for _, k := range decl.Constructors {
-		c.define(into, &symbol{space: constructors, name: k.Name, constructor: k, decl: decl, private: private})
+		c.define(into, c.mem.symbols.New(symbol{space: constructors, name: k.Name, constructor: k, decl: decl, private: private}))
 	}
 	for i, field := range decl.Fields {
-		c.define(into, &symbol{space: fields, name: field.Name, decl: decl, index: i, private: private})
+		c.define(into, c.mem.symbols.New(symbol{space: fields, name: field.Name, decl: decl, index: i, private: private}))
 	}
 }
 
@@ -183,7 +190,7 @@ func (c *checker) reexported(decl *typed.Decl, within *ascription) *typed.Decl {
 
 func (c *checker) declareException(item *syntax.Exception, into *structure) {
 	d, exn := item.Constructor, c.basic.exn.Decl
-	sym := &symbol{space: constructors, name: d.Name.Text, decl: exn, private: c.marked(d.Attributes, "private")}
+	sym := c.mem.symbols.New(symbol{space: constructors, name: d.Name.Text, decl: exn, private: c.marked(d.Attributes, "private")})
 	if item.Alias != nil {
 		original := c.lookup(constructors, *item.Alias)
 		if original == nil {

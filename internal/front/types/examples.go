@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/front/typed"
 )
 
@@ -12,7 +13,23 @@ import (
 
 func wildcards(n int) []typed.Pattern { return slices.Repeat([]typed.Pattern{typed.Any{}}, n) }
 
-// absentForm returns a form that none of the parts has, or nil if between them they have every form of their type.
+// complete reports whether the parts have between them every form of their type.
+func complete(parts []part) bool {
+	if len(parts) == 0 {
+		return false
+	}
+	switch form := parts[0].form.(type) {
+	case *typed.Fields:
+		return true
+	case *typed.Case:
+		return len(parts) == len(form.Constructor.Owner.Constructors)
+	case *typed.Range:
+		return absentCharacter(parts) == nil
+	}
+	return false
+}
+
+// absentForm returns a form that none of the parts has. They are not complete.
 func absentForm(parts []part) typed.Pattern {
 	if len(parts) == 0 {
 		return typed.Any{}
@@ -34,9 +51,6 @@ func absentForm(parts []part) typed.Pattern {
 		if all == nil {
 			return typed.Any{} // there is always another exception
 		}
-		if len(parts) == len(all) {
-			return nil
-		}
 		return firstAbsent(func(n int) typed.Pattern {
 			return &typed.Case{Constructor: all[n], Args: wildcards(len(all[n].Args))}
 		})
@@ -44,24 +58,22 @@ func absentForm(parts []part) typed.Pattern {
 		return firstAbsent(func(n int) typed.Pattern { return &typed.Elements{Items: wildcards(n)} })
 	case *typed.Equals:
 		return firstAbsent(func(n int) typed.Pattern { return &typed.Equals{Value: nthConstant(form.Value, n)} })
-	case *typed.Range:
-		return absentCharacter(parts)
 	}
-	return nil
+	return absentCharacter(parts)
 }
 
 // nthConstant enumerates the constants of the same type as like.
 func nthConstant(like typed.Constant, n int) typed.Constant {
 	switch like.(type) {
-	case typed.Int:
-		return typed.Int(n)
-	case typed.Float:
-		return typed.Float(n)
+	case core.Int:
+		return core.Int(n)
+	case core.Float:
+		return core.Float(n)
 	}
 	if n == 0 {
-		return typed.String("")
+		return core.String("")
 	}
-	return typed.String(strconv.FormatInt(int64(n)+9, 36))
+	return core.String(strconv.FormatInt(int64(n)+9, 36))
 }
 
 // absentCharacter prefers a letter, which reads better than a control code.
@@ -75,7 +87,7 @@ func absentCharacter(parts []part) typed.Pattern {
 	}
 	for _, span := range [][2]int{{'a', 'z'}, {'A', 'Z'}, {' ', '~'}, {0, 255}} {
 		if i := slices.Index(covered[span[0]:span[1]+1], false); i >= 0 {
-			return &typed.Equals{Value: typed.Char(span[0] + i)}
+			return &typed.Equals{Value: core.Char(span[0] + i)}
 		}
 	}
 	return nil
@@ -146,7 +158,7 @@ func (w *patternWriter) fields(p *typed.Fields) {
 	w.WriteString("{ ")
 	shown := 0
 	for i, item := range p.Items {
-		if item != (typed.Any{}) && !w.full() {
+		if !typed.IsAny(item) && !w.full() {
 			if shown++; shown > 1 {
 				w.WriteString("; ")
 			}
@@ -180,7 +192,7 @@ func (w *patternWriter) constructor(p *typed.Case, operand bool) {
 		for ; isCons(rest); rest = typed.Parts(rest)[1] {
 			items = append(items, typed.Parts(rest)[0])
 		}
-		if rest == (typed.Any{}) {
+		if typed.IsAny(rest) {
 			w.list(open, append(items, rest), " :: ", end)
 		} else {
 			w.list("[", items, "; ", "]")
@@ -200,20 +212,20 @@ func (w *patternWriter) constructor(p *typed.Case, operand bool) {
 
 func showConstant(value typed.Constant) string {
 	switch value := value.(type) {
-	case typed.Int:
+	case core.Int:
 		return strconv.FormatInt(int64(value), 10)
-	case typed.Float:
+	case core.Float:
 		text := strconv.FormatFloat(float64(value), 'g', -1, 64)
 		if !strings.ContainsAny(text, ".e") {
 			text += "."
 		}
 		return text
-	case typed.Char:
+	case core.Char:
 		if value < ' ' || value > '~' || value == '\'' || value == '\\' || value == '`' {
 			return `'\` + strconv.Itoa(1000 + int(value))[1:] + "'"
 		}
 		return "'" + string(rune(value)) + "'"
 	}
-	text := string(value.(typed.String))
+	text := string(value.(core.String))
 	return strconv.Quote(text[:min(len(text), longestTypeInError)])
 }

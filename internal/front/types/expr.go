@@ -1,6 +1,7 @@
 package types
 
 import (
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/syntax"
 	"github.com/tarry/tarry/internal/front/typed"
@@ -25,7 +26,12 @@ func (c *checker) infer(e syntax.Expr) typed.Expr {
 // form types e with the goal as a guide. It is left to the caller to see that the result meets it.
 func (c *checker) form(e syntax.Expr, g goal) typed.Expr {
 	c.enter()
-	defer c.leave()
+	result := c.byForm(e, g)
+	c.leave()
+	return result
+}
+
+func (c *checker) byForm(e syntax.Expr, g goal) typed.Expr {
 	switch e := e.(type) {
 	case *syntax.Literal:
 		return c.literal(e)
@@ -93,20 +99,20 @@ func (c *checker) literal(e *syntax.Literal) typed.Expr {
 		return c.unit(e.Span)
 	}
 	value, t := c.constant(e)
-	return &typed.Literal{At: at(e.Span, t), Value: value}
+	return c.mem.literals.New(typed.Literal{At: at(e.Span, t), Value: value})
 }
 
 // constant reads a literal that is not a constructor.
 func (c *checker) constant(e *syntax.Literal) (typed.Constant, *typed.Type) {
 	switch e.Kind {
 	case syntax.Int:
-		return typed.Int(e.Int), c.basic.int
+		return core.Int(e.Int), c.basic.int
 	case syntax.Float:
-		return typed.Float(e.Float), c.basic.float
+		return core.Float(e.Float), c.basic.float
 	case syntax.Char:
-		return typed.Char(e.Int), c.basic.char
+		return core.Char(e.Int), c.basic.char
 	}
-	return typed.String(e.String), c.basic.string
+	return core.String(e.String), c.basic.string
 }
 
 // variable mentions the value of sym, which is nil if its name was unknown.
@@ -155,7 +161,7 @@ func (c *checker) conditional(e *syntax.If, g goal) typed.Expr {
 		t = c.basic.unit
 		b = c.branches(goal{typ: t, role: noElseRole})
 	}
-	result := &typed.If{At: at(e.Span, t), Clauses: make([]typed.Clause, len(e.Clauses))}
+	result := c.mem.ifs.New(typed.If{At: at(e.Span, t), Clauses: c.mem.clauseLists.Make(len(e.Clauses))})
 	for i, clause := range e.Clauses {
 		test, errors := c.condition(clause.Cond), c.errors
 		result.Clauses[i] = typed.Clause{Test: test, Then: c.branch(b, clause.Then, branchRole)}
@@ -173,20 +179,16 @@ func (c *checker) conditional(e *syntax.If, g goal) typed.Expr {
 
 func (c *checker) block(e *syntax.Block, g goal) typed.Expr {
 	defer c.scope.restore(c.scope.save())
-	var steps prelude
+	steps := c.mem.groupLists.Make(len(e.Steps))[:0]
 	for _, step := range e.Steps {
 		switch step := step.(type) {
 		case *syntax.Let:
-			groups, bound := c.let(step)
-			steps = append(steps, groups...)
-			for _, vars := range bound {
-				c.bindLocals(vars)
-			}
+			c.let(step, &steps, func(v *typed.Var, _ *syntax.Binding) { c.bindLocals(v) })
 		case *syntax.Eval:
 			steps = append(steps, c.statement(step.Expr))
 		case *syntax.ModuleDef:
 			steps = append(steps, c.localModule(func(groups *[]*typed.Group) {
-				c.scope.bind(c.moduleDef(step, "", groups))
+				c.introduce(c.moduleDef(step, "", groups))
 			})...)
 		case *syntax.Open:
 			steps = append(steps, c.localModule(func(groups *[]*typed.Group) {
@@ -198,7 +200,7 @@ func (c *checker) block(e *syntax.Block, g goal) typed.Expr {
 	if len(steps) == 0 {
 		return retyped(result, g.typ)
 	}
-	return &typed.Block{At: at(e.Span, g.typ), Steps: steps, Result: result}
+	return c.mem.blocks.New(typed.Block{At: at(e.Span, g.typ), Steps: steps, Result: result})
 }
 
 // statement types an expression whose value is thrown away. As in OCaml, that need not be unit.
@@ -213,7 +215,7 @@ func (c *checker) statement(e syntax.Expr) *typed.Group {
 		}
 		c.warn(e.Where(), "unused-value", "This has type "+quoted(typeOf(result))+", and its value is thrown away.", hint)
 	}
-	return discard(result)
+	return c.discard(result)
 }
 
 func (c *checker) loop(e *syntax.For) typed.Expr {
@@ -223,10 +225,10 @@ func (c *checker) loop(e *syntax.For) typed.Expr {
 	index := c.newVar("", c.basic.int, e.Index.Where())
 	if name, ok := e.Index.(*syntax.PatVar); ok {
 		index.Name = name.Name
-		c.bindLocals([]*typed.Var{index})
+		c.bindLocals(index)
 	}
-	body := lambda(at(e.Span, c.arrow(typed.Label{}, c.basic.int, c.basic.unit)),
-		[]*typed.Var{index}, prelude{c.statement(e.Body)}, c.unit(e.Span))
+	body := c.lambda(at(e.Span, c.arrow(typed.Label{}, c.basic.int, c.basic.unit)),
+		c.mem.varLists.List(index), prelude{c.statement(e.Body)}, c.unit(e.Span))
 	if e.Down {
 		return c.callStandard("for_down", e.Span, from, to, body)
 	}
@@ -237,17 +239,17 @@ func (c *checker) assertion(e *syntax.Assert) typed.Expr {
 	place := e.Span.Position()
 	c.budget.Spend(place.Column / 64)
 	k := c.standard(constructors, "Assert_failure").constructor
-	args := []typed.Expr{c.text(place.File, e.Span), c.integer(place.Line, e.Span), c.integer(place.Column-1, e.Span)}
+	args := c.mem.exprLists.List(c.text(place.File, e.Span), c.integer(place.Line, e.Span), c.integer(place.Column-1, e.Span))
 	if len(k.Args) == 1 {
-		args = []typed.Expr{&typed.Tuple{At: at(e.Span, k.Args[0]), Items: args}}
+		args = c.mem.exprLists.List(c.mem.tuples.New(typed.Tuple{At: at(e.Span, k.Args[0]), Items: args}))
 	}
-	raise := c.callStandard("raise", e.Span, &typed.Construct{At: at(e.Span, c.basic.exn), Constructor: k, Args: args})
+	raise := c.callStandard("raise", e.Span, c.mem.constructs.New(typed.Construct{At: at(e.Span, c.basic.exn), Constructor: k, Args: args}))
 	if cond := literalOf(e.Cond, syntax.Bool); cond != nil && cond.Int == 0 {
 		return raise
 	}
 	c.unify(typeOf(raise), c.basic.unit)
 	holds := typed.Clause{Test: c.condition(e.Cond), Then: c.unit(e.Span)}
-	return &typed.If{At: at(e.Span, c.basic.unit), Clauses: []typed.Clause{holds}, Else: raise}
+	return c.mem.ifs.New(typed.If{At: at(e.Span, c.basic.unit), Clauses: c.mem.clauseLists.List(holds), Else: raise})
 }
 
 // expandLetOp rewrites let* p = a and* q = b in body as ( let* ) (( and* ) a b) (fun (p, q) -> body).

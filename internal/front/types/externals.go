@@ -21,6 +21,9 @@ func (c *checker) external(item *syntax.External) *typed.Var {
 		v.Type = c.annotation(item.Type)
 		c.level--
 		v.External.Generic = c.generalise(v.Type, nil, 0)
+		for t := v.Type; t.Shape == typed.Arrow; t = t.Args[1] {
+			v.External.Arity++
+		}
 		return v
 	}
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/syntax"
 	"github.com/tarry/tarry/internal/front/typed"
@@ -70,16 +71,16 @@ func (c *checker) formatter(primitive string, e *syntax.Apply) (typed.Expr, []sy
 	case "%eprintf":
 		body = c.callStandard("prerr_string", e.Span, body)
 	case "%ksprintf":
-		body = applied(at(e.Span, result), continuation, []typed.Expr{body})
+		body = c.applied(at(e.Span, result), continuation, []typed.Expr{body})
 	}
 	if len(f.params) > 0 {
 		t := typeOf(body)
 		for _, param := range slices.Backward(f.params) {
 			t = c.arrow(typed.Label{}, param.Type, t)
 		}
-		body = lambda(at(e.Span, t), f.params, nil, body)
+		body = c.lambda(at(e.Span, t), f.params, nil, body)
 	}
-	return steps.before(body), args[1:]
+	return c.after(steps, body), args[1:]
 }
 
 // read turns the text of a format into parameters and parts. It returns false after an error.
@@ -138,7 +139,7 @@ func (f *format) take(t *typed.Type) typed.Expr {
 }
 
 func (f *format) helper(name string, args ...typed.Expr) typed.Expr {
-	return f.callKnown(f.printf.members[values][name].value, f.span, args...)
+	return f.callKnown(f.printf.members.get(values, name).value, f.span, args...)
 }
 
 // convert adds the part for one conversion. It returns false if there is no such conversion.
@@ -171,11 +172,11 @@ func (f *format) convert(spec conversion) bool {
 	case 'a':
 		t := f.fresh()
 		show := f.take(f.arrow(typed.Label{}, b.unit, f.arrow(typed.Label{}, t, b.string)))
-		f.add(applied(at(f.span, b.string), show, []typed.Expr{f.unit(f.span), f.take(t)}))
+		f.add(f.applied(at(f.span, b.string), show, []typed.Expr{f.unit(f.span), f.take(t)}))
 		return f.toText
 	case 't':
 		show := f.take(f.arrow(typed.Label{}, b.unit, b.string))
-		f.add(applied(at(f.span, b.string), show, []typed.Expr{f.unit(f.span)}))
+		f.add(f.applied(at(f.span, b.string), show, []typed.Expr{f.unit(f.span)}))
 		return f.toText
 	default:
 		return false
@@ -192,7 +193,7 @@ func (f *format) width(spec conversion) typed.Expr {
 		return spec.width
 	}
 	if literal, ok := spec.width.(*typed.Literal); ok {
-		return f.integer(-int(literal.Value.(typed.Int)), f.span)
+		return f.integer(-int(literal.Value.(core.Int)), f.span)
 	}
 	return f.callStandard("~-", f.span, f.callStandard("abs", f.span, spec.width))
 }

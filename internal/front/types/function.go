@@ -12,7 +12,7 @@ import (
 func (c *checker) signature(
 	params []syntax.Param, want *typed.Type,
 ) (whole *typed.Type, args []*typed.Type, result *typed.Type) {
-	args, result = make([]*typed.Type, len(params)), want
+	args, result = c.mem.typeLists.Make(len(params)), want
 	for i, p := range params {
 		switch t := c.head(result); {
 		case t.Shape == typed.Arrow && t.Label == typed.Label(p.Label):
@@ -36,7 +36,7 @@ func (c *checker) signature(
 func (c *checker) fun(e *syntax.Fun, want *typed.Type) typed.Expr {
 	defer c.scope.restore(c.scope.save())
 	whole, args, result := c.signature(e.Params, want)
-	params := make([]*typed.Var, len(e.Params))
+	params := c.mem.varLists.Make(len(e.Params))
 	var steps prelude
 	for i, p := range e.Params {
 		params[i] = c.parameter(p, args[i], &steps)
@@ -49,14 +49,14 @@ func (c *checker) fun(e *syntax.Fun, want *typed.Type) typed.Expr {
 		c.expectType(t, e.Result.Where(), goal{typ: result, role: resultRole})
 		body = c.annotated(e.Body, t, e.Result.Where())
 	}
-	return lambda(at(e.Span, whole), params, steps, body)
+	return c.lambda(at(e.Span, whole), params, steps, body)
 }
 
 // parameter brings the names of p into scope. It returns the variable that receives the argument, and adds the steps
 // that supply its default and take it apart.
 func (c *checker) parameter(p syntax.Param, t *typed.Type, steps *prelude) *typed.Var {
 	var names binder
-	defer func() { c.bindLocals(names.vars) }()
+	defer func() { c.bindLocals(names.vars...) }()
 	matched, errors := t, c.errors
 	if p.Default != nil {
 		matched = c.instanceOf(c.basic.option, t).Args[0]
@@ -65,7 +65,7 @@ func (c *checker) parameter(p syntax.Param, t *typed.Type, steps *prelude) *type
 	if c.errors == errors {
 		c.requireIrrefutable(pattern, p.Pattern.Where())
 	}
-	if v := plainName(pattern); v != nil && p.Default == nil && (p.Label.Name == "" || p.Label.Name == v.Name) {
+	if v := typed.NameOf(pattern); v != nil && p.Default == nil && (p.Label.Name == "" || p.Label.Name == v.Name) {
 		return v
 	}
 
@@ -74,22 +74,14 @@ func (c *checker) parameter(p syntax.Param, t *typed.Type, steps *prelude) *type
 	if p.Default != nil {
 		given := c.newVar("", matched, p.Span)
 		value = &typed.Match{At: at(p.Span, matched), Subject: value, Arms: []typed.Arm{
-			{Pattern: &typed.Case{Constructor: c.basic.some(), Args: []typed.Pattern{bind(given)}}, Body: c.use(given, p.Span)},
+			{Pattern: c.mem.cases.New(typed.Case{Constructor: c.basic.some(), Args: c.mem.patternLists.List(c.bind(given))}), Body: c.use(given, p.Span)},
 			{Pattern: typed.Any{}, Body: c.check(p.Default, goal{typ: matched, role: patternRole, by: p.Pattern.Where()})},
 		}}
 	}
 	if len(names.vars) > 0 || p.Default != nil {
-		*steps = append(*steps, letGroup(pattern, value, names.vars...))
+		*steps = c.mem.groupLists.Append(*steps, c.letGroup(pattern, value, names.vars...))
 	}
 	return param
-}
-
-// plainName returns the variable of a pattern that is nothing but a name, or else nil.
-func plainName(p typed.Pattern) *typed.Var {
-	if b, ok := p.(*typed.Bind); ok && b.Pattern == (typed.Any{}) {
-		return b.Var
-	}
-	return nil
 }
 
 func (c *checker) function(e *syntax.Function, want *typed.Type) typed.Expr {
@@ -97,7 +89,7 @@ func (c *checker) function(e *syntax.Function, want *typed.Type) typed.Expr {
 	param := c.newVar("", args[0], e.Span)
 	body := &typed.Match{At: at(e.Span, result), Subject: c.use(param, e.Span)}
 	c.arms(body, e.Arms, args[0], c.branches(goal{typ: result, role: resultRole}), false)
-	return &typed.Fun{At: at(e.Span, whole), Params: []*typed.Var{param}, Body: body}
+	return c.mem.funs.New(typed.Fun{At: at(e.Span, whole), Params: c.mem.varLists.List(param), Body: body})
 }
 
 func (c *checker) match(e *syntax.Match, g goal) typed.Expr {
@@ -110,7 +102,7 @@ func (c *checker) try(e *syntax.Try, g goal) typed.Expr {
 	b := c.branches(g)
 	result := &typed.Match{At: at(e.Span, g.typ), Subject: c.branch(b, e.Body, branchRole)}
 	v := c.newVar("", g.typ, e.Body.Where())
-	result.Arms = []typed.Arm{{Pattern: bind(v), Body: c.use(v, v.Span)}}
+	result.Arms = []typed.Arm{{Pattern: c.bind(v), Body: c.use(v, v.Span)}}
 	c.arms(result, e.Arms, nil, b, false)
 	return result
 }
@@ -122,9 +114,11 @@ func (c *checker) arms(m *typed.Match, arms []syntax.Arm, subject *typed.Type, b
 		value, raised typed.Pattern
 		vars          []*typed.Var
 	}
+	var whole armPattern
 	heads, errors := make([]head, len(arms)), c.errors
 	for i, arm := range arms {
-		names, reported := binder{arm: &armPattern{whole: arm.Pattern}}, len(c.diagnostics)
+		whole = armPattern{whole: arm.Pattern}
+		names, reported := binder{arm: &whole}, len(c.diagnostics)
 		switch h := &heads[i]; {
 		case subject == nil:
 			h.raised = c.pattern(arm.Pattern, c.basic.exn, &names, 0)
@@ -141,9 +135,12 @@ func (c *checker) arms(m *typed.Match, arms []syntax.Arm, subject *typed.Type, b
 	sound := c.errors == errors && (subject == nil || !c.isUnknown(subject))
 
 	var valueSpans, raisedSpans []diag.Span
+	if subject != nil {
+		m.Arms, valueSpans = c.mem.armLists.Make(len(arms))[:0], make([]diag.Span, 0, len(arms))
+	}
 	for i, arm := range arms {
 		outer := c.scope.save()
-		c.bindLocals(heads[i].vars)
+		c.bindLocals(heads[i].vars...)
 		var guard typed.Expr
 		if arm.Guard != nil {
 			guard = c.condition(arm.Guard)

@@ -39,10 +39,13 @@ func (c *checker) applyFunctor(e *syntax.ModuleApply, path string, groups *[]*ty
 
 	app, name := application{template.functor, arg}, template.name+"("+arg.name+")"
 	if path != "" {
-		c.applied = append(c.applied, typed.Alias{Application: name + ".", Path: path})
+		c.aliases = append(c.aliases, typed.Alias{Application: name + ".", Path: path})
 	}
 	if arg.shared {
 		return c.sharedInstance(app, name)
+	}
+	if c.instances == nil {
+		c.instances = map[application]*module{}
 	}
 	if c.instances[app] == nil {
 		if _, anonymous := e.Arg.(*syntax.Module); anonymous && path != "" {
@@ -83,7 +86,9 @@ func (c *checker) ordered(arg *module, functor string, span diag.Span) bool {
 // instantiateFunctor checks the body of a functor with its parameter bound to the argument.
 func (s *session) instantiateFunctor(app application, name string) *module {
 	def := app.functor.def
-	c := &checker{session: s, library: true, level: topLevel, scope: app.functor.scope.clone()}
-	c.scope.bind(&symbol{space: modules, name: def.Param.Text, module: app.arg})
-	return c.moduleExpr(def.Body, name+".", &c.items)
+	c := &checker{session: s, library: true, level: topLevel, scope: app.functor.scope.clone(s.mem)}
+	c.introduce(&symbol{space: modules, name: def.Param.Text, module: app.arg})
+	m := c.moduleExpr(def.Body, name+".", &c.items)
+	c.finish()
+	return m
 }

@@ -7,72 +7,111 @@ import (
 	"github.com/tarry/tarry/internal/front/typed"
 )
 
-// let types a let with its ands. It returns the variables of each binding, for the caller to bring into scope.
-func (c *checker) let(e *syntax.Let) ([]*typed.Group, [][]*typed.Var) {
-	bindings, bound := make([]typed.Binding, len(e.Bindings)), make([][]*typed.Var, len(e.Bindings))
+// A clause is one binding of a let, while that is being typed.
+type clause struct {
+	typed.Binding
+	source     *syntax.Binding
+	annotation *typed.Type            // may be nil
+	quantified map[string]*typed.Type // the variables in that which are to be general
+	goal       goal                   // of a recursive one
+	vars       []*typed.Var
+	isValue    bool
+}
+
+// let types a let with its ands, and appends its groups to steps. It ends by handing each variable to define.
+func (c *checker) let(e *syntax.Let, steps *[]*typed.Group, define func(*typed.Var, *syntax.Binding)) {
+	clauses, errors := make([]clause, 0, 1), c.errors
 	c.level++
-	errors, quantified := c.errors, make([]map[string]*typed.Type, len(e.Bindings))
-	annotations := make([]*typed.Type, len(e.Bindings))
-	for i, b := range e.Bindings {
-		annotations[i], quantified[i] = c.scheme(b)
+	for _, b := range e.Bindings {
+		annotation, quantified := c.scheme(b)
+		clauses = append(clauses, clause{source: b, annotation: annotation, quantified: quantified})
 	}
 	if e.Rec {
-		c.recursiveBindings(e, annotations, bindings, bound)
+		c.recursiveBindings(clauses)
 	} else {
 		for i, b := range e.Bindings {
-			bindings[i], bound[i] = c.binding(b, annotations[i])
+			clauses[i].Binding, clauses[i].vars = c.binding(b, clauses[i].annotation)
 		}
 	}
 	for i, b := range e.Bindings {
-		bindings[i].Hints = c.hints(b, typeOf(bindings[i].Value))
+		clauses[i].Hints = c.hints(b, typeOf(clauses[i].Value))
+		for _, a := range b.Attributes {
+			clauses[i].Attributes = append(clauses[i].Attributes, typed.Attribute{Name: a.Name, Payload: payload(a)})
+		}
 	}
 	c.level--
-	if len(bound) > 1 {
-		names := distinct{}
-		for _, v := range slices.Concat(bound...) {
-			c.once(names, syntax.Name{Text: v.Name, Span: v.Span}, "name")
+	if len(clauses) > 1 {
+		names := make(distinct, len(clauses))
+		for i := range clauses {
+			for _, v := range clauses[i].vars {
+				c.once(names, syntax.Name{Text: v.Name, Span: v.Span}, "name")
+			}
 		}
 	}
+	*steps = c.group(*steps, clauses, e.Rec)
+	for i := range clauses {
+		k := &clauses[i]
+		if k.quantified != nil && !general(k.quantified) && c.errors == errors {
+			c.fail(k.source.Type.Where(), "not-general", "This definition has type %s, which is less general than its annotation.",
+				quoted(k.annotation)).Hint = "Only a function or a plain value is polymorphic, and within its own `let rec` it has one type."
+		}
+		for _, v := range k.vars {
+			define(v, k.source)
+		}
+	}
+}
 
+// group appends to steps a group of the clauses that are values, which it generalises, and then one of the others.
+func (c *checker) group(steps prelude, clauses []clause, recursive bool) prelude {
+	var values, computed *typed.Group
 	// What is computed keeps one type. That is settled first, since the values may share variables with it.
-	computed, values := &typed.Group{}, &typed.Group{Recursive: e.Rec}
-	homes := make([]*typed.Group, len(bindings))
-	for i, b := range bindings {
-		for _, a := range e.Bindings[i].Attributes {
-			b.Attributes = append(b.Attributes, typed.Attribute{Name: a.Name, Payload: payload(a)})
-		}
-		homes[i] = values
-		if !e.Rec && !c.isValue(b.Value) {
-			homes[i] = computed
-			c.lower(typeOf(b.Value), c.level, nil)
-		}
-		homes[i].Bindings = append(homes[i].Bindings, b)
-		for _, v := range bound[i] {
-			if v.Group = homes[i]; v.Group == computed {
+	for i := range clauses {
+		k := &clauses[i]
+		if k.isValue = recursive || c.isValue(k.Value); !k.isValue {
+			computed = c.join(computed, k)
+			c.lower(typeOf(k.Value), c.level, nil)
+			for _, v := range k.vars {
 				c.lower(v.Type, c.level, nil)
 			}
 		}
 	}
-	for i, b := range bindings {
-		if homes[i] == values && len(bound[i]) > 0 {
-			for _, v := range bound[i] {
-				values.Generic = c.generalise(v.Type, values.Generic, 0)
-			}
-			values.Generic = c.generalise(typeOf(b.Value), values.Generic, 0)
+	for i := range clauses {
+		k := &clauses[i]
+		if !k.isValue {
+			continue
 		}
-		if !general(quantified[i]) && c.errors == errors {
-			c.fail(e.Bindings[i].Type.Where(), "not-general", "This definition has type %s, which is less general than its annotation.",
-				quoted(annotations[i])).Hint = "Only a function or a plain value is polymorphic, and within its own `let rec` it has one type."
+		values = c.join(values, k)
+		for _, v := range k.vars {
+			values.Generic = c.generalise(v.Type, values.Generic, 0)
+		}
+		if len(k.vars) > 0 {
+			values.Generic = c.generalise(typeOf(k.Value), values.Generic, 0)
 		}
 	}
-	return slices.DeleteFunc([]*typed.Group{values, computed}, func(g *typed.Group) bool { return g.Bindings == nil }), bound
+	if values != nil {
+		values.Recursive, steps = recursive, c.mem.groupLists.Append(steps, values)
+	}
+	if computed != nil {
+		steps = c.mem.groupLists.Append(steps, computed)
+	}
+	return steps
+}
+
+// join adds a clause to g, or to a new group if g is nil.
+func (c *checker) join(g *typed.Group, k *clause) *typed.Group {
+	if g == nil {
+		g = c.mem.groups.New(typed.Group{})
+	}
+	g.Bindings = c.mem.bindingLists.Append(g.Bindings, k.Binding)
+	for _, v := range k.vars {
+		v.Group = g
+	}
+	return g
 }
 
 func (c *checker) binding(b *syntax.Binding, annotation *typed.Type) (typed.Binding, []*typed.Var) {
 	c.reach(b.Pattern.Where())
 	c.defining = append(c.defining, b)
-	defer func() { c.defining = c.defining[:len(c.defining)-1] }()
-
 	var names binder
 	var result typed.Binding
 	errors := c.errors
@@ -94,6 +133,7 @@ func (c *checker) binding(b *syntax.Binding, annotation *typed.Type) (typed.Bind
 	if c.errors == errors {
 		c.requireIrrefutable(result.Pattern, b.Pattern.Where())
 	}
+	c.defining = c.defining[:len(c.defining)-1]
 	return result, names.vars
 }
 
@@ -106,30 +146,31 @@ func takesApart(p syntax.Pattern) bool {
 	return false
 }
 
-func (c *checker) recursiveBindings(e *syntax.Let, annotations []*typed.Type, bindings []typed.Binding, bound [][]*typed.Var) {
+func (c *checker) recursiveBindings(clauses []clause) {
 	defer c.scope.restore(c.scope.save())
-	goals := make([]goal, len(e.Bindings))
-	for i, b := range e.Bindings {
-		if b.Type != nil {
-			goals[i] = goal{typ: annotations[i], role: annotationRole, by: b.Type.Where()}
+	for i := range clauses {
+		k := &clauses[i]
+		if k.annotation != nil {
+			k.goal = goal{typ: k.annotation, role: annotationRole, by: k.source.Type.Where()}
 		} else {
-			goals[i] = goal{typ: c.outline(b.Body)}
+			k.goal = goal{typ: c.outline(k.source.Body)}
 		}
 		var names binder
-		bindings[i].Pattern = c.pattern(b.Pattern, goals[i].typ, &names, 0)
-		bound[i] = names.vars
+		k.Pattern = c.pattern(k.source.Pattern, k.goal.typ, &names, 0)
+		k.vars = names.vars
 	}
-	for _, vars := range bound {
-		c.bindLocals(vars)
+	for i := range clauses {
+		c.bindLocals(clauses[i].vars...)
 	}
-	for i, b := range e.Bindings {
+	for i := range clauses {
+		k, b := &clauses[i], clauses[i].source
 		c.reach(b.Pattern.Where())
 		errors := c.errors
-		bindings[i].Value = c.check(b.Body, goals[i])
-		if _, ok := bindings[i].Value.(*typed.Fun); !ok && c.errors == errors {
+		k.Value = c.check(b.Body, k.goal)
+		if _, ok := k.Value.(*typed.Fun); !ok && c.errors == errors {
 			c.fail(b.Pattern.Where(), "recursive-value", "`let rec` defines only functions, and %s is not written as one.",
 				excerpt(b.Pattern.Where(), "this")).Hint = "Give it a parameter, or leave out `rec` if it does not mention itself."
-		} else if plainName(bindings[i].Pattern) == nil && c.errors == errors {
+		} else if typed.NameOf(k.Pattern) == nil && c.errors == errors {
 			c.fail(b.Pattern.Where(), "recursive-value", "`let rec` needs a name here, and not a pattern.").Hint =
 				"Write `let rec name = ...`."
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/library"
 	"github.com/tarry/tarry/internal/front/typed"
@@ -19,6 +20,7 @@ type shelf struct {
 	basic basics
 
 	mu        sync.Mutex
+	mem       arena // is never released
 	modules   map[string]*module
 	instances map[application]*module
 }
@@ -47,11 +49,15 @@ func (l *shelf) basics() *basics {
 				decl.Constructors = append(decl.Constructors, &typed.Constructor{Name: name, Owner: decl, Index: i, Library: true})
 			}
 			b.byName[name] = decl
-			return &typed.Type{Shape: typed.Named, Decl: decl}
+			decl.Self = &typed.Type{Shape: typed.Named, Decl: decl}
+			return decl.Self
 		}
 		b.int, b.float, b.char, b.string = declare("int"), declare("float"), declare("char"), declare("string")
 		b.bool, b.unit, b.exn = declare("bool", "false", "true"), declare("unit", "()"), declare("exn")
 		b.list, b.option, b.array = declare("list", "[]", "::").Decl, declare("option").Decl, declare("array").Decl
+		for _, basic := range core.BasicTypes {
+			b.byName[basic.Name].Basic = basic
+		}
 		b.list.Params = []*typed.Type{parameter(0)}
 		b.list.Constructors[1].Args = []*typed.Type{
 			b.list.Params[0], {Shape: typed.Named, Decl: b.list, Args: b.list.Params, Level: generic},
@@ -63,7 +69,7 @@ func (l *shelf) basics() *basics {
 
 // session starts the checking of something that will go on the shelf. The caller holds the lock.
 func (l *shelf) session() *session {
-	s := newSession(diag.NewBudget(context.Background(), math.MaxInt64), l)
+	s := newSession(diag.NewBudget(context.Background(), math.MaxInt64), l, &l.mem)
 	s.shared, s.stdlib = true, l.modules[stdlibName]
 	return s
 }
@@ -109,19 +115,21 @@ func (l *shelf) module(name string) *module {
 	return l.load(name)
 }
 
-// value finds a value by its path, private or not. It returns nil if there is none.
-func (l *shelf) value(path string) *typed.Var {
+// libraryValue finds a value by its path, private or not. It returns nil if there is none.
+func libraryValue(path string) *typed.Var {
 	home, name, qualified := strings.Cut(path, ".")
 	if !qualified || home == "" || home[0] < 'A' || home[0] > 'Z' {
 		home, name = stdlibName, path
 	}
-	if m := l.module(home); m != nil && m.members[values][name] != nil {
-		return m.members[values][name].value
+	if m := processLibrary.module(home); m != nil {
+		if sym := m.members.get(values, name); sym != nil {
+			return sym.value
+		}
 	}
 	return nil
 }
 
-func (l *shelf) json() *typed.Decl { return l.module("Json").members[typeNames]["t"].decl }
+func jsonDecl() *typed.Decl { return processLibrary.module("Json").members.get(typeNames, "t").decl }
 
 // libraryModule returns the library's module of that name, or nil.
 func (s *session) libraryModule(name string) *module {
@@ -155,7 +163,7 @@ func (s *session) sharedInstance(app application, name string) *module {
 // standard returns a definition of stdlib.ml, whatever the program has since bound to its name.
 func (c *checker) standard(space space, name string) *symbol {
 	if c.stdlib == nil {
-		return c.scope.names[space][name].symbol
+		return c.scope.names.get(space, name)
 	}
-	return c.stdlib.members[space][name].symbol
+	return c.stdlib.members.get(space, name)
 }

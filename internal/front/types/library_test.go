@@ -38,8 +38,8 @@ func TestLibraryValues(t *testing.T) {
 	if v := program.Library("List.absent"); v != nil {
 		t.Errorf("found %+v", v)
 	}
-	if program.Json().Builtin != "json" || program.Exn().Builtin != "exn" {
-		t.Errorf("Json.t is %+v, and exn is %+v", program.Json(), program.Exn())
+	if program.Json().Builtin != "json" {
+		t.Errorf("Json.t is %+v", program.Json())
 	}
 	members := program.Exports[0].Var.Type.Resolve().Decl.Members
 	if key := Show(members.Types["key"].Alias); key != "Char.t" || members.Values["resort"] == nil {
@@ -59,7 +59,7 @@ func TestLibraryIsNeverWritten(t *testing.T) {
 		}
 	}
 	for _, name := range library.Modules() {
-		for _, sym := range processLibrary.module(name).order {
+		for sym := range processLibrary.module(name).members.latest {
 			if sym.space == values && !sym.private && !isFormatter(primitive(sym)) {
 				record(sym.value.Type)
 				path := fmt.Sprintf("%s.( %s )", name, sym.name)

@@ -32,22 +32,35 @@ func moduleOf(file *diag.File) string {
 
 // file parses and checks a file. One with syntax errors is not typed, since the errors of its remains would mislead.
 func (s *session) file(file *diag.File, path string, library bool) (*module, []*typed.Group) {
-	source, problems := syntax.Parse(file)
+	source, problems := s.mem.syntax.Parse(file)
 	s.adopt(problems)
 	if problems.Failed() {
 		return &module{broken: true}, nil
 	}
 	c := &checker{session: s, library: library, source: source, level: topLevel}
-	into := &structure{module: &module{file: file}, path: path, groups: &c.items}
+	into := &structure{module: s.mem.modules.New(module{file: file}), path: path, groups: &c.items}
 	if s.stdlib != nil {
 		c.scope.open(s.stdlib)
 	} else {
 		for _, decl := range []*typed.Decl{s.basic.bool.Decl, s.basic.unit.Decl, s.basic.list} {
-			c.define(into, &symbol{space: typeNames, name: decl.Name, decl: decl})
+			c.define(into, c.mem.symbols.New(symbol{space: typeNames, name: decl.Name, decl: decl}))
 			c.defineParts(into, decl, false)
 		}
 	}
-	return c.structure(source.Items, into), c.items
+	m := c.structure(source.Items, into)
+	c.finish()
+	return m, c.items
+}
+
+// finish completes the tree of the items, now that each has its place and its name.
+func (c *checker) finish() {
+	if c.errors > 0 {
+		return
+	}
+	for _, g := range c.items {
+		c.reach(g.Bindings[0].Value.Where().Span)
+		c.mem.reader.Read(c.budget, g, c.library)
+	}
 }
 
 // userFile checks one of the program's files. Its items follow those of every file that it mentions.
@@ -138,11 +151,13 @@ func (c *checker) structure(items []syntax.Item, into *structure) *module {
 
 	if len(into.builtins) > 0 {
 		members := &typed.Members{Types: map[string]*typed.Decl{}, Values: map[string]*typed.Var{}}
-		for name, e := range into.members[typeNames] {
-			members.Types[name] = e.decl
-		}
-		for name, e := range into.members[values] {
-			members.Values[name] = e.value
+		for _, e := range into.members.entries {
+			switch e.space {
+			case typeNames:
+				members.Types[e.name] = e.decl
+			case values:
+				members.Values[e.name] = e.value
+			}
 		}
 		for _, decl := range into.builtins {
 			decl.Members = members
@@ -154,16 +169,11 @@ func (c *checker) structure(items []syntax.Item, into *structure) *module {
 func (c *checker) item(item syntax.Item, into *structure) {
 	switch item := item.(type) {
 	case *syntax.Let:
-		groups, bound := c.let(item)
-		*into.groups = append(*into.groups, groups...)
-		for i, vars := range bound {
-			for _, v := range vars {
-				c.defineValue(into, v, item.Bindings[i].Attributes)
-			}
-		}
+		c.let(item, into.groups, func(v *typed.Var, b *syntax.Binding) { c.defineValue(into, v, b.Attributes) })
 	case *syntax.Eval:
 		c.level++
-		*into.groups = append(*into.groups, discard(c.infer(item.Expr)))
+		phrase := c.discard(c.infer(item.Expr))
+		*into.groups = append(*into.groups, phrase)
 		c.level--
 	case *syntax.Types:
 		c.declareTypes(item, into)
@@ -183,8 +193,8 @@ func (c *checker) item(item syntax.Item, into *structure) {
 			into.broken = true
 			c.scope.open(m)
 		}
-		for _, sym := range m.order {
-			c.define(into, sym)
+		for _, e := range m.members.entries {
+			c.define(into, e.symbol)
 		}
 	default:
 		c.specification(item, into)
@@ -194,13 +204,13 @@ func (c *checker) item(item syntax.Item, into *structure) {
 // define adds a symbol to a structure, and to the scope of its later items.
 func (c *checker) define(into *structure, sym *symbol) {
 	c.budget.Spend(2 * nodeCost)
-	into.add(sym)
-	c.scope.bind(sym)
+	into.members.push(c.mem, sym)
+	c.introduce(sym)
 }
 
 func (c *checker) defineValue(into *structure, v *typed.Var, attributes []*syntax.Attribute) {
 	v.Path = into.path + v.Name
-	sym := &symbol{name: v.Name, value: v, private: c.marked(attributes, "private")}
+	sym := c.mem.symbols.New(symbol{name: v.Name, value: v, private: c.marked(attributes, "private")})
 	if c.inLocal {
 		c.locals++
 		sym.local = c.locals
@@ -218,12 +228,12 @@ func (c *checker) marked(attributes []*syntax.Attribute, name string) bool {
 }
 
 func (c *checker) moduleDef(def *syntax.ModuleDef, path string, groups *[]*typed.Group) *symbol {
-	sym := &symbol{space: modules, name: def.Name.Text, private: c.marked(def.Attributes, "private")}
+	sym := c.mem.symbols.New(symbol{space: modules, name: def.Name.Text, private: c.marked(def.Attributes, "private")})
 	switch {
 	case def.Param == nil:
 		sym.module = c.moduleExpr(def.Body, path+sym.name+".", groups)
 	case c.library:
-		sym.module = &module{name: path + sym.name, functor: &functor{def, c.scope.clone()}}
+		sym.module = &module{name: path + sym.name, functor: &functor{def, c.scope.clone(c.mem)}}
 	default:
 		c.fail(def.Name.Span, "unsupported", "Tarry has no functor definitions.").Hint =
 			"Pass the operations as arguments, or in a record of functions. `Map.Make` and `Set.Make` can be applied."
@@ -245,7 +255,7 @@ func (c *checker) moduleExpr(e syntax.ModuleExpr, path string, groups *[]*typed.
 		return c.ascribe(actual, e.Module.Where(), e.Signature, path, groups)
 	}
 	source := e.(*syntax.Module)
-	m := &module{name: strings.TrimSuffix(path, "."), file: source.Span.File}
+	m := c.mem.modules.New(module{name: strings.TrimSuffix(path, "."), file: source.Span.File})
 	return c.structure(source.Items, &structure{module: m, path: path, groups: groups})
 }
 
@@ -267,7 +277,7 @@ func (c *checker) structureOnly(m *module, span diag.Span) *module {
 // those are syntactic and mention no local variable, they go to the top level instead, where a functor can use them.
 func (c *checker) localModule(check func(groups *[]*typed.Group)) []*typed.Group {
 	before, oldest, first, inLocal := c.locals, c.oldestLocal, len(c.inner), c.inLocal
-	c.oldestLocal, c.inLocal = math.MaxInt, true
+	c.oldestLocal, c.inLocal = math.MaxInt32, true
 	var steps []*typed.Group
 	check(&steps)
 	closed := c.oldestLocal > before && c.allValues(steps)

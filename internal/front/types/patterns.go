@@ -3,6 +3,7 @@ package types
 import (
 	"slices"
 
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/syntax"
 	"github.com/tarry/tarry/internal/front/typed"
@@ -35,7 +36,7 @@ func (c *checker) addVar(b *binder, v *typed.Var, span diag.Span) {
 			"To ask that two parts be equal, give them different names and add `when a = b`."
 		return
 	}
-	b.vars = append(b.vars, v)
+	b.vars = c.mem.varLists.Append(b.vars, v)
 	if b.byName != nil {
 		b.byName[v.Name] = v
 	} else if len(b.vars) > 8 {
@@ -65,19 +66,23 @@ func (c *checker) bindName(b *binder, name string, t *typed.Type, span diag.Span
 // pattern types p, which is matched against a value of type t. It lies so deep within the whole pattern.
 func (c *checker) pattern(p syntax.Pattern, t *typed.Type, names *binder, depth int) typed.Pattern {
 	c.enter()
-	defer c.leave()
-	depth++
+	result := c.patternByForm(p, t, names, depth+1)
+	c.leave()
+	return result
+}
+
+func (c *checker) patternByForm(p syntax.Pattern, t *typed.Type, names *binder, depth int) typed.Pattern {
 	switch p := p.(type) {
 	case *syntax.PatVar:
-		return bind(c.bindName(names, p.Name, t, p.Span))
+		return c.bind(c.bindName(names, p.Name, t, p.Span))
 	case *syntax.Literal:
 		return c.literalPattern(p, t)
 	case *syntax.PatRange:
 		c.fits(c.basic.char, t, p.Span)
-		return &typed.Range{Low: typed.Char(p.Low), High: typed.Char(p.High)}
+		return &typed.Range{Low: core.Char(p.Low), High: core.Char(p.High)}
 	case *syntax.PatTuple:
 		parts := c.partsOf(c.tupleOf(len(p.Elems), t), t, p.Span)
-		items := make([]typed.Pattern, len(p.Elems))
+		items := c.mem.patternLists.Make(len(p.Elems))
 		for i, elem := range p.Elems {
 			items[i] = c.pattern(elem, parts[i], names, depth)
 		}
@@ -91,11 +96,11 @@ func (c *checker) pattern(p syntax.Pattern, t *typed.Type, names *binder, depth 
 		if !c.fits(list, t, p.Span) {
 			t, list = c.basic.unknown, c.named(c.basic.list, c.basic.unknown)
 		}
-		args := []typed.Pattern{c.pattern(p.Head, list.Args[0], names, depth), c.pattern(p.Tail, t, names, depth)}
-		return &typed.Case{Constructor: c.basic.cons(), Args: args}
+		args := c.mem.patternLists.List(c.pattern(p.Head, list.Args[0], names, depth), c.pattern(p.Tail, t, names, depth))
+		return c.mem.cases.New(typed.Case{Constructor: c.basic.cons(), Args: args})
 	case *syntax.PatArray:
 		item := c.partsOf(c.instanceOf(c.basic.array, t), t, p.Span)[0]
-		items := make([]typed.Pattern, len(p.Elems))
+		items := c.mem.patternLists.Make(len(p.Elems))
 		for i, elem := range p.Elems {
 			items[i] = c.pattern(elem, item, names, depth)
 		}
@@ -113,7 +118,7 @@ func (c *checker) pattern(p syntax.Pattern, t *typed.Type, names *binder, depth 
 		if k, ok := inner.(*typed.Case); ok && c.widen(names, p.Name, k, t) {
 			return k
 		}
-		return &typed.Bind{Var: c.bindName(names, p.Name.Text, t, p.Name.Span), Pattern: inner}
+		return c.mem.binds.New(typed.Bind{Var: c.bindName(names, p.Name.Text, t, p.Name.Span), Pattern: inner})
 	case *syntax.PatAnnotated:
 		annotated := c.annotation(p.Type)
 		c.fits(annotated, t, p.Span)
@@ -146,16 +151,18 @@ func (c *checker) partsOf(got, want *typed.Type, span diag.Span) []*typed.Type {
 	if c.fits(got, want, span) && !c.isUnknown(want) {
 		return got.Args
 	}
-	return slices.Repeat([]*typed.Type{c.basic.unknown}, len(got.Args))
+	return slices.Repeat(c.mem.typeLists.List(c.basic.unknown), len(got.Args))
 }
 
 func (c *checker) literalPattern(p *syntax.Literal, t *typed.Type) typed.Pattern {
-	e := c.literal(p)
-	c.fits(typeOf(e), t, p.Span)
-	if k, ok := e.(*typed.Construct); ok {
-		return &typed.Case{Constructor: k.Constructor}
+	if p.Kind == syntax.Bool || p.Kind == syntax.Unit {
+		k := c.literal(p).(*typed.Construct)
+		c.fits(k.Type, t, p.Span)
+		return c.mem.cases.New(typed.Case{Constructor: k.Constructor})
 	}
-	return &typed.Equals{Value: e.(*typed.Literal).Value}
+	value, own := c.constant(p)
+	c.fits(own, t, p.Span)
+	return &typed.Equals{Value: value}
 }
 
 func (c *checker) constructorPattern(p *syntax.PatConstruct, t *typed.Type, names *binder, depth int) typed.Pattern {
@@ -172,9 +179,9 @@ func (c *checker) constructorPattern(p *syntax.PatConstruct, t *typed.Type, name
 		return c.invalidPattern(written, names, depth)
 	}
 	params := c.partsOf(c.instanceOf(k.Owner, t), t, p.Span)
-	result := &typed.Case{Constructor: k}
+	result := c.mem.cases.New(typed.Case{Constructor: k, Args: c.mem.patternLists.Make(len(written))})
 	for i, arg := range written {
-		result.Args = append(result.Args, c.pattern(arg, c.substitute(k.Args[i], params), names, depth))
+		result.Args[i] = c.pattern(arg, c.substitute(k.Args[i], params), names, depth)
 	}
 	return result
 }
@@ -197,10 +204,10 @@ func (c *checker) listPattern(p *syntax.PatList, t *typed.Type, names *binder, d
 	var list typed.Pattern
 	rest := &list
 	for i, elem := range p.Elems {
-		args := []typed.Pattern{c.pattern(elem, item, names, depth+i), nil}
-		*rest, rest = &typed.Case{Constructor: c.basic.cons(), Args: args}, &args[1]
+		args := c.mem.patternLists.List(c.pattern(elem, item, names, depth+i), nil)
+		*rest, rest = c.mem.cases.New(typed.Case{Constructor: c.basic.cons(), Args: args}), &args[1]
 	}
-	*rest = &typed.Case{Constructor: c.basic.null()}
+	*rest = c.mem.cases.New(typed.Case{Constructor: c.basic.null()})
 	return list
 }
 
@@ -215,7 +222,7 @@ func (c *checker) recordPattern(p *syntax.PatRecord, t *typed.Type, names *binde
 	}
 	c.budget.Spend(len(decl.Fields))
 	params := c.partsOf(c.instanceOf(decl, t), t, p.Span)
-	items := slices.Repeat([]typed.Pattern{typed.Any{}}, len(decl.Fields))
+	items := slices.Repeat(c.mem.patternLists.List(typed.Any{}), len(decl.Fields))
 	for i, index := range indices {
 		items[index] = c.pattern(inside[i], c.substitute(decl.Fields[index].Type, params), names, depth)
 	}

@@ -12,7 +12,7 @@ import (
 
 // recordOf finds the record type that has the fields at paths, and the index of each. It is that of known if that is
 // a record; otherwise the latest that has them all, and no others if the list is complete. It is nil after an error.
-func (c *checker) recordOf(paths []syntax.Path, known *typed.Type, complete bool) (*typed.Decl, []int) {
+func (c *checker) recordOf(paths []syntax.Path, known *typed.Type, complete bool) (*typed.Decl, []int32) {
 	var home *module
 	lead := paths[0]
 	if i := slices.IndexFunc(paths, func(p syntax.Path) bool { return p.Modules != nil }); i >= 0 {
@@ -32,18 +32,34 @@ func (c *checker) recordOf(paths []syntax.Path, known *typed.Type, complete bool
 		}
 	}
 
-	indices, names, errors := make([]int, len(paths)), distinct{}, c.errors
+	indices, errors := c.mem.indices.Make(len(paths)), c.errors
 	for i, path := range paths {
-		if indices[i] = c.fieldIndex(home, decl, path.Name.Text); indices[i] < 0 {
+		indices[i] = int32(c.fieldIndex(home, decl, path.Name.Text))
+		if indices[i] < 0 {
 			c.foreignField(decl, path.Name)
-		} else if len(paths) > 1 {
-			c.once(names, path.Name, "field")
+		}
+	}
+	if !ascending(indices) {
+		names := make(distinct, len(paths))
+		for i, path := range paths {
+			if indices[i] >= 0 {
+				c.once(names, path.Name, "field")
+			}
 		}
 	}
 	if c.errors > errors {
 		return nil, nil
 	}
 	return decl, indices
+}
+
+func ascending(indices []int32) bool {
+	for i := 1; i < len(indices); i++ {
+		if indices[i] <= indices[i-1] {
+			return false
+		}
+	}
+	return true
 }
 
 // likeliestRecord chooses among the records in view that have the first of the fields that any has.
@@ -130,7 +146,7 @@ func (c *checker) selection(e *syntax.Field) typed.Expr {
 	t := c.instanceOf(decl, typeOf(record))
 	c.expect(record, goal{typ: t})
 	held := c.substitute(decl.Fields[indices[0]].Type, t.Args)
-	return &typed.Select{At: at(e.Span, held), Record: record, Index: indices[0]}
+	return c.mem.selects.New(typed.Select{At: at(e.Span, held), Record: record, Index: int(indices[0])})
 }
 
 // notARecord reports an attempt to read a field of what is known to have none.
@@ -185,12 +201,12 @@ func (c *checker) record(e *syntax.Record, want *typed.Type) typed.Expr {
 
 	c.budget.Spend(nodeCost * len(decl.Fields))
 	t := c.instanceOf(decl, want)
-	items := make([]typed.Expr, len(decl.Fields))
+	items := c.mem.exprLists.Make(len(decl.Fields))
 	var steps prelude
 	if base != nil {
 		c.keepFields(base, t, indices, items, &steps)
 	}
-	last, inOrder := -1, true
+	last, inOrder := int32(-1), true
 	for i, field := range e.Fields {
 		index := indices[i]
 		g := goal{typ: c.substitute(decl.Fields[index].Type, t.Args), role: fieldRole, by: field.Field.Name.Span}
@@ -205,14 +221,14 @@ func (c *checker) record(e *syntax.Record, want *typed.Type) typed.Expr {
 	}
 	if base == nil && len(indices) < len(items) {
 		c.missingFields(decl, items, e.Span)
-		return &typed.Tuple{At: at(e.Span, t)}
+		return c.mem.tuples.New(typed.Tuple{At: at(e.Span, t)})
 	}
-	return steps.before(&typed.Tuple{At: at(e.Span, t), Items: items})
+	return c.after(steps, c.mem.tuples.New(typed.Tuple{At: at(e.Span, t), Items: items}))
 }
 
 // keepFields fills items with the fields of base that are not replaced. The parameters of the new record's type, t,
 // may differ from those of base, so long as the kept fields have the same types in both.
-func (c *checker) keepFields(base typed.Expr, t *typed.Type, replaced []int, items []typed.Expr, steps *prelude) {
+func (c *checker) keepFields(base typed.Expr, t *typed.Type, replaced []int32, items []typed.Expr, steps *prelude) {
 	old, span := c.instanceOf(t.Decl, typeOf(base)), base.Where().Span
 	c.expect(base, goal{typ: old})
 	v, isReplaced := c.name(steps, base), make([]bool, len(items))
@@ -225,7 +241,7 @@ func (c *checker) keepFields(base typed.Expr, t *typed.Type, replaced []int, ite
 			if c.unify(kept, c.substitute(field.Type, t.Args)) != nil {
 				c.expectType(old, span, goal{typ: t})
 			}
-			items[i] = &typed.Select{At: at(span, kept), Record: c.use(v, span), Index: i}
+			items[i] = c.mem.selects.New(typed.Select{At: at(span, kept), Record: c.use(v, span), Index: i})
 		}
 	}
 }

@@ -36,6 +36,9 @@ func (s *session) eachNode(t *typed.Type, visit func(*typed.Type)) {
 
 // refuseCyclicAliases reports the aliases of a group that would expand for ever, and cuts their cycles.
 func (c *checker) refuseCyclicAliases(group []*typed.Decl) {
+	if !slices.ContainsFunc(group, func(decl *typed.Decl) bool { return decl.Alias != nil }) {
+		return
+	}
 	const waiting, expanding, finished = 1, 2, 3
 	state := map[*typed.Decl]int{}
 	for _, decl := range group {
@@ -71,6 +74,9 @@ func (c *checker) refuseCyclicAliases(group []*typed.Decl) {
 // refuseIrregular reports a group of types that has infinitely many instances, as 'a t = Nest of ('a * 'a) t has.
 // That is so when a parameter is passed on inside a larger type, and from there finds its way back to itself.
 func (c *checker) refuseIrregular(group []*typed.Decl) {
+	if !slices.ContainsFunc(group, func(decl *typed.Decl) bool { return decl.Params != nil }) {
+		return
+	}
 	type growth struct {
 		decl     *typed.Decl
 		mention  *typed.Type

@@ -2,7 +2,6 @@ package types
 
 import (
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/tarry/tarry/internal/diag"
@@ -20,7 +19,6 @@ const (
 	typeNames
 	modules
 	moduleTypes
-	spaces
 )
 
 func (s space) String() string {
@@ -29,12 +27,12 @@ func (s space) String() string {
 
 // A symbol is what a name stands for.
 type symbol struct {
-	space   space
 	name    string
+	space   space
 	private bool // to the library
 
+	local       int32 // a value's number among those bound inside expressions, or zero at the top level
 	value       *typed.Var
-	local       int // a value's number among those bound inside expressions, or zero at the top level
 	constructor *typed.Constructor
 	decl        *typed.Decl // a type, or the record that a field belongs to
 	index       int         // of a field
@@ -42,29 +40,11 @@ type symbol struct {
 	template    *moduleType
 }
 
-// An entry is a symbol in a table. The one that it hides is kept, since types can tell fields and constructors apart.
-type entry struct {
-	*symbol
-	hidden *entry
-	time   int // how many definitions the scope held before this one
-}
-
-// A table holds the latest entry for each name.
-type table [spaces]map[string]*entry
-
-func (t *table) add(sym *symbol, time int) {
-	if t[sym.space] == nil {
-		t[sym.space] = map[string]*entry{}
-	}
-	t[sym.space][sym.name] = &entry{sym, t[sym.space][sym.name], time}
-}
-
 // A module is a structure, a file or a functor.
 type module struct {
 	name    string
 	file    *diag.File
 	members table
-	order   []*symbol
 	functor *functor
 	hides   *module // that it shows a part of, by a signature
 
@@ -73,76 +53,59 @@ type module struct {
 	faults diag.List // of a shared module: what is wrong with the library itself
 }
 
-func (m *module) add(sym *symbol) {
-	m.members.add(sym, 0)
-	m.order = append(m.order, sym)
-}
-
 // A scope holds the names in view. Binding a name and opening a module take constant time, and are undone by restore.
 type scope struct {
 	names table
-	log   []*symbol
 	opens []opening
 }
 
 // An opening is an open module. It hides the names bound before its time.
 type opening struct {
 	module *module
-	time   int
+	time   int32 // how many names the scope held
 }
 
 // A checkpoint is a state that a scope can go back to.
 type checkpoint struct{ names, opens int }
 
-func (s *scope) bind(sym *symbol) {
-	s.names.add(sym, len(s.log))
-	s.log = append(s.log, sym)
-}
+func (s *scope) open(m *module) { s.opens = append(s.opens, opening{m, int32(len(s.names.entries))}) }
 
-func (s *scope) open(m *module) { s.opens = append(s.opens, opening{m, len(s.log)}) }
-
-func (s *scope) save() checkpoint { return checkpoint{len(s.log), len(s.opens)} }
+func (s *scope) save() checkpoint { return checkpoint{len(s.names.entries), len(s.opens)} }
 
 func (s *scope) restore(to checkpoint) {
-	for _, sym := range slices.Backward(s.log[to.names:]) {
-		names := s.names[sym.space]
-		if hidden := names[sym.name].hidden; hidden != nil {
-			names[sym.name] = hidden
-		} else {
-			delete(names, sym.name)
-		}
-	}
-	s.log, s.opens = s.log[:to.names], s.opens[:to.opens]
+	s.names.truncate(to.names)
+	s.opens = s.opens[:to.opens]
 }
 
-func (s *scope) clone() scope {
-	twin := scope{log: slices.Clone(s.log), opens: slices.Clone(s.opens)}
-	for space, names := range s.names {
-		twin.names[space] = maps.Clone(names)
-	}
-	return twin
-}
+func (s *scope) clone(mem *arena) scope { return scope{s.names.clone(mem), slices.Clone(s.opens)} }
+
+// introduce brings a symbol into scope.
+func (c *checker) introduce(sym *symbol) { c.scope.names.push(c.mem, sym) }
 
 // meanings yields what name may stand for, latest first: in home, or in the scope if home is nil.
 func (c *checker) meanings(home *module, space space, name string) iter.Seq[*symbol] {
 	return func(yield func(*symbol) bool) {
-		var bound, member *entry
+		k, home := keyFor(space, name), home
+		var bound, member int32 // positions in the scope and in home
 		var opens []opening
 		if home != nil {
-			member = home.members[space][name]
+			member = home.members.find(k)
 		} else {
-			bound, opens = c.scope.names[space][name], c.scope.opens
+			bound, opens = c.scope.names.find(k), c.scope.opens
 		}
 		for {
 			c.budget.Spend(1)
 			var next *entry
 			switch last := len(opens) - 1; {
-			case member != nil:
-				next, member = member, member.hidden
-			case bound != nil && (last < 0 || bound.time >= opens[last].time):
-				next, bound = bound, bound.hidden
+			case member > 0:
+				next = home.members.at(member)
+				member = next.hidden
+			case bound > 0 && (last < 0 || bound > opens[last].time):
+				next = c.scope.names.at(bound)
+				bound = next.hidden
 			case last >= 0:
-				member, opens = opens[last].module.members[space][name], opens[:last]
+				home, opens = opens[last].module, opens[:last]
+				member = home.members.find(k)
 				continue
 			default:
 				return
@@ -169,10 +132,10 @@ func (c *checker) meaning(home *module, space space, name string) *symbol {
 func (c *checker) namesIn(home *module, space space) []string {
 	var list []string
 	gather := func(t *table) {
-		c.budget.Spend(1 + len(t[space])/8)
-		for name, e := range t[space] {
-			if c.library || !e.private {
-				list = append(list, name)
+		c.budget.Spend(1 + len(t.entries)/8)
+		for sym := range t.latest {
+			if sym.space == space && (c.library || !sym.private) {
+				list = append(list, sym.name)
 			}
 		}
 	}
@@ -207,9 +170,9 @@ func (c *checker) lookup(space space, path syntax.Path) *symbol {
 }
 
 // bindLocals brings variables into scope inside an expression.
-func (c *checker) bindLocals(vars []*typed.Var) {
+func (c *checker) bindLocals(vars ...*typed.Var) {
 	for _, v := range vars {
 		c.locals++
-		c.scope.bind(&symbol{name: v.Name, value: v, local: c.locals})
+		c.introduce(c.mem.symbols.New(symbol{name: v.Name, value: v, local: c.locals}))
 	}
 }

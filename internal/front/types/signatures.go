@@ -36,7 +36,7 @@ func (c *checker) moduleType(item *syntax.ModuleType) *symbol {
 	c.mentioned = nil
 	for _, name := range *mentioned {
 		if sym := c.meaning(nil, name.space, name.name); sym != nil {
-			template.scope.bind(sym)
+			template.scope.names.push(c.mem, sym)
 		}
 	}
 	return &symbol{space: moduleTypes, name: item.Name.Text, template: template}
@@ -72,7 +72,7 @@ func (c *checker) specify(sig syntax.Signature, into *structure) {
 			return
 		}
 		here, reported := c.scope, len(c.diagnostics)
-		c.scope = sym.template.scope.clone()
+		c.scope = sym.template.scope.clone(c.mem)
 		c.specify(sym.template.def, into)
 		c.scope = here
 		for _, d := range c.diagnostics[reported:] {
@@ -111,10 +111,10 @@ func (c *checker) specification(item syntax.Item, into *structure) {
 		shown := c.restrict(&inner, item.Signature, into.path+item.Name.Text+".", into.groups)
 		c.define(into, &symbol{space: modules, name: item.Name.Text, module: shown})
 	case *syntax.IncludeSig:
-		before := len(into.order)
+		before := len(into.members.entries)
 		c.specify(item.Signature, into)
-		for _, sym := range into.order[before:] {
-			c.scope.bind(sym)
+		for _, e := range into.members.entries[before:] {
+			c.introduce(e.symbol)
 		}
 	}
 }
@@ -145,7 +145,7 @@ func (c *checker) specifyValue(item *syntax.Val, into *structure) {
 	fits := c.unify(use.Type, t) == nil
 	c.level--
 	v := c.newVar(sym.name, t, sym.value.Span)
-	group := letGroup(bind(v), use, v)
+	group := c.letGroup(c.bind(v), use, v)
 	group.Generic = c.generalise(use.Type, c.generalise(t, nil, 0), 0)
 	if !fits || !general(c.typeVars) {
 		c.fail(item.Type.Where(), "signature-mismatch", "The signature gives `%s` the type %s, but it has type %s.",

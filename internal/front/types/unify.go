@@ -23,14 +23,11 @@ const nodeCost = 12
 
 func (c *checker) fresh() *typed.Type {
 	c.budget.Spend(nodeCost)
-	return &typed.Type{Level: c.level}
+	return c.mem.types.New(typed.Type{Level: c.level})
 }
 
 func (c *checker) freshTypes(n int) []*typed.Type {
-	if n == 0 {
-		return nil
-	}
-	list := make([]*typed.Type, n)
+	list := c.mem.typeLists.Make(n)
 	for i := range list {
 		list[i] = c.fresh()
 	}
@@ -41,16 +38,21 @@ func (c *checker) freshTypes(n int) []*typed.Type {
 func parameter(index int) *typed.Type { return &typed.Type{Level: generic, Mark: int32(index)} }
 
 func (s *session) arrow(label typed.Label, param, result *typed.Type) *typed.Type {
-	return s.settle(&typed.Type{Shape: typed.Arrow, Label: label, Args: []*typed.Type{param, result}})
+	return s.node(typed.Type{Shape: typed.Arrow, Label: label, Args: s.mem.typeLists.List(param, result)})
 }
 
 func (s *session) product(items []*typed.Type) *typed.Type {
-	return s.settle(&typed.Type{Shape: typed.Product, Args: items})
+	return s.node(typed.Type{Shape: typed.Product, Args: items})
 }
 
 func (s *session) named(decl *typed.Decl, args ...*typed.Type) *typed.Type {
-	return s.settle(&typed.Type{Shape: typed.Named, Decl: decl, Args: args})
+	if len(args) == 0 && decl.Self != nil {
+		return decl.Self
+	}
+	return s.node(typed.Type{Shape: typed.Named, Decl: decl, Args: args})
 }
+
+func (s *session) node(t typed.Type) *typed.Type { return s.settle(s.mem.types.New(t)) }
 
 // settle works out the level and height of t from those of its arguments.
 func (s *session) settle(t *typed.Type) *typed.Type {
@@ -92,6 +94,9 @@ const treeWork = 48
 
 // substitute returns t with args in place of its generic variables.
 func (s *session) substitute(t *typed.Type, args []*typed.Type) *typed.Type {
+	if t = t.Resolve(); t.Level != generic {
+		return t
+	}
 	sub := substitution{session: s, args: args}
 	return sub.copy(t, 0)
 }
@@ -110,12 +115,12 @@ func (s *substitution) copy(t *typed.Type, depth int) *typed.Type {
 		return t
 	case t.Shape == typed.Variable:
 		return s.args[t.Mark].Resolve()
-	case s.copies[t] != nil:
+	case s.copies != nil && s.copies[t] != nil:
 		return s.copies[t]
 	}
 	s.limitDepth(depth)
 	s.budget.Spend(nodeCost)
-	twin := &typed.Type{Shape: t.Shape, Decl: t.Decl, Label: t.Label, Args: make([]*typed.Type, len(t.Args))}
+	twin := s.mem.types.New(typed.Type{Shape: t.Shape, Decl: t.Decl, Label: t.Label, Args: s.mem.typeLists.Make(len(t.Args))})
 	for i, arg := range t.Args {
 		twin.Args[i] = s.copy(arg, depth+1)
 	}
@@ -136,7 +141,7 @@ func (c *checker) generalise(t *typed.Type, scheme []*typed.Type, depth int) []*
 	}
 	if t.Shape == typed.Variable {
 		t.Level, t.Mark = generic, int32(len(scheme))
-		return append(scheme, t)
+		return c.mem.typeLists.Append(scheme, t)
 	}
 	c.limitDepth(depth)
 	for _, arg := range t.Args {
@@ -178,6 +183,9 @@ type clash struct {
 
 // unify makes two types equal, or says why they cannot be. What it learnt before a clash stays learnt.
 func (s *session) unify(got, want *typed.Type) *clash {
+	if got == want {
+		return nil
+	}
 	u := unification{session: s}
 	return u.equate(got, want, 0)
 }
