@@ -97,6 +97,7 @@ func (c *compilation) run() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer source.Release()
 	program, err := c.lower(source)
 	if err != nil {
 		return nil, err
