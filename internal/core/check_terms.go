@@ -249,6 +249,8 @@ func (c *bodyChecker) primitive(e *Primitive) {
 	case FloatMath1, FloatMath2:
 		_, literal := e.Args[0].(String)
 		c.require(literal, "a function of floats is not named by a literal")
+	case MapPosition, ListSort:
+		c.require(c.f.OrderOf(e) != nil, "an order is not named by a literal, or does not fit its type")
 	case VarTable:
 		family, ok := e.family()
 		c.require(ok && slices.Contains(c.Families, family), "a family lacks a literal name, or a default of its own")

@@ -97,6 +97,10 @@ const (
 	MapRemove
 	MapOfList // the last entry for a key wins
 
+	// These go by an Order, which a literal names.
+	MapPosition // of a key, in a map that is in that order; or -1 - p, where p is the position that it would have
+	ListSort    // equal items keep their order
+
 	// These follow the boundary's mapping. An Error says what is wrong, and where.
 	JSONWrite
 	JSONRead
@@ -168,6 +172,8 @@ const (
 	Descent                  // MapHeight, whatever the arguments
 	Search                   // MapHeight times one more than the bytes of a key's strings
 	Sorting                  // the Search of each key in a list of entries
+	Locating                 // Search, of just the strings that the operation's Order reads in a key
+	Ranking                  // for each item of a list, MapHeight a criterion of the Order, and the bytes that it reads
 	Flat                     // FlatSteps, whatever the arguments
 	Crossed                  // a pattern's size, with its counted repeats written out, a text's bytes, and their product
 	Places                   // of a float: about how far its first digit lies from the point, at most MaxPlaces
@@ -288,6 +294,9 @@ var ops = [opCount]OpInfo{
 	MapAdd:     {Name: "map_add", Signature: "n, v, map(n, v) -> map(n, v)", Charges: []Charge{{Search, 0}}, Total: true},
 	MapRemove:  {Name: "map_remove", Signature: "n, map(n, v) -> map(n, v)", Charges: []Charge{{Search, 0}}, Total: true},
 	MapOfList:  {Name: "map_of_list", Signature: "list(pair(n, v)) -> map(n, v)", Charges: []Charge{{Sorting, 0}}, Total: true},
+
+	MapPosition: {Name: "map_position", Signature: "string, k, map(k, v) -> int", Charges: []Charge{{Locating, 1}}, Total: true},
+	ListSort:    {Name: "list_sort", Signature: "string, list(a) -> list(a)", Charges: []Charge{{Ranking, 1}}, Total: true},
 
 	JSONWrite: {Name: "json_write", Signature: "a -> result(string, string)", Charges: []Charge{{Tree, 0}}, Total: true},
 	JSONRead:  {Name: "json_read", Signature: "string -> result(a, string)", Charges: []Charge{{Bytes, 0}}, Total: true},

@@ -320,7 +320,7 @@ func (w *printer) simple(e Expr) string {
 	case *Construct:
 		return w.settled(w.shape(e.Type, e.Tag, w.atoms(e.Args)), e.Type)
 	case *Select:
-		return w.selection(e)
+		return w.field(w.f.TypeOf(e.Tuple), w.atom(e.Tuple), e.Index)
 	case *Primitive:
 		return w.primitive(e)
 	case *Call:
@@ -360,22 +360,21 @@ func (w *printer) request(e *Request) string {
 	return w.applied(w.externals[e.External.ID], e.Args)
 }
 
-func (w *printer) selection(e *Select) string {
-	t, tuple := w.f.TypeOf(e.Tuple), w.atom(e.Tuple)
+func (w *printer) field(t *Type, tuple string, index int) string {
 	switch {
 	case t.Role == InstantRole:
 		return "Time.to_unix_micros " + tuple
 	case t.Role == SpanRole:
 		return "Time.to_micros " + tuple
 	case t.Role == DecimalRole:
-		return "(let " + [...]string{"it, _, _", "_, it, _", "_, _, it"}[e.Index] + " = Decimal.to_bits " + tuple + " in it)"
+		return "(let " + [...]string{"it, _, _", "_, it, _", "_, _, it"}[index] + " = Decimal.to_bits " + tuple + " in it)"
 	case t.Record():
-		return w.settled(tuple, t) + "." + t.Fields[e.Index].Name
+		return w.settled(tuple, t) + "." + t.Fields[index].Name
 	}
 	fields := slices.Repeat([]string{"_"}, len(t.Fields))
-	fields[e.Index] = "it"
+	fields[index] = "it"
 	if len(fields) == 2 {
-		return [...]string{"fst ", "snd "}[e.Index] + tuple
+		return [...]string{"fst ", "snd "}[index] + tuple
 	}
 	return "(let " + w.shape(t, 0, fields) + " = " + tuple + " in it)"
 }

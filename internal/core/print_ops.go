@@ -67,6 +67,11 @@ var meanings = [opCount]string{
 	MapRemove:    "$M.remove $1 $2",
 	MapOfList:    "$O $1",
 
+	// $C is the comparison that the first operand names.
+	MapPosition: "(fun signs -> let p = List.length (List.filter (( < ) 0) signs) in if List.mem 0 signs then p else -1 - p) " +
+		"(List.map ($C $2) (List.map fst ($B $3)))",
+	ListSort: "List.stable_sort $C $2",
+
 	JSONWrite: "(try Stdlib.Ok (Json.to_string (Json.encode $1)) with Stdlib.Invalid_argument why -> " +
 		"let start = String.index why ' ' + 1 in Stdlib.Error (String.sub why start (String.length why - start)))",
 	JSONRead: "Result.bind (Json.parse $1) Json.decode",
@@ -164,7 +169,7 @@ func (w *printer) primitive(e *Primitive) string {
 	}
 	meaning := meanings[e.Op]
 	var words []string
-	if MapEmpty <= e.Op && e.Op <= MapOfList {
+	if MapEmpty <= e.Op && e.Op <= MapPosition {
 		t := w.f.TypeOf(e.Args[len(e.Args)-1])
 		if t.Kind != MapKind {
 			t = e.Type
@@ -180,6 +185,9 @@ func (w *printer) primitive(e *Primitive) string {
 		words = []string{"$M", module, "$B", bindings, "$S", spliceName,
 			"$O", "List.fold_left (fun m (k, v) -> " + add + ") " + module + ".empty"}
 	}
+	if e.Op == MapPosition || e.Op == ListSort {
+		words = append(words, "$C", w.comparison(w.f.OrderOf(e)))
+	}
 	for i, arg := range args {
 		words = append(words, "$"+strconv.Itoa(i+1), arg)
 	}
@@ -188,6 +196,22 @@ func (w *printer) primitive(e *Primitive) string {
 		return w.annotated(text, e.Type)
 	}
 	return text
+}
+
+// comparison returns a function that compares as order does.
+func (w *printer) comparison(order Order) string {
+	var left, right []string
+	for _, c := range order {
+		a, b := "a", "b"
+		if c.Descending {
+			a, b = b, a
+		}
+		for _, hop := range c.Path {
+			a, b = "("+w.field(hop.Tuple, a, hop.Index)+")", "("+w.field(hop.Tuple, b, hop.Index)+")"
+		}
+		left, right = append(left, a), append(right, b)
+	}
+	return "(fun a b -> compare (" + strings.Join(left, ", ") + ") (" + strings.Join(right, ", ") + "))"
 }
 
 // mathFunction applies the function that C gives that name.

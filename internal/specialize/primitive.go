@@ -34,6 +34,10 @@ func (s *specializer) primitive(op *core.Primitive, args []*value) *value {
 		return s.construct(op.Type, 0, items)
 	case core.MapOfList:
 		return s.mapOfList(last, op.Type)
+	case core.MapPosition:
+		return s.position(core.ParseOrder(string(op.Args[0].(core.String)), args[1].t), args[1], last)
+	case core.ListSort:
+		return s.sort(core.ParseOrder(string(op.Args[0].(core.String)), op.Type.Args[0]), last)
 	case core.ArrayLength, core.ArrayGet:
 		return s.readArray(op.Op, args)
 	case core.MapSize, core.MapKeyAt, core.MapValueAt, core.MapInsertAt, core.MapReplaceAt, core.MapRemoveAt, core.MapSub:
@@ -183,6 +187,57 @@ func (s *specializer) byKey(op *core.Primitive, args []*value, m *value) *value 
 		return m.fields[2*i+1]
 	}
 	return nil
+}
+
+func (s *specializer) position(order core.Order, key, m *value) *value {
+	if !m.node || !key.known() {
+		return nil
+	}
+	i, found := sort.Find(len(m.fields)/2, func(i int) int { return compareBy(order, key, m.fields[2*i]) })
+	if !found {
+		i = -1 - i
+	}
+	return s.literal(core.Int(i))
+}
+
+// sort needs only the parts that are compared to be known.
+func (s *specializer) sort(order core.Order, list *value) *value {
+	var items []*value
+	for ; list.node && list.tag == core.ConsTag; list = list.fields[1] {
+		items = append(items, list.fields[0])
+		if slices.ContainsFunc(order, func(c core.Criterion) bool { return !list.fields[0].compared(c).known() }) {
+			return nil
+		}
+	}
+	if !list.node {
+		return nil
+	}
+	slices.SortStableFunc(items, func(a, b *value) int { return compareBy(order, a, b) })
+	for _, item := range slices.Backward(items) {
+		list = s.construct(list.t, core.ConsTag, []*value{item, list})
+	}
+	return list
+}
+
+// compared returns what a criterion compares, or else the unknown that holds it.
+func (v *value) compared(c core.Criterion) *value {
+	for _, hop := range c.Path {
+		if v.node {
+			v = v.fields[hop.Index]
+		}
+	}
+	return v
+}
+
+func compareBy(order core.Order, a, b *value) int {
+	for _, c := range order {
+		if sign := compareKeys(a.compared(c), b.compared(c)); sign != 0 && c.Descending {
+			return -sign
+		} else if sign != 0 {
+			return sign
+		}
+	}
+	return 0
 }
 
 func compareKeys(a, b *value) int {

@@ -70,7 +70,8 @@ func (x *explorer) made(t trail, v *value) trail {
 func (x *explorer) madeBy(op operation, result *value, t trail) trail {
 	switch op.Op {
 	case core.StringSub, core.StringUpper, core.StringLower, core.ArrayGet, core.ArraySub, core.MapKeyAt, core.MapValueAt,
-		core.MapFind, core.MapFindOpt, core.MapRemove, core.MapRemoveAt, core.MapSub, core.MapReplaceAt, core.Await:
+		core.MapFind, core.MapFindOpt, core.MapRemove, core.MapRemoveAt, core.MapSub, core.MapReplaceAt, core.ListSort,
+		core.Await:
 		return t
 	case core.MapAdd, core.MapInsertAt:
 		return t.lengthening(op.Type, 1)

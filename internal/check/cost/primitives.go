@@ -14,6 +14,11 @@ type operation struct {
 	matters bool
 }
 
+// order returns the one on t that the first operand names.
+func (op operation) order(t *core.Type) core.Order {
+	return core.ParseOrder(string(op.Args[0].(core.String)), t)
+}
+
 // The most bytes that a number is written as, apart from any width or precision.
 const (
 	longestInt       = 20
@@ -132,6 +137,18 @@ func (x *explorer) measure(c core.Charge, op operation) form {
 		return constant(core.MapHeight)
 	case core.Search:
 		return arg.bytes().shifted(1).times(core.MapHeight)
+	case core.Locating:
+		if op.order(arg.typ).ReadsStrings() {
+			return arg.bytes().shifted(1).times(core.MapHeight)
+		}
+		return constant(core.MapHeight)
+	case core.Ranking:
+		order := op.order(arg.typ.Args[0])
+		steps := arg.size(arg.typ).times(core.MapHeight * int64(len(order)))
+		if order.ReadsStrings() {
+			return steps.plus(arg.bytes())
+		}
+		return steps
 	case core.Sorting:
 		return arg.bytes().plus(arg.size(arg.typ)).times(core.MapHeight)
 	}
@@ -216,6 +233,8 @@ func (x *explorer) apply(op operation, t trail) (trail, *value) {
 		return t, x.converted(op.Type, args[0], true)
 	case core.MapOfList:
 		return t, x.converted(op.Type, args[0], false)
+	case core.ListSort:
+		return t, x.shaped(op.Type, false, args[1].size)
 	case core.ArrayAppend:
 		return t, x.shaped(op.Type, false, func(k key) form { return totalSize(k, args) })
 	}

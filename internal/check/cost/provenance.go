@@ -177,7 +177,7 @@ func (p *provenance) primitive(fn *core.Func, e *core.Primitive, into holder) {
 		for i := range 2 {
 			p.flow(in(e.Type, i), in(fn.TypeOf(e.Args[0]).Args[0], i))
 		}
-	case core.ArraySub, core.ArrayAppend, core.MapEmpty, core.MapRemove, core.MapRemoveAt:
+	case core.ArraySub, core.ArrayAppend, core.MapEmpty, core.MapRemove, core.MapRemoveAt, core.ListSort:
 	default:
 		p.unknown(into, e.Type)
 	}

@@ -62,7 +62,7 @@ func (b *builder) copyFor(c *closure, leaves []core.Atom) *core.Func {
 	if b.shapes != nil {
 		b.shapes[fn] = c
 	}
-	b.enqueue(fn, func(b *builder) core.Expr {
+	body := func(b *builder) core.Expr {
 		if b.scope = c.scope; code.Library {
 			b.library = b.out.places.New(core.Place{Func: code.Name})
 		}
@@ -75,7 +75,12 @@ func (b *builder) copyFor(c *closure, leaves []core.Atom) *core.Func {
 			}
 		}
 		return b.atom(code.Fun.Body)
-	})
+	}
+	if op, ordered := core.OpNamed(fn.Summary); ordered {
+		b.enqueueOrdered(fn, c.parts[0].fn, op, body)
+	} else {
+		b.enqueue(fn, body)
+	}
 	return fn
 }
 

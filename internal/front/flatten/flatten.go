@@ -105,7 +105,7 @@ type flattener struct {
 	codes     map[*typed.Code]*code
 	copies    map[string]*core.Func // by shape
 	unwritten []writing             // for the functions that have been called
-	lastly    []func()              // what must wait until every exception is known
+	lastly    []func()              // what must wait until every exception is known, or a comparison is written
 	written   []*core.Func          // not yet seen by the flow analysis
 	builtins  table[builtinKey, *code]
 	externals table[*builtin, *core.External]

@@ -36,7 +36,7 @@ func TestPrograms(t *testing.T) {
 		name, source := strings.TrimSuffix(filepath.Base(path), ".ml"), read(t, path)
 		keys := []string{"natural_key"}
 		if strings.Contains(source, "(Key)") {
-			keys = append(keys, "custom_key")
+			keys = append(keys, "known_key", "custom_key")
 		}
 		for _, key := range keys {
 			t.Run(name+"/"+key, func(t *testing.T) {
@@ -56,7 +56,7 @@ func TestPrograms(t *testing.T) {
 
 // A specialised program is printed, and so each primitive must mean the same in the library's public words.
 func TestPrintedPrimitivesMeanTheSame(t *testing.T) {
-	for _, name := range []string{"decimal", "time", "regex"} {
+	for _, name := range []string{"decimal", "time", "regex", "sorts"} {
 		printed := build(t, read(t, "testdata/"+name+".ml"), "natural_key").Print()
 		if got, want := output(t, build(t, printed, "natural_key")), read(t, "testdata/"+name+".out"); got != want {
 			t.Errorf("%s", diff.Diff(name, []byte(want), "printed", []byte(got)))
@@ -64,9 +64,51 @@ func TestPrintedPrimitivesMeanTheSame(t *testing.T) {
 	}
 }
 
+func TestWhichOrdersTheMachineIsGiven(t *testing.T) {
+	for comparison, want := range map[string]string{
+		"compare a.n b.n":                                        "<.0",
+		"-Int.compare a.n b.n":                                   ">.0",
+		"compare b.pair a.pair":                                  ">.2.0 >.2.1",
+		"compare (a.s, b.n) (b.s, a.n)":                          "<.1 >.0",
+		"compare a.kind b.kind":                                  "<.4",
+		"if a.s = b.s then compare a.x b.x else compare b.s a.s": ">.1 <.3",
+		"if a.n < b.n then -1 else if a.n > b.n then 1 else 0":   "<.0",
+		"let c = compare a.n b.n and d = compare a.s b.s in if c = 0 then d else c": "<.0 <.1",
+
+		"if a.n < b.n then -1 else 1":                          "", // no true order
+		"if a.n = b.n then 0 else 1":                           "",
+		"if a.x < b.x then -1 else if a.x > b.x then 1 else 0": "", // nor is this, with nan
+		"compare a.n a.n":                                      "",
+		"compare a.n (fst b.pair)":                             "",
+		"a.n - b.n":                                            "", // may overflow
+		"compare (abs a.n) (abs b.n)":                          "",
+		"if flag then compare a.n b.n else compare b.n a.n":    "",
+		"if a.n = b.n then raise Exit else compare a.n b.n":    "",
+		"print_string a.s; compare a.n b.n":                    "",
+		"let rec spin () = spin () in spin ()":                 "",
+		"0":                                                    "",
+
+		"let c = compare a.n b.n and d = compare a.s b.s in if d = 0 then c else d": "",
+	} {
+		source := `type kind = A | B  type r = { n : int; s : string; pair : int * bool; x : float; kind : kind }
+			let main (flag : bool) (items : r list) = List.sort (fun a b -> ` + comparison + `) items`
+		got := ""
+		for _, f := range build(t, source, "natural_key").Funcs {
+			f.Body.Walk(func(e core.Expr) {
+				if op, ok := e.(*core.Primitive); ok {
+					got += f.OrderOf(op).String()
+				}
+			})
+		}
+		if got != want {
+			t.Errorf("%s gives the order %q, want %q", comparison, got, want)
+		}
+	}
+}
+
 func TestEveryLoopHasABound(t *testing.T) {
 	source := []byte(read(t, "testdata/bounds/loops.ml"))
-	for _, order := range []string{"compare a b", "compare b a"} {
+	for _, order := range []string{"compare a b", "compare b a", "compare [ b ] [ a ]"} {
 		modules := fstest.MapFS{"key.ml": {Data: []byte("type t = string let compare a b = " + order)}}
 		result, err := compile.Source(t.Context(), "loops.ml", source, compile.Options{FS: modules})
 		if err != nil {

@@ -298,7 +298,9 @@ let rec remove_assoc key = function
 
    A merge sort from the bottom up, with no recursion but loops. Each pass merges neighbouring runs onto an
    accumulator, which reverses every run and the list of runs too. So passes take turns between the order and its
-   opposite, and in both the earlier run wins a tie, which keeps the sort stable. *)
+   opposite, and in both the earlier run wins a tie, which keeps the sort stable.
+
+   The compiler puts a primitive in its place where it can see that the order only compares parts of the items. *)
 
 let rec merge_onto in_order a b merged =
   match (a, b) with
@@ -332,7 +334,7 @@ let rec merge_rounds order round descending =
 [@@private]
 
 (** Sorts by an order such as [compare]. Equal items keep their places relative to each other. *)
-let stable_sort order list = merge_rounds order 1 (pair_up order list [])
+let stable_sort order list = merge_rounds order 1 (pair_up order list []) [@@summary "list_sort"]
 
 (** The same as [stable_sort]. *)
 let sort order list = stable_sort order list

@@ -35,7 +35,8 @@ module Ordered = struct
       let sign = probe (key_at middle m) in
       if sign = 0 then middle else if sign < 0 then search probe m low middle else search probe m (middle + 1) high
 
-  let position (order : 'k -> 'k -> int) key m = search (fun k -> order key k) m 0 (size m)
+  (* The compiler puts a primitive in its place where it can see that the order only compares parts of the keys. *)
+  let position (order : 'k -> 'k -> int) key m = search (fun k -> order key k) m 0 (size m) [@@summary "map_position"]
 
   (* Where a test begins to pass, and where one stops. If it never passes, that is just off an end. *)
   let first_passing test m = -1 - search (fun k -> if test k then -1 else 1) m 0 (size m)

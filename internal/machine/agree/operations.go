@@ -85,6 +85,7 @@ List.filter $ $ ::: fn a bool list a list a
 List.filter_map $ $ ::: fn b option a list b list a
 List.concat_map $ $ ::: fn b list a list b list a
 List.stable_sort compare $ ::: list e list e
+List.stable_sort (fun (p, _) (q, _) -> compare q p) $ ::: list pair e a list pair e a
 List.combine $ $ ::: list a list b list pair a b
 List.partition $ $ ::: fn a bool list a pair list a list a
 List.find_opt $ $ ::: fn a bool list a option a
@@ -202,7 +203,8 @@ func (g *generator) declareModule() {
 	m.key = keys[choice]
 	g.item("let key_%s i = %s", m.name, []string{"i", "i * 5 - 9", "string_of_int i", "float_of_int i /. 2. +. 1.",
 		"(i mod 3, string_of_int i)"}[choice])
-	order := pick(g, "compare = compare", "compare = compare", "compare a b = compare b a")
+	order := pick(g, "compare = compare", "compare = compare", "compare a b = compare b a",
+		"compare a b = compare [ b ] [ a ]") // the compiler does not see through the last
 	if m.key == intType && !g.portable && g.chance(25) {
 		order = "compare a b = compare (a mod 50) (b mod 50)" // some keys differ and yet are equal
 	}

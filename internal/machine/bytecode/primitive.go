@@ -51,7 +51,11 @@ func (c *compiler) primitive(e *core.Primitive, to Register) {
 		in, inline = c.regular(e)
 	}
 	if !inline {
-		in = Instruction{Op: Primitive, K: c.operation(Operation{Primitive: e}, e.Args)}
+		o := Operation{Primitive: e}
+		if order := c.fn.Source.OrderOf(e); order != nil {
+			o.Order = heap.NewOrder(order)
+		}
+		in = Instruction{Op: Primitive, K: c.operation(o, e.Args)}
 	}
 	if e.Op.OnCells() {
 		in.Op = Cell

@@ -87,6 +87,7 @@ type Operation struct {
 	Control   *core.Control // whose Args are those of its Body
 	Args      []Operand
 	Types     []*core.Type // of Args
+	Order     *heap.Order  // by which the Primitive searches
 }
 
 // An Operand is an atom, located.

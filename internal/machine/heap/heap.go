@@ -1,8 +1,6 @@
 package heap
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"slices"
 	"unsafe"
@@ -194,22 +192,6 @@ func (h *Heap) Bytes(v Word) []byte {
 	n := Length(v)
 	return bytesOf(h.Words[Index(v):])[:n:n]
 }
-
-// CompareStrings returns -1, 0 or 1, as bytes.Compare does.
-func (h *Heap) CompareStrings(a, b Word) int {
-	for i := range wordsFor(min(Length(a), Length(b), shortString)) {
-		if x, y := prefix(h.Words, a+Word(i)), prefix(h.Words, b+Word(i)); x != y {
-			return 1 - 2*oneIf(x < y)
-		}
-	}
-	if min(Length(a), Length(b)) <= shortString {
-		return cmp.Compare(Length(a), Length(b))
-	}
-	return bytes.Compare(h.Bytes(a), h.Bytes(b))
-}
-
-// shortString is the most bytes that are quicker to compare a word at a time.
-const shortString = 32
 
 // Len implements state.Heap.
 func (h *Heap) Len(t *core.Type, v Word) int {

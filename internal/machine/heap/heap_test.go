@@ -86,7 +86,7 @@ func TestMapsAgainstAModel(t *testing.T) {
 			}
 			return state.NewText(h, strconv.Itoa(10_000+k))
 		}
-		model := map[int]string{}
+		order, model := heap.NewOrder(core.NaturalOrder(keyType)), map[int]string{}
 		var bulk []heap.Word
 		for k := 0; k < 3000; k += 2 {
 			model[k], bulk = "first", append(bulk, key(k), state.NewText(h, "first"))
@@ -97,7 +97,7 @@ func TestMapsAgainstAModel(t *testing.T) {
 			k, value := random.IntN(3000), strconv.Itoa(turn)
 			removing := turn >= 10_000 && turn < 45_000 // long enough to empty the map
 			_, present := model[k]
-			if h.Seek(m, keyType, key(k)) != present || present && string(h.Bytes(h.Value())) != model[k] {
+			if h.Seek(m, order, key(k)) != present || present && string(h.Bytes(h.Value())) != model[k] {
 				t.Fatalf("turn %d: looking for %d", turn, k)
 			}
 			switch {

@@ -1,13 +1,8 @@
 package heap
 
-import (
-	"cmp"
-	"encoding/binary"
-	"math"
-	"unsafe"
+import "github.com/tarry/tarry/internal/machine/state"
 
-	"github.com/tarry/tarry/internal/core"
-)
+const widestNode = 1 + 2*state.MapWidth
 
 // A step is a node, and the index in its body of one of its keys.
 type step struct {
@@ -22,117 +17,69 @@ type sought struct {
 	byKey, found bool
 }
 
-// Seek finds a key in a Natural map, or else where it would go, for the methods that read and edit an entry.
-func (h *Heap) Seek(m Word, keyType *core.Type, key Word) (found bool) {
+// Seek finds a key in a map that is in an order, or else where it would go, for the methods that read and edit an entry.
+func (h *Heap) Seek(m Word, order *Order, key Word) (found bool) {
 	if s := &h.sought; s.m == m && s.key == key && s.byKey { // as when an update writes what it has read
 		return s.found
 	}
-	h.path = h.path[:0]
-	integral := wordOrdered(keyType)
-	for node := m; ; {
-		d, body := h.node(Index(node))
-		var at int // the last key that is not greater, or -2
-		if integral {
-			at = 2*countAtMost(body, int64(key)) - 2
-		} else {
-			at = 2*h.countKeysAtMost(body, keyType, key) - 2
-		}
-		if d.height() == 0 {
-			if found = at >= 0 && (body[at] == key || !integral && h.compare(keyType, body[at], key) == 0); !found {
-				at += 2
-			}
-			h.path, h.sought = append(h.path, step{node: node, key: at}), sought{m, key, true, found}
-			return found
-		}
-		at = max(at, 0)
-		h.path = append(h.path, step{node: node, key: at})
-		node = body[at+1]
-	}
-}
-
-// KeyBytes returns the bytes in the strings of a Flat value.
-func (h *Heap) KeyBytes(t *core.Type, key Word) (bytes int) {
-	if t.Kind == core.StringKind {
-		return Length(key)
-	}
-	for i := range t.Fields {
-		if field := t.Fields[i].Type; !field.Scalar() {
-			bytes += h.KeyBytes(field, h.Words[Index(key)+i])
-		}
-	}
-	return bytes
-}
-
-// countAtMost beats a bisection: it has no branch to mispredict, and its loads all miss the cache at once.
-func countAtMost(body []Word, key int64) (count int) {
-	for i := 0; i < len(body); i += 2 {
-		count += oneIf(int64(body[i]) <= key)
-	}
-	return count
-}
-
-// countKeysAtMost counts in the same way by how the keys begin, and bisects only among those that begin as key does.
-func (h *Heap) countKeysAtMost(body []Word, t *core.Type, key Word) int {
-	var count, ties int
-	switch words := h.Words; {
-	case t.Kind == core.StringKind:
-		for i, wanted := 0, prefix(words, key); i < len(body); i += 2 {
-			start := prefix(words, body[i])
-			count, ties = count+oneIf(start < wanted), ties+oneIf(start == wanted)
-		}
-	case t.Kind == core.TupleKind && wordOrdered(t.Fields[0].Type):
-		for i, wanted := 0, int64(words[Index(key)]); i < len(body); i += 2 {
-			start := int64(words[Index(body[i])])
-			count, ties = count+oneIf(start < wanted), ties+oneIf(start == wanted)
-		}
+	switch {
+	case Entries(m) == 0:
+		h.path = append(h.path[:0], step{node: m})
+	case order.form == oneWord && cap(h.Words)-Index(m) >= widestNode: // no node lies above its root
+		found = h.seekWord(m, order.flips[0], key)
 	default:
-		ties = len(body) / 2
+		found = h.seekKey(m, order, key)
 	}
-	for ; ties > 0; ties /= 2 {
-		count += (ties + 1) / 2 & -oneIf(h.compare(t, body[2*(count+(ties-1)/2)], key) <= 0)
-	}
-	return count
+	h.sought = sought{m, key, true, found}
+	return found
 }
 
-// wordOrdered reports whether the values of a Flat type are in the order of their words. The cases of a variant have
-// consecutive descriptions.
-func wordOrdered(t *core.Type) bool { return t.Kind < core.FloatKind || t.Kind == core.VariantKind }
-
-func oneIf(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
-// prefix returns a string's first eight bytes, as a number. The empty string lies at index zero, which holds zero.
-func prefix(words []Word, text Word) uint64 {
-	return binary.BigEndian.Uint64((*[8]byte)(unsafe.Pointer(&words[Index(text)]))[:])
-}
-
-// compare is state.CompareKeys, without its calls through an interface.
-func (h *Heap) compare(t *core.Type, a, b Word) int {
-	switch t.Kind {
-	case core.StringKind:
-		return h.CompareStrings(a, b)
-	case core.FloatKind:
-		return cmp.Compare(math.Float64frombits(a), math.Float64frombits(b))
-	case core.TupleKind:
-		for i := range t.Fields {
-			x, y := h.Words[Index(a)+i], h.Words[Index(b)+i]
-			if x == y {
-				continue
-			}
-			if wordOrdered(t.Fields[i].Type) {
-				return 1 - 2*oneIf(int64(x) < int64(y))
-			}
-			if sign := h.compare(t.Fields[i].Type, x, y); sign != 0 {
-				return sign
-			}
+func (h *Heap) seekKey(node Word, order *Order, key Word) (found bool) {
+	for path := h.path[:0]; ; {
+		d, body := h.node(Index(node))
+		at := h.lastAtMost(body, order, key)
+		if d.height() == 0 {
+			sign := h.compare(order, body[at], key)
+			h.path = append(path, step{node: node, key: at + 2*oneIf(sign < 0)})
+			return sign == 0
 		}
-		return 0
+		path, node = append(path, step{node: node, key: at}), body[at+1]
 	}
-	return cmp.Compare(int64(a), int64(b))
+}
+
+// seekWord searches as lastAtMost does. Its keys lead nowhere, so it can read past a node's end and discard what it
+// finds there, and need not wait for the header before it begins.
+func (h *Heap) seekWord(node, flip, key Word) (found bool) {
+	for path, words, wanted := h.path[:0], h.Words[:cap(h.Words)], key^flip; ; {
+		window := (*[widestNode]Word)(words[Index(node):])
+		d, at := header(window[0]), 0
+		passes := func(at int) int { return oneIf(window[1+at&63]^flip <= wanted) & oneIf(1+at < d.size()) }
+		if d.size() > 33 {
+			at = 32 * passes(32)
+		}
+		at += 8 * (passes(at+8) + passes(at+16) + passes(at+24))
+		at += 2 * (passes(at+2) + passes(at+4) + passes(at+6))
+		if nearest := window[1+at&63]; d.height() == 0 {
+			h.path = append(path, step{node: node, key: at + 2*oneIf(nearest^flip < wanted)})
+			return nearest == key
+		}
+		path, node = append(path, step{node: node, key: at}), window[2+at&62]
+	}
+}
+
+// Position returns that of the entry which Seek has found, or where it would go. SeekAt then has no way to go.
+func (h *Heap) Position() (position int) {
+	last := len(h.path) - 1
+	for i := range h.path[:last] {
+		s := &h.path[i]
+		s.first = position
+		for at, body := 1, h.Words[Index(s.node)+1:][:s.key]; at < len(body); at += 2 {
+			position += Entries(body[at])
+		}
+		s.start = position
+	}
+	h.path[last].first, h.sought = position, sought{m: h.sought.m}
+	return position + h.path[last].key/2
 }
 
 // KeyAt returns the key at a position within the map m, whose heap has these words. A search in an order of the

@@ -13,8 +13,8 @@ import (
 // Apply takes op's charges from env.Steps and returns its result; types are those of args. The error is a Raise,
 // a Fault or the context's.
 //
-// The operations that walk a map's tree, from MapKeyAt to MapRemoveAt and from MapFind to MapRemove, belong to each
-// machine, which takes their charges with Charge.
+// The operations that walk a map's tree, from MapKeyAt to MapRemoveAt and from MapFind to MapRemove, and MapPosition,
+// belong to each machine, which takes their charges with Charge.
 func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word, error) {
 	if err := Charge(env, op.Op, types, args); err != nil {
 		return 0, err
@@ -103,6 +103,8 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 		return env.bindings(op.Type, types[0], args[0])
 	case core.MapOfSorted, core.MapOfList:
 		return env.mapOfList(op, types[0], args[0])
+	case core.ListSort:
+		return env.sort(op.Type, env.order(args[0], op.Type.Args[0]), args[1])
 
 	case core.JSONWrite:
 		return env.writeJSON(op.Type, types[0], args[0])

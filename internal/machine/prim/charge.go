@@ -71,6 +71,13 @@ func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int6
 		return core.MapHeight, nil
 	case core.Search:
 		return e.search(t, v), nil
+	case core.Locating:
+		return core.MapHeight * (1 + e.comparedBytes(e.order(args[0], t), v)), nil
+	case core.Ranking:
+		order := e.order(args[0], t.Args[0])
+		return e.sumOver(t, v, func(item Word) int64 {
+			return core.MapHeight*int64(len(order)) + e.comparedBytes(order, item)
+		})
 	case core.Sorting:
 		entry := t.Args[0]
 		return e.sumOver(t, v, func(pair Word) int64 {
@@ -94,6 +101,23 @@ func (e *Env) size(t *core.Type, v Word) (bytes int64) {
 }
 
 func (e *Env) search(t *core.Type, key Word) int64 { return core.MapHeight * (1 + e.size(t, key)) }
+
+// order returns the one on t that a string names. The last is remembered.
+func (e *Env) order(name Word, t *core.Type) core.Order {
+	if text, last := e.Heap.Bytes(name), &e.lastOrder; last.of != t || last.name != string(text) {
+		last.of, last.name, last.order = t, string(text), core.ParseOrder(string(text), t)
+	}
+	return e.lastOrder.order
+}
+
+func (e *Env) comparedBytes(order core.Order, v Word) (bytes int64) {
+	for i := range order {
+		if c := &order[i]; c.Type == core.StringType {
+			bytes += int64(len(e.Heap.Bytes(state.Part(e.Heap, c, v))))
+		}
+	}
+	return bytes
+}
 
 func magnitude(n int64) int64 {
 	if n == math.MinInt64 {

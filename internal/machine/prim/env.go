@@ -32,6 +32,13 @@ type Env struct {
 	words  []Word
 	text   []byte
 	fields [3]Word
+	sorter state.Sorter
+
+	lastOrder struct {
+		of    *core.Type
+		name  string
+		order core.Order
+	}
 }
 
 // A Fault is the error of a primitive that ends the run. It converts to its state.Cause.

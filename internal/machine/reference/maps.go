@@ -14,15 +14,15 @@ import (
 // A key is found by bisecting positions.
 
 func walksMap(op core.Op) bool {
-	return core.MapKeyAt <= op && op <= core.MapRemoveAt || core.MapFind <= op && op <= core.MapRemove
+	return core.MapKeyAt <= op && op <= core.MapRemoveAt || core.MapFind <= op && op <= core.MapRemove ||
+		op == core.MapPosition
 }
 
-// applyToMap does an operation that walks a map. Its first argument, of type first, is a position or a key, and its
-// last is the map.
-func (h *heap) applyToMap(term *core.Primitive, first *core.Type, args []value) (value, error) {
+// applyToMap does an operation of f's that walks a map, which is its last argument.
+func (h *heap) applyToMap(f *core.Func, term *core.Primitive, args []value) (value, error) {
 	m := args[len(args)-1].node
 	if term.Op >= core.MapFind {
-		return h.applyByKey(term, first, args, m)
+		return h.applyByKey(term, f.OrderOf(term), f.TypeOf(term.Args[len(args)-1]).Args[0], args, m)
 	}
 	if start, length := args[0].bits, args[1].bits; term.Op == core.MapSub {
 		if !prim.Within(start, length, m.entries) {
@@ -47,12 +47,19 @@ func (h *heap) applyToMap(term *core.Primitive, first *core.Type, args []value) 
 	}
 }
 
-func (h *heap) applyByKey(term *core.Primitive, key *core.Type, args []value, m *node) (value, error) {
+func (h *heap) applyByKey(term *core.Primitive, order core.Order, key *core.Type, args []value, m *node) (value, error) {
+	if term.Op == core.MapPosition {
+		args = args[1:]
+	}
 	at, found := sort.Find(m.entries, func(i int) int {
-		return state.CompareKeys(h, key, h.word(key, args[0]), h.word(key, m.entry(i)[0]))
+		return state.Compare(h, order, h.word(key, args[0]), h.word(key, m.entry(i)[0]))
 	})
 	present := prim.Bool(found)
 	switch {
+	case term.Op == core.MapPosition && found:
+		return value{bits: uint64(at)}, nil
+	case term.Op == core.MapPosition:
+		return value{bits: uint64(-1 - at)}, nil
 	case term.Op == core.MapMem:
 		return value{bits: present}, nil
 	case term.Op == core.MapAdd && found && key == core.StringType: // both machines keep the string that is there

@@ -100,7 +100,7 @@ func (w *world) primitive(term *core.Primitive, env *environment, c *evalContext
 	var err error
 	if walksMap(term.Op) {
 		if err = prim.Charge(&w.meter, term.Op, types, words); err == nil {
-			result, err = h.applyToMap(term, types[0], args)
+			result, err = h.applyToMap(env.f, term, args)
 		}
 	} else if word, failure := prim.Apply(&w.meter, term, types, words); failure == nil {
 		result = h.value(term.Type, word)

@@ -11,7 +11,8 @@ import (
 func (m *Machine) apply(o *b.Operation, args []Word) (Word, error) {
 	op := o.Primitive.Op
 	switch {
-	case op < core.ArrayOfList || op > core.MapRemove || op == core.MapEmpty || op == core.MapOfSorted:
+	case op < core.ArrayOfList || op > core.MapPosition || op == core.MapEmpty || op == core.MapOfSorted ||
+		op == core.MapOfList:
 		return prim.Apply(&m.env, o.Primitive, o.Types, args)
 	case op <= core.ArrayOfReversed:
 		return m.arrayOfList(o.Primitive.Type, args[0], op == core.ArrayOfReversed)
@@ -79,10 +80,21 @@ func (m *Machine) applyByPosition(o *b.Operation, args []Word) (Word, error) {
 	return h.Value(), nil
 }
 
+func keyAmong(o *b.Operation, args []Word) Word {
+	if o.Primitive.Op == core.MapPosition {
+		return args[1]
+	}
+	return args[0]
+}
+
 func (m *Machine) applyByKey(o *b.Operation, args []Word) (Word, error) {
 	h, t, tree := m.heap, o.Primitive.Type, args[len(args)-1]
-	found := h.Seek(tree, o.Types[0], args[0])
+	found := h.Seek(tree, o.Order, keyAmong(o, args))
 	switch op := o.Primitive.Op; {
+	case op == core.MapPosition && found:
+		return Word(h.Position()), nil
+	case op == core.MapPosition:
+		return Word(-1 - h.Position()), nil
 	case op == core.MapMem:
 		return prim.Bool(found), nil
 	case op == core.MapAdd && found && o.Types[0] == core.StringType:

@@ -46,18 +46,25 @@ func (m *Machine) shortcut(o *b.Operation, args []Word) (result Word, done bool)
 		if o.Types[0] == core.StringType && m.affords(min(heap.Length(args[0]), heap.Length(args[1])), 0) {
 			return prim.Comparison(o.Primitive.Op, int64(h.CompareStrings(args[0], args[1])), 0), true
 		}
-	case core.MapFind, core.MapFindOpt, core.MapMem, core.MapAdd:
-		return m.shortcutByKey(o, args)
+	case core.MapFind, core.MapFindOpt, core.MapMem, core.MapAdd, core.MapRemove, core.MapPosition:
+		return m.shortcutOnMap(o, args, core.MapHeight*(1+h.KeyBytes(o.Order, keyAmong(o, args))))
+	case core.MapValueAt, core.MapInsertAt, core.MapReplaceAt, core.MapRemoveAt:
+		return m.shortcutOnMap(o, args, core.MapHeight)
 	}
 	return 0, false
 }
 
-func (m *Machine) shortcutByKey(o *b.Operation, args []Word) (result Word, done bool) {
-	steps, tree := core.MapHeight*(1+m.heap.KeyBytes(o.Types[0], args[0])), args[len(args)-1]
+func (m *Machine) shortcutOnMap(o *b.Operation, args []Word, steps int) (result Word, done bool) {
+	tree := args[len(args)-1]
 	if heap.Entries(tree) == heap.MaxEntries || !m.affords(steps, m.heap.EditBytes(tree)) {
 		return 0, false
 	}
-	result, err := m.applyByKey(o, args)
+	var err error
+	if o.Order != nil {
+		result, err = m.applyByKey(o, args)
+	} else {
+		result, err = m.applyByPosition(o, args)
+	}
 	if err != nil {
 		m.fuel += int64(steps)
 	}
