@@ -115,7 +115,7 @@ func (t *trial) call(fn *core.Func, args []token) token {
 		return t.fail()
 	}
 	// The rank of a case with no fields is in the order of the cases, and nothing else is done with it.
-	if of := fn.Vars[0].Type; fn == t.derived[derivation{ranking, of}] && of.Flat() {
+	if fn.Arity == 1 && fn == t.derived[derivation{ranking, fn.Vars[0].Type}] && fn.Vars[0].Type.Flat() {
 		return args[0]
 	}
 	a := activation{trial: t, vars: make([]token, len(fn.Vars)), fn: fn}
