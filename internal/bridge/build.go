@@ -41,13 +41,11 @@ func (c *Copier) build(n *node, p unsafe.Pointer) (state.Word, error) {
 		return c.buildCase(n.ml, core.SomeTag, n.parts, *(*unsafe.Pointer)(p))
 	case oneOfKind:
 		return c.buildOneOf(n, p)
-	case durationKind:
-		return c.construct(n.ml, 0, state.Word((*time.Duration)(p).Microseconds())), nil
-	case timeKind:
-		if year := (*time.Time)(p).UTC().Year(); year < 0 || year > 9999 {
-			return 0, jsonmap.Errorf("the year %d is outside 0 to 9999", year)
+	case durationKind, timeKind:
+		if micros, fits := n.micros(p); fits {
+			return c.construct(n.ml, 0, micros), nil
 		}
-		return c.construct(n.ml, 0, state.Word((*time.Time)(p).UnixMicro())), nil
+		return 0, jsonmap.Errorf("the year %d is outside 0 to 9999", (*time.Time)(p).UTC().Year())
 	case decimalKind:
 		return c.buildDecimal(n.ml, *(*string)(p))
 	case anyKind:

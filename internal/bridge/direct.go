@@ -4,7 +4,7 @@ package bridge
 // argument take several times as long as the rule itself, and copying a long slice to read its first element is
 // absurd. So an entry is also translated, as far as it can be, to instructions that work on the Go value where it lies.
 //
-// That code has no heap and no stack, and no way to fail. When it meets anything out of the ordinary (a list to
+// That code has no stack, no collector, and no way to fail. When it meets anything out of the ordinary (a map to
 // build, an exception, an overflow, a value that does not fit, a limit in sight) it gives up, and the caller starts
 // again on a machine. Up to then it has had no effect, so the machine alone defines what a program does, and reports
 // every error. Steps are overestimated, so that a call which would pass its limit always gives up.
@@ -12,6 +12,7 @@ package bridge
 import (
 	"context"
 	"reflect"
+	"sync"
 	"unsafe"
 
 	"github.com/tarry/tarry/internal/core"
@@ -24,7 +25,8 @@ import (
 type Direct[In, Out any] struct {
 	directCode
 	matcher *matcher
-	learnt  int64 // what the matcher had, when this was translated
+	learnt  int64     // what the matcher had, when this was translated
+	idle    sync.Pool // of *working[In]
 }
 
 // Complete reports whether d gives up only on what is out of the ordinary.
@@ -35,6 +37,9 @@ func (d *Direct[In, Out]) Outdated() bool { return d.matcher.learnt.Load() != d.
 
 // Run sets *out, which must be zero, and reports whether it finished. If not, *out may hold anything.
 func (d *Direct[In, Out]) Run(ctx context.Context, in *In, out *Out) (finished bool) {
+	if d.works {
+		return d.runWorking(ctx, in, out)
+	}
 	return d.start != nil && d.run(ctx, nil, unsafe.Pointer(in), unsafe.Pointer(out))
 }
 
@@ -61,7 +66,7 @@ const (
 	someWords = 24
 	maxWords  = 128
 	maxTexts  = 12
-	maxBases  = 16
+	maxBases  = 22
 )
 
 type directCode struct {
@@ -70,6 +75,7 @@ type directCode struct {
 	texts      []string
 	frameWords int
 	small      bool  // it needs few words, and no strings
+	works      bool  // it needs a workspace
 	partial    bool  // some path gives up although nothing has gone wrong
 	weight     int64 // at least the steps of any path that goes round no loop, apart from strings' bytes
 	allowance  int64 // the steps that a call may take
@@ -99,8 +105,10 @@ type pointers [maxBases]unsafe.Pointer
 
 func at[T any](bases *pointers, a address) *T { return (*T)(bases.at(a)) }
 
+// at trusts the translation, which fails if it needs too many bases.
 func (bases *pointers) at(a address) unsafe.Pointer {
-	return unsafe.Add(bases[a.base%maxBases], a.offset)
+	base := (*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(bases), uintptr(a.base)*unsafe.Sizeof(bases[0])))
+	return unsafe.Add(*base, a.offset)
 }
 
 type opcode uint8
@@ -130,12 +138,14 @@ const (
 	subtractInts
 	multiplyInts
 	scalarOp // to = op a b, for operands of a kind
+	mathOp   // to = the function of the floats a and b
 
 	compareTexts // to = compare a b
 	textLength   // to = String.length a
 	textByte     // to = a.[b]
 	textIndex    // to = where the byte c first is in a, from b on, or -1
 	matchText    // to = whether the pattern matches a
+	parseText    // to = what op reads from a, and c = whether it could
 
 	// These set the Go string to.
 	moveText  // a
@@ -143,15 +153,26 @@ const (
 	joinTexts // its pieces, end to end
 	textOfInt // the digits of a
 	flipCase  // op of its one piece
+	joinAdded // the pieces that were added, with a between them
+
+	// These use the workspace. A row has size cells.
+	consRow      // the base of to = a link to a new row, in the cell before it; the row links to what a does
+	startRows    // the bases of to and a = a new link to nothing
+	addRow       // the base of to = a new row, to which the link that it was now leads
+	movePointer  // to = a
+	storeAddress // the pointer to = the address of a
+	splitText    // the base of to = a link to the pieces of a between the bytes b
+	addPiece     // a, which will have b after it
 
 	moveWord   // to = a
 	loadScalar // to = the node's Go scalar a
+	loadTime   // to = the microseconds of the node's time or duration a
 	whichCase  // to = the tag of the node's Go struct a
 	length     // to = the length of the slice a
 	point      // the base of to = the address of a
 	follow     // the base of to = the Go pointer a, unless it is nil
 	element    // the base of to = the address of the node's element b in the slice a, if it has one
-	cell       // the base of to = the address of element b in the column that begins at a, if it has one
+	inColumn   // the base of to = the address of element b in the column that begins at a, if it has one
 	inGoMap    // the base of to = the address of a copy of what the node's Go map a has for the key b; c = whether it has one
 	wordByText // the same for a map from strings to words, whose item goes in the word to
 	textByText // or to strings
@@ -161,6 +182,8 @@ const (
 	storeScalar // the node's Go scalar to = a
 	storeText   // the Go string to = a, which the host may read all of
 	storeBoxed  // the node's interface or Go map to = what the boxing makes
+	growSlice   // the base of to = the address of a new last element of the node's slice a
+	closeSlice  // the slice to is empty, if it is nil
 	allocate    // the base of to = the Go pointer a = a new value of the pointee
 
 	callHost // to = the host's function of its arguments
@@ -180,6 +203,7 @@ type instruction struct {
 	pointee         reflect.Type
 	pieces          []address
 	pattern         *regex.Pattern
+	math            func(x, y float64) float64
 	textRows        map[string]state.Word
 	wordRows        map[state.Word]state.Word
 	host            *directCall
@@ -300,7 +324,7 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			if holds = index < uint64(len(slice)); holds {
 				bases[in.to.base] = unsafe.Add(unsafe.Pointer(unsafe.SliceData(slice)), uintptr(index)*in.size)
 			}
-		case cell:
+		case inColumn:
 			index := *at[uint64](&bases, in.b)
 			if holds = index < in.rows; holds {
 				bases[in.to.base] = unsafe.Add(bases.at(in.a), uintptr(index)*in.size)
@@ -318,6 +342,11 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 				meter.left -= int64(length)
 				*at[string](&bases, in.to) = text[start:][:length]
 			}
+		case addRow:
+			row := unsafe.Pointer(&bases.workspace().take(&meter, in.size)[0])
+			*at[unsafe.Pointer](&bases, in.to), bases[in.to.base] = row, row
+		case storeAddress:
+			*at[unsafe.Pointer](&bases, in.to) = bases.onHeap(in.a)
 		case unbox:
 			holds = in.unbox(&meter, &bases)
 		default:

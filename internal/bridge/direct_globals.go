@@ -111,7 +111,7 @@ func (t *translator) row(of *core.Type, items []state.Word, index address) *valu
 		}
 		return t.construct(of, 0, fields)
 	}
-	in := instruction{opcode: cell, to: t.newBase(), b: index, rows: uint64(len(items)), size: wordSize}
+	in := instruction{opcode: inColumn, to: t.newBase(), b: index, rows: uint64(len(items)), size: wordSize}
 	if of.Kind == core.StringKind {
 		in.size = textSize
 	} else if !of.Scalar() && !enumeration(of) {

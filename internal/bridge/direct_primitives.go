@@ -13,6 +13,8 @@ import (
 func (t *translator) primitive(e *core.Primitive, operand *core.Type, args []*value) *value {
 	x, y := args[0], args[len(args)-1]
 	switch {
+	case e.Op == core.StringJoin && x.text():
+		return t.join(x, y)
 	case x.form == tableForm || y.form == tableForm:
 		return t.inTable(e.Op, x, y)
 	case slices.ContainsFunc(args, func(v *value) bool { return !v.scalar() && v.form != placeForm }):
@@ -109,6 +111,20 @@ func (t *translator) onTexts(e *core.Primitive, args []*value) *value {
 		return making(instruction{opcode: textOfInt, a: at[0]})
 	case core.StringUpper, core.StringLower:
 		return making(instruction{opcode: flipCase, op: e.Op, pieces: at})
+	case core.StringSplit:
+		list := &value{form: placeForm, node: t.linkedNode(e.Type), at: t.newBase()}
+		t.emit(instruction{opcode: splitText, to: list.at, a: at[1], b: at[0]})
+		return list
+	case core.ParseInt, core.ParseFloat, core.ParseInstant:
+		t.weight += core.FlatSteps
+		parsed := &value{at: wordAt(t.words.borrow())}
+		number := t.compute(instruction{opcode: parseText, op: e.Op, a: at[0], c: parsed.at})
+		return t.searched(core.MapFindOpt, parsed, func() *value { return number })
+	case core.FloatMath1, core.FloatMath2:
+		t.weight += core.FlatSteps
+		if name, ok := e.Args[0].(core.String); ok && prim.Math(e.Op, string(name)) != nil {
+			return t.compute(instruction{opcode: mathOp, math: prim.Math(e.Op, string(name)), a: at[1], b: at[len(at)-1]})
+		}
 	case core.RegexMatches:
 		if at[0].base != textsBase {
 			return nil
@@ -122,6 +138,21 @@ func (t *translator) onTexts(e *core.Primitive, args []*value) *value {
 		}
 	}
 	return nil
+}
+
+func (t *translator) join(separator, pieces *value) *value {
+	t.works = true
+	if !t.each(pieces, func(piece *value) bool {
+		if piece.text() {
+			t.emit(instruction{opcode: addPiece, a: piece.at, b: separator.at})
+		}
+		return piece.text()
+	}) {
+		return nil
+	}
+	joined := textAt(t.frameTexts.borrow())
+	t.emit(instruction{opcode: joinAdded, to: joined, a: separator.at})
+	return t.place(plainText, joined)
 }
 
 func (t *translator) arithmetic(op core.Op, operands core.Kind, a, b address) *value {

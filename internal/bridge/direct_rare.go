@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -21,6 +22,18 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		var err error
 		result, err = prim.Scalar(in.op, in.operands, []state.Word{word(in.a), word(in.b)})
 		holds = err == nil
+	case mathOp:
+		result = math.Float64bits(in.math(*at[float64](bases, in.a), *at[float64](bases, in.b)))
+	case parseText:
+		if !meter.spend(len(text(in.a))) {
+			return false
+		}
+		var parsed bool
+		result, parsed = prim.Parse(in.op, bytesOf(text(in.a)))
+		*at[state.Word](bases, in.c) = prim.Bool(parsed)
+	case joinAdded, consRow, startRows, movePointer, splitText, addPiece:
+		in.work(meter, bases, bases.workspace())
+		return meter.left >= 0
 	case compareTexts:
 		if a, b := text(in.a), text(in.b); meter.spend(max(len(a), len(b))) {
 			result = state.Word(strings.Compare(a, b))
@@ -65,6 +78,8 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		return true
 	case loadScalar:
 		result, holds = in.node.load(bases.at(in.a))
+	case loadTime:
+		result, holds = in.node.micros(bases.at(in.a))
 	case whichCase:
 		tag, rival := in.node.chosen(bases.at(in.a))
 		result, holds = state.Word(tag), tag >= 0 && rival < 0
@@ -90,6 +105,14 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 			*at[any](bases, in.to) = in.boxing.box(meter, bases)
 		}
 		return meter.left >= 0
+	case growSlice:
+		bases[in.to.base] = in.node.extend(at[[]struct{}](bases, in.a))
+		return meter.spend(weight(in.node.elem.goType))
+	case closeSlice:
+		if slice := at[[]struct{}](bases, in.to); *slice == nil {
+			*slice = []struct{}{}
+		}
+		return true
 	case allocate:
 		pointee := reflect.New(in.pointee).UnsafePointer()
 		bases[in.to.base], *at[unsafe.Pointer](bases, in.a) = pointee, pointee
@@ -97,6 +120,42 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 	}
 	*at[state.Word](bases, in.to) = result
 	return holds && meter.left >= 0
+}
+
+func (in *instruction) work(meter *stepMeter, bases *pointers, w *workspace) {
+	switch in.opcode {
+	case consRow:
+		cells := w.take(meter, 1+in.size)
+		cells[0].pointer, cells[1].pointer = unsafe.Pointer(&cells[1]), *at[unsafe.Pointer](bases, in.a)
+		bases[in.to.base] = unsafe.Pointer(&cells[0])
+	case startRows:
+		link := unsafe.Pointer(&w.take(meter, 1)[0])
+		bases[in.to.base], bases[in.a.base] = link, link
+	case movePointer:
+		*at[unsafe.Pointer](bases, in.to) = *at[unsafe.Pointer](bases, in.a)
+	case splitText:
+		if text := *at[string](bases, in.a); meter.spend(len(text)) {
+			bases[in.to.base] = w.split(meter, text, byte(*at[state.Word](bases, in.b)))
+		}
+	case addPiece:
+		w.pieces = append(w.pieces, *at[string](bases, in.a))
+		meter.spend(int(textSize) + len(*at[string](bases, in.a)) + len(*at[string](bases, in.b)))
+	case joinAdded:
+		*at[string](bases, in.to) = strings.Join(w.pieces, *at[string](bases, in.a))
+		w.dropPieces()
+	}
+}
+
+// extend adds an element to a slice of n's type, and returns its address.
+func (n *node) extend(slice *[]struct{}) unsafe.Pointer {
+	length := len(*slice)
+	if length == cap(*slice) {
+		grown := new(*slice)
+		n.at(unsafe.Pointer(grown)).Grow(max(length, 4))
+		*slice = *grown
+	}
+	*slice = (*slice)[:length+1]
+	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(*slice)), uintptr(length)*n.elem.goType.Size())
 }
 
 func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
@@ -126,10 +185,10 @@ func (in *instruction) newText(meter *stepMeter, bases *pointers) string {
 func (in *instruction) findInGoMap(meter *stepMeter, bases *pointers) (holds bool) {
 	n := in.node
 	copied := &struct {
-		goMap uintptr // bases keeps it alive; as a pointer, Go would suspect the frame of escaping with it
+		goMap unsafe.Pointer
 		word  state.Word
 		text  string
-	}{goMap: uintptr(bases.at(in.a))}
+	}{goMap: bases.onHeap(in.a)}
 	key := unsafe.Pointer(&copied.word)
 	if n.key.kind == stringKind {
 		copied.text, key = *at[string](bases, in.b), unsafe.Pointer(&copied.text)

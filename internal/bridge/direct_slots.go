@@ -9,7 +9,9 @@ import (
 // slotLike returns a place in the frame that can hold v and values like it. Where paths meet, the slot for a built case
 // is open to other cases. A loop's code is made before its later values are known, so there it is v itself.
 func (t *translator) slotLike(v *value, open bool) *value {
-	switch {
+	switch end := v.end(); {
+	case end.linked() && open:
+		return &value{form: placeForm, node: end.node, at: baseAt(t.bases.keep())}
 	case v.pinned() && !open || v.form == tableForm || t.tired():
 		return v
 	case v.scalar():
@@ -29,11 +31,33 @@ func (t *translator) slotLike(v *value, open bool) *value {
 }
 
 func (t *translator) slotsForFields(built *value, open bool) *value {
-	slot := &value{form: builtForm, tag: built.tag}
+	slot := &value{form: builtForm, ml: built.ml, tag: built.tag}
 	for _, field := range built.fields {
 		slot.fields = append(slot.fields, t.slotLike(field, open))
 	}
 	return slot
+}
+
+// letGo makes a slot temporary, once nothing more will be added to it.
+func (t *translator) letGo(slot *value) {
+	if slot.pinned() || t.effort > maxEffort { // then it is not a slot at all
+		return
+	}
+	for _, field := range slot.fields {
+		t.letGo(field)
+	}
+	switch {
+	case slot.form == builtForm:
+	case slot.text():
+		t.frameTexts.temporary = append(t.frameTexts.temporary, int(slot.at.offset/textSize))
+	case slot.form != placeForm:
+		t.words.temporary = append(t.words.temporary, int(slot.at.offset/wordSize))
+	case slot.node.kind == sequenceKind:
+		t.words.temporary = append(t.words.temporary, int(slot.index.offset/wordSize))
+		fallthrough
+	default:
+		t.bases.temporary = append(t.bases.temporary, int(slot.at.base-fixedBases))
+	}
 }
 
 // close turns the open slots within v into choices.
@@ -54,6 +78,7 @@ func (v *value) pointsOut() bool {
 
 // fill sets slots to values, all at once, and reports whether they fit. If not, it sets none.
 func (t *translator) fill(slots, values []*value) bool {
+	defer t.release(t.mark())
 	var moves []instruction
 	for i, slot := range slots {
 		if !t.addMoves(&moves, slot, values[i]) {
@@ -114,6 +139,11 @@ func (t *translator) addMoves(moves *[]instruction, slot, v *value) bool {
 		return !slices.ContainsFunc(v.fields, func(built *value) bool {
 			return !t.addMoves(moves, t.slotForCase(slot, built), built)
 		})
+	case slot.linked():
+		if v = t.link(slot.node, v, t.newBase()); v == nil {
+			return false
+		}
+		move(point, slot.at, v.at)
 	case slot.form == placeForm && v.form == placeForm && slot.node == v.node:
 		move(point, slot.at, v.at)
 		move(moveWord, slot.index, v.index)

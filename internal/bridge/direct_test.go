@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tarry/tarry/internal/bridge"
 	"github.com/tarry/tarry/internal/compile/compiletest"
@@ -35,6 +36,7 @@ type order = {
   stock : item Names.t; counts : int Names.t; labels : string Names.t; lucky : Numbers.t;
   a : int; b : int; small : int; ratio : float; name : string; other : string; flag : bool; tier : tier;
   payment : payment; coupon : int option; first : item; items : item list; numbers : int array; chain : chain;
+  placed : Time.t; wait : Time.span option;
 }
 type verdict = Allow | Deny of string | Review of { score : int; tier : tier }
 external rate : string -> int -> int = "rate" [@@pure]
@@ -81,6 +83,8 @@ type (
 		Counts      map[string]int
 		Labels      map[string]string
 		Lucky       map[int]struct{}
+		Placed      time.Time
+		Wait        *time.Duration
 	}
 	verdict struct {
 		Allow  bool
@@ -105,6 +109,7 @@ func randomOrder(r *rand.Rand) order {
 		Name: text(), Other: text(), Flag: r.IntN(2) == 0, Tier: pick(r, "Basic", "Silver", "Gold"),
 		Payment: pick(r, payment{Cash: true}, payment{Card: new(text())}, payment{Split: &[2]int{number(), number()}}),
 		Coupon:  pick(r, nil, new(number())), First: new(newItem()),
+		Placed: time.Unix(int64(r.IntN(4e9)), 5), Wait: pick(r, nil, new(time.Duration(number()))),
 		Counts: map[string]int{text(): number()}, Labels: map[string]string{text(): text(), "": "none"},
 		Stock: map[string]item{text(): newItem(), text(): newItem()}, Lucky: pick(r, nil, map[int]struct{}{number(): {}, 1: {}}),
 	}
@@ -125,7 +130,7 @@ func asGoValues(o order) map[string]any {
 	return fields
 }
 
-// asDecodedJSON has nothing but the types that decoding makes, apart from the variant and the set.
+// asDecodedJSON has nothing but the types that decoding makes, apart from the variant, the set and the times.
 func asDecodedJSON(o order) (decoded map[string]any) {
 	o.Ratio = 0.5
 	text := must(json.Marshal(o))
@@ -135,7 +140,7 @@ func asDecodedJSON(o order) (decoded map[string]any) {
 		decoder.UseNumber()
 	}
 	_ = decoder.Decode(&decoded)
-	decoded["payment"], decoded["lucky"] = o.Payment, o.Lucky
+	decoded["payment"], decoded["lucky"], decoded["placed"], decoded["wait"] = o.Payment, o.Lucky, o.Placed, o.Wait
 	for _, key := range []string{"items", "numbers"} {
 		if decoded[key] == nil {
 			decoded[key] = []any{}
@@ -212,6 +217,9 @@ func (b *bound[In, Out]) onMachine(ctx context.Context, o *In) (out Out, err err
 func compare[Out, In any](t *testing.T, body string, orders int, form func(order) In) (missed int) {
 	t.Helper()
 	b, r := bind[In, Out](t, body), rand.New(rand.NewPCG(5, 6))
+	for range 4 {
+		_, _ = b.onMachine(t.Context(), new(form(randomOrder(r)))) // which shows what the interfaces hold
+	}
 	direct := b.direct(1e6)
 	for i := range orders {
 		var got, scratch Out
@@ -264,6 +272,8 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`String.contains o.name 'c' || Regex.matches "^(a|ab)$" o.other`,
 		`Numbers.mem o.a o.lucky || Numbers.mem o.small o.lucky || (Names.find o.name o.stock).gift`,
 		`Numbers.mem o.a primes || Names.mem o.name catalog`,
+		`o.placed > Time.of_string "2030-01-01T00:00:00Z" || Option.value o.wait ~default:(Time.hours 1) < Time.seconds 1`,
+		`Float.round (float o.small *. 0.4) > 0. || Float.pow 2. o.ratio = 1. || float_of_string_opt o.name = None`,
 	)
 	alwaysInPlace[int](t,
 		`o.a * o.b - o.a / o.b + o.a mod 3 + (o.a lsr 2)`,
@@ -272,6 +282,13 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`Array.fold_left max min_int o.numbers`,
 		`match o.payment, o.coupon with Cash, None -> 1 | Card "ab", _ -> 2 | Split (a, b), Some c -> a - b + c | _ -> 0`,
 		`List.assoc o.tier rates`,
+		`List.length (List.filter (fun i -> i.gift) o.items)`,
+		`o.items |> List.filter (fun i -> i.cents < 99) |> List.map (fun i -> (i.sku, i.cents)) |> List.rev
+		 |> List.filter_map (fun (sku, n) -> if sku = "" then None else Some n) |> List.fold_left (fun a n -> 2 * a - n) 0`,
+		`List.length (List.fold_left (fun seen i -> if List.mem i.sku seen then seen else i.sku :: seen) [] o.items)`,
+		`let gifts, rest = List.partition (fun i -> i.gift) o.items in List.length gifts - List.length rest`,
+		`List.fold_left (fun n i -> n + List.length (List.filter (fun j -> j.sku = i.sku) o.items)) 0 o.items`,
+		`int_of_string (List.nth (String.split_on_char 'b' ("1b" ^ string_of_int o.a ^ o.name)) 1)`,
 		`Tiers.find o.tier fees`,
 		`Names.find o.name o.counts + String.length (Option.value (Names.find_opt o.other o.labels) ~default:"?????")`,
 		`Option.value (List.assoc_opt o.tier rates) ~default:0 + fst squares.(o.small) + Array.length squares`,
@@ -291,8 +308,15 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`List.fold_left (fun all i -> i.sku ^ String.sub all 0 o.small) "abcd" o.items`,
 		`match Names.find_opt o.name catalog with Some i -> i.sku | None -> snd squares.(1)`,
 		`Option.value (Names.find_opt o.name tiers) ~default:Basic`,
+		`String.concat o.name (List.map (fun i -> i.sku) o.items @ [o.other; "!"])`,
 		`let t = if o.flag then Gold else o.tier in if o.a > 1 then t else Basic`,
 	)
+	alwaysInPlace[[]string](t,
+		`(if o.flag then ["flagged"] else []) @ (if o.a > 2 then [o.name; "large"] else [])`,
+		`List.rev_map String.uppercase_ascii (String.split_on_char 'b' o.name)`,
+	)
+	alwaysInPlace[[]item](t, `o.items`, `List.filter (fun i -> i.gift) o.items @ o.items`,
+		`List.mapi (fun n i -> { i with cents = n }) (List.filter (fun i -> i.gift) o.items)`)
 	alwaysInPlace[verdict](t, `if o.flag then Allow else if o.a = 1 then Deny o.name else Review { score = o.b; tier = o.tier }`)
 	alwaysInPlace[*item](t, `List.find_opt (fun i -> i.cents > 2) o.items`, `{ o.first with cents = o.a }`,
 		`Names.find_opt o.name catalog`, `Names.find_opt o.name o.stock`)
@@ -321,7 +345,7 @@ func TestRulesThatSometimesNeedAMachine(t *testing.T) {
 		`match Names.find_opt o.name nested with Some l -> List.length l | None -> 0`,
 		`try o.a / o.b with Division_by_zero -> -1`,
 		`let rec depth = function [] -> 0 | _ :: rest -> 1 + depth rest in depth o.items`,
-		`List.length (List.map (fun i -> i.cents) o.items)`,
+		`List.length (List.sort compare (List.map (fun i -> i.cents) o.items))`,
 		`let c = if o.flag then Some 1 else o.coupon in print_int 1; Option.value c ~default:0`,
 	} {
 		if compare[int](t, body, 200, asStruct) == 0 {
@@ -364,6 +388,13 @@ var forms = map[string][]string{
 		"String.length <string>", "<item>.cents", "fst <pair>", "snd <pair>", "List.length <items>", "rate <string> <int>",
 		"Option.value <option> ~default:<int>", "try o.numbers.(<int>) with _ -> <int>",
 		"fst squares.(<int> land 3)", "match <found> with None -> <int> | Some <+item> -> <int>",
+		"List.fold_left (fun a n -> (3 * a) land 255 + n) 0 <ints>", "Option.value (int_of_string_opt <string>) ~default:<int>",
+	},
+	"ints": {
+		"[]", "<int> :: <ints>", "<ints> @ <ints>", "List.rev <ints>", "List.rev_append <ints> <ints>", "List.take 2 <ints>",
+		"<items> |> List.map (fun <+item> -> <int>)", "<ints> |> List.filter_map (fun <+int> -> <option>)",
+		"List.init (o.small land 3) (fun <+int> -> <int>)", "List.map String.length (String.split_on_char 'b' <string>)",
+		"List.map snd (<items> |> List.rev_map (fun <+item> -> <pair>))", "match <ints> with [] -> <ints> | <+int> :: <+ints> -> <ints>",
 	},
 	"bool": {
 		"o.flag", "true", "<int> < <int>", "<int> >= 2", "<int> = <int>", "<string> = <string>", "<string> <= <string>", "<item>.gift",
@@ -372,6 +403,7 @@ var forms = map[string][]string{
 	},
 	"string": {
 		"o.name", "o.other", `"ab"`, "<item>.sku", "<string> ^ <string>", "string_of_int <int>", "String.capitalize_ascii <string>",
+		"String.concat <string> (<ints> |> List.map (fun <+int> -> <string>))",
 	},
 	"found": {
 		"None", "Some <item>", "Names.find_opt <string> catalog", "Names.find_opt <string> o.stock",
@@ -381,7 +413,11 @@ var forms = map[string][]string{
 	"pair":   {"(o.a, 1)", "(<int>, <int>)"},
 	"option": {"o.coupon", "None", "Some <int>", "List.assoc_opt <tier> rates", "String.index_opt <string> 'b'"},
 	"item":   {"o.first", "o.first", "{ <item> with cents = <int> }"},
-	"items":  {"o.items", "o.items", "[<item>; <item>]", "match <items> with [] -> o.items | _ :: <+items> -> <items>"},
+	"items": {
+		"o.items", "o.items", "[<item>; <item>]", "match <items> with [] -> o.items | _ :: <+items> -> <items>",
+		"<items> |> List.filter (fun <+item> -> <bool>)", "<items> |> List.map (fun <+item> -> <item>)", "List.rev <items>",
+		"<item> :: <items>",
+	},
 }
 
 var formsOfAnyType = []string{
@@ -402,7 +438,7 @@ func (g *generator) expression(ml string, depth int) string {
 	case depth <= 0:
 		form = forms[ml][0]
 	case g.IntN(3) == 0:
-		other := pick(g.Rand, "int", "bool", "string", "tier", "pair", "option", "item", "items", "found")
+		other := pick(g.Rand, "int", "bool", "string", "tier", "pair", "option", "item", "items", "found", "ints")
 		form = strings.NewReplacer("T>", ml+">", "U>", other+">").Replace(pick(g.Rand, formsOfAnyType...))
 	}
 	outer := maps.Clone(g.scope)
@@ -422,7 +458,7 @@ func (g *generator) expression(ml string, depth int) string {
 var hole = regexp.MustCompile(`<\+?[a-z]+>`)
 
 func FuzzInPlaceAgreesWithTheMachine(f *testing.F) {
-	for seed := range uint64(300) {
+	for seed := range uint64(200) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) {
@@ -431,6 +467,7 @@ func FuzzInPlaceAgreesWithTheMachine(f *testing.F) {
 			N    int
 			Text string
 		}](t, g.expression("int", 4)+", "+g.expression("string", 2), 24, asStruct)
+		compare[[]int](t, "("+g.expression("ints", 3)+" : int list)", 16, asStruct)
 		if body := g.expression(pick(g.Rand, "int", "string", "found", "option", "item", "tier"), 3); seed%2 == 0 {
 			compare[any](t, body, 16, asGoValues)
 		} else {

@@ -91,19 +91,10 @@ type translator struct {
 	effort                   int // see maxEffort
 }
 
-// An activation is one inlined call.
-type activation struct {
-	f     *core.Func
-	vars  []*value
-	joins map[core.Label]*exit
-	exit  *exit
-	start int // of its loop
-	size  int // of the built values among its arguments
-}
-
 // An exit is where paths meet, and the slots that they fill on the way there.
 type exit struct {
-	result *node // if the values go to the caller instead
+	result *node   // if the values go to the caller instead
+	growth *growth // or end this
 	slots  []*value
 	jumps  []int
 }
@@ -138,80 +129,26 @@ func (t *translator) tired() bool {
 	return t.effort > maxEffort
 }
 
-func (t *translator) activate(f *core.Func) *activation {
-	t.weight += f.Weight
-	t.effort += len(f.Vars) / 8
-	return &activation{f: f, vars: make([]*value, len(f.Vars)), joins: map[core.Label]*exit{}}
-}
-
-// inline translates a call.
-func (t *translator) inline(f *core.Func, arguments []*value, to *exit) {
-	size := 0
-	for _, argument := range arguments {
-		size += argument.size
-	}
-	for _, outer := range slices.Backward(t.active) {
-		if outer.f != f {
-			continue
-		}
-		if outer == t.active[len(t.active)-1] && outer.exit == to && t.fill(outer.vars[:f.Arity], arguments) {
-			t.emit(instruction{opcode: loop, target: outer.start})
-			return
-		}
-		if size >= outer.size {
-			t.abandon()
-			return
-		}
-		break
-	}
-	if f.Memo || t.tired() {
-		t.abandon()
-		return
-	}
-	a := t.activate(f)
-	a.exit, a.size = to, size
-	changes := changingParams(f)
-	for i, argument := range arguments {
-		a.vars[i] = argument
-		if changes[i] {
-			a.vars[i] = t.slotLike(argument, false)
-		}
-	}
-	if !t.fill(a.vars[:f.Arity], arguments) {
-		t.abandon()
-		return
-	}
-	a.start = t.label()
-	t.active = append(t.active, a)
-	t.block(a, f.Body, to)
-	t.active = t.active[:len(t.active)-1]
-}
-
-// changingParams reports which of its parameters f may give another value when it calls itself.
-func changingParams(f *core.Func) []bool {
-	changes := make([]bool, f.Arity)
-	f.Body.Walk(func(e core.Expr) {
-		if call, ok := e.(*core.Call); ok && call.Func == f {
-			for i, argument := range call.Args {
-				changes[i] = changes[i] || argument != core.Var(i)
-			}
-		}
-	})
-	return changes
-}
-
 // block translates b so that every path through it ends by leaving.
 func (t *translator) block(a *activation, b *core.Block, to *exit) {
-	defer t.words.release(len(t.words.temporary))
-	defer t.frameTexts.release(len(t.frameTexts.temporary))
-	defer t.bases.release(len(t.bases.temporary))
-	defer t.forgetSelected(len(t.selected))
-	for _, let := range b.Lets {
+	defer t.release(t.mark())
+	lets, result := b.Lets, b.Result
+	var item core.Atom
+	if to.growth != nil {
+		if item = consesOntoCall(b); item != nil {
+			lets, result = lets[:len(lets)-1], lets[len(lets)-1].Value
+		}
+	}
+	for _, let := range lets {
 		if a.vars[let.Var] = t.valueOf(a, let.Value); a.vars[let.Var] == nil {
 			return
 		}
 	}
-	t.expr(a, b.Result, to)
+	if item != nil && !t.add(to.growth, t.atom(a, item)) {
+		t.abandon()
+		return
+	}
+	t.expr(a, result, to)
 }
 
 // valueOf translates e, and returns nil if no path goes on from it.
@@ -238,6 +175,7 @@ func (t *translator) valueOf(a *activation, e core.Expr) *value {
 func (t *translator) arrive(at *exit) bool {
 	t.label(at.jumps...)
 	for _, slot := range at.slots {
+		t.letGo(slot)
 		slot.close()
 	}
 	return at.jumps != nil
@@ -260,6 +198,9 @@ func (t *translator) expr(a *activation, e core.Expr, to *exit) {
 		t.match(a, e, to)
 	case *core.Join:
 		target := new(exit)
+		if a.joins == nil {
+			a.joins = map[core.Label]*exit{}
+		}
 		a.joins[e.Label] = target
 		if t.block(a, e.Body, to); t.arrive(target) {
 			a.bind(e.Params, target.slots)
@@ -304,7 +245,12 @@ func (t *translator) leave(to *exit, values ...*value) {
 		}
 		return
 	}
-	if to.jumps == nil {
+	if to.growth != nil {
+		if !t.addAll(to.growth, values[0]) {
+			t.abandon()
+			return
+		}
+	} else if to.jumps == nil {
 		to.slots = to.slots[:0]
 		for _, v := range values {
 			to.slots = append(to.slots, t.slotLike(v, true))
@@ -387,17 +333,17 @@ func (t *translator) match(a *activation, e *core.Match, to *exit) {
 			t.emit(instruction{opcode: follow, to: pointee, a: subject.at.plus(n.cases[tag].offset)})
 			return t.parts(n.cases[tag].parts, pointee)
 		})
-	case n.slice():
-		head := t.newBase()
-		test := t.emit(instruction{opcode: element, to: head, a: subject.at, b: subject.index, size: n.elem.goType.Size()})
-		take(core.ConsTag, func() []*value {
-			next := t.compute(instruction{opcode: addInts, a: subject.index, b: t.number(1).at})
-			return []*value{t.place(n.elem, head), {form: placeForm, node: n, at: subject.at, index: next.at}}
-		})
+	default:
+		mark := t.mark()
+		test, fields := t.uncons(subject)
+		if fields == nil {
+			t.abandon()
+			return
+		}
+		take(core.ConsTag, fields)
+		t.release(mark)
 		t.label(test)
 		take(core.NilTag, nil)
-	default:
-		t.abandon()
 	}
 }
 
@@ -409,4 +355,17 @@ func (t *translator) split(choice *value, each func(built *value)) {
 		t.label(test)
 	}
 	t.emit(instruction{opcode: giveUp})
+}
+
+// splitAndMeet is split for code that goes on afterwards, from the cases that each could translate.
+func (t *translator) splitAndMeet(choice *value, each func(built *value) bool) {
+	var done []int
+	t.split(choice, func(built *value) {
+		if each(built) {
+			done = append(done, t.emit(instruction{opcode: jump}))
+		} else {
+			t.abandon()
+		}
+	})
+	t.label(done...)
 }

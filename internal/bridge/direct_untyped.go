@@ -107,8 +107,6 @@ func (t *translator) selectOnce(tuple *value, i int) *value {
 	return member
 }
 
-func (t *translator) forgetSelected(remaining int) { t.selected = t.selected[:remaining] }
-
 // goMapAt returns the Go map whose pointer an address is.
 func goMapAt[Item any](bases *pointers, a address) map[string]Item {
 	pointer := bases.at(a)

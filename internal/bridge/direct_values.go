@@ -24,7 +24,7 @@ type value struct {
 
 	low, span uint64 // of a range
 
-	ml   *core.Type // of a table
+	ml   *core.Type // of a table, or of a list that is built
 	word state.Word
 }
 
@@ -88,6 +88,20 @@ func (a *allocator) release(remaining int) {
 	a.temporary = a.temporary[:remaining]
 }
 
+// A mark is how much was temporary at some point of the translation.
+type mark struct{ words, texts, bases, selected int }
+
+func (t *translator) mark() mark {
+	return mark{len(t.words.temporary), len(t.frameTexts.temporary), len(t.bases.temporary), len(t.selected)}
+}
+
+func (t *translator) release(m mark) {
+	t.words.release(m.words)
+	t.frameTexts.release(m.texts)
+	t.bases.release(m.bases)
+	t.selected = t.selected[:m.selected]
+}
+
 const wordSize, textSize = unsafe.Sizeof(state.Word(0)), unsafe.Sizeof("")
 
 func textAt(i int) address { return address{frameTextsBase, uintptr(i) * textSize} }
@@ -131,6 +145,8 @@ func (t *translator) place(n *node, at address) *value {
 		pointer := t.newBase()
 		t.emit(instruction{opcode: follow, to: pointer, a: at, target: len(t.code) + 1})
 		at = pointer
+	case durationKind, timeKind:
+		return t.construct(n.ml, 0, []*value{t.compute(instruction{opcode: loadTime, a: at, node: n})})
 	case anyKind:
 		if v := t.unbox(n, at, nil); v != nil {
 			return v
@@ -213,7 +229,7 @@ func (t *translator) construct(of *core.Type, tag int, fields []*value) *value {
 	if enumeration(of) {
 		return t.number(state.Word(tag))
 	}
-	v := &value{form: builtForm, tag: tag, fields: fields}
+	v := &value{form: builtForm, ml: of, tag: tag, fields: fields}
 	if v.size = 1; of.Kind == core.TupleKind {
 		v.tag, v.size = tupleTag, 0
 	}
@@ -262,16 +278,16 @@ func (t *translator) store(v *value, n *node, to address) bool {
 			return false
 		}
 		t.emit(instruction{opcode: storeBoxed, to: to, node: n, boxing: b})
-	case v.form == choiceForm:
-		var stored []int
-		t.split(v, func(built *value) {
-			if t.store(built, n, to) {
-				stored = append(stored, t.emit(instruction{opcode: jump}))
-			} else {
-				t.abandon()
-			}
+	case n.slice() && n.ml.Role == core.ListRole:
+		stored := t.each(v, func(item *value) bool {
+			element := t.newBase()
+			t.emit(instruction{opcode: growSlice, to: element, a: to, node: n})
+			return t.store(item, n.elem, element)
 		})
-		t.label(stored...)
+		t.emit(instruction{opcode: closeSlice, to: to})
+		return stored
+	case v.form == choiceForm:
+		t.splitAndMeet(v, func(built *value) bool { return t.store(built, n, to) })
 	case v.form != builtForm:
 		return false
 	case n.kind == optionKind:

@@ -35,6 +35,7 @@ const (
 	anyKind     // an interface; if it is for an option, elem is the same interface for what is within
 	objectKind  // parts, in a map[string]any
 	jsonKind    // whatever marshals to the type's JSON
+	linkedKind  // a list that code in place has built: parts are the item and the link, in a row of so many cells
 	blankKind   // something that the program cannot read
 )
 
@@ -47,6 +48,7 @@ type node struct {
 	parts     []part
 	key, elem *node
 	cases     []oneOfCase
+	cells     uintptr
 
 	matcher  *matcher // of what an interface turns out to hold
 	holdings atomic.Pointer[[]*holding]

@@ -3,6 +3,7 @@ package bridge
 import (
 	"math"
 	"reflect"
+	"time"
 	"unsafe"
 
 	"github.com/tarry/tarry/internal/core"
@@ -46,6 +47,16 @@ func (n *node) load(p unsafe.Pointer) (v state.Word, fits bool) {
 		v = *(*state.Word)(p)
 	}
 	return v, true
+}
+
+// micros returns the time or the duration at p, and whether the program can have it.
+func (n *node) micros(p unsafe.Pointer) (v state.Word, fits bool) {
+	if n.kind == durationKind {
+		return state.Word((*time.Duration)(p).Microseconds()), true
+	}
+	const year0, year10000 = -62167219200, 253402300800
+	seconds := (*time.Time)(p).Unix()
+	return state.Word((*time.Time)(p).UnixMicro()), year0 <= seconds && seconds < year10000
 }
 
 // store sets the scalar at p, and reports whether v fits there.

@@ -68,14 +68,12 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 		return env.copyOut(appendEscaped(env.scratch(escapedLength(text)), text)), nil
 	case core.StringOfInt:
 		return env.copyOut(strconv.AppendInt(env.scratch(0), int64(args[0]), 10)), nil
-	case core.ParseInt:
-		n, ok := parseInt(h.Bytes(args[0]))
-		return env.option(op.Type, Word(n), ok), nil
 	case core.ParseFloat:
-		text := h.Bytes(args[0])
-		h.Reserve(int64(len(text))) // for a copy without underscores
-		x, ok := parseFloat(text)
-		return env.option(op.Type, math.Float64bits(x), ok), nil
+		h.Reserve(int64(len(h.Bytes(args[0])))) // for a copy without underscores
+		fallthrough
+	case core.ParseInt, core.ParseInstant:
+		number, ok := Parse(op.Op, h.Bytes(args[0]))
+		return env.option(op.Type, number, ok), nil
 	case core.FormatInt, core.FormatFloat:
 		return env.format(op.Op, h.Bytes(args[0]), int64(args[1]), int64(args[2]), args[3])
 
@@ -121,9 +119,6 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 	case core.StringOfInstant:
 		text, _ := calendar.AppendInstant(env.scratch(0), int64(args[0]))
 		return env.copyOut(text), nil
-	case core.ParseInstant:
-		instant, ok := calendar.ParseInstant(string(h.Bytes(args[0])))
-		return env.option(op.Type, Word(instant), ok), nil
 	case core.RegexMatches, core.RegexFind, core.RegexSplit:
 		found, err := env.regex(op, h.Bytes(args[0]), h.Bytes(args[1]))
 		return env.result(op.Type, found, "Regex", err)

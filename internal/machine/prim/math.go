@@ -1,6 +1,21 @@
 package prim
 
-import "math"
+import (
+	"math"
+
+	"github.com/tarry/tarry/internal/core"
+)
+
+// Math returns the body of FloatMath2, or that of FloatMath1 with an operand to spare. It is nil for an unknown name.
+func Math(op core.Op, name string) func(x, y float64) float64 {
+	if op == core.FloatMath2 {
+		return math2(name)
+	}
+	if f := math1(name); f != nil {
+		return func(x, _ float64) float64 { return f(x) }
+	}
+	return nil
+}
 
 // math1 returns the function of one operand that C's math.h gives that name, or else nil.
 func math1(name string) func(float64) float64 {

@@ -7,7 +7,25 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/tarry/tarry/internal/calendar"
+	"github.com/tarry/tarry/internal/core"
 )
+
+// Parse is the body of ParseInt, ParseFloat and ParseInstant.
+func Parse(op core.Op, text []byte) (_ Word, ok bool) {
+	var n int64
+	switch op {
+	case core.ParseFloat:
+		x, ok := parseFloat(text)
+		return math.Float64bits(x), ok
+	case core.ParseInt:
+		n, ok = parseInt(text)
+	default:
+		n, ok = calendar.ParseInstant(string(text))
+	}
+	return Word(n), ok
+}
 
 // parseInt reads text as int_of_string does: a sign, a prefix among 0x, 0o, 0b and 0u, and then digits, with
 // underscores anywhere after the first. With a prefix the digits may fill all 64 bits, and wrap.
