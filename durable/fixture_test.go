@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
@@ -11,11 +12,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/tarry/tarry"
 	"github.com/tarry/tarry/durable"
+	"github.com/tarry/tarry/internal/store"
 	"github.com/tarry/tarry/internal/store/storetest"
 )
 
@@ -36,6 +39,16 @@ func TestStoresOfVersion1StillWork(t *testing.T) {
 			check(os.WriteFile(database, must(os.ReadFile("testdata/v1.db")), 0o600))
 		}
 		ctx, w := t.Context(), &world{t: t, database: database}
+		var opening sync.WaitGroup // each finds the schema of version 1
+		for i := range 4 {
+			opening.Go(func() { check(must(durable.Open(ctx, database, durable.Options{Namespace: fmt.Sprint(i)})).Close()) })
+		}
+		opening.Wait()
+		db := must(store.Open(ctx, database))
+		if counts := must(db.Count(ctx, "test")); counts[store.Done] != 1 || counts[store.Failed] != 1 {
+			t.Errorf("the counts are %v", counts)
+		}
+		check(db.Close())
 		w.reopen()
 
 		wantJSON(t, w.find("done"), `"done"`)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -59,10 +60,10 @@ func (d *driver) tellChild(c *store.Checkpoint, w run.Change) {
 			At: now, Kind: run.Failed, Task: w.ID, Message: fmt.Sprintf(format, limit),
 		}})
 	}
-	switch root := d.record.Root; {
+	switch root := cmp.Or(d.record.Root, d.record.ID); {
 	case w.Starts && d.grants.Depth >= maxDepth:
 		refuse("child runs nest past the limit of %d", maxDepth)
-	case w.Starts && root != "" && !d.engine.census.admit(d.engine.store, d.engine.key(root)):
+	case w.Starts && !d.engine.census.admit(d.engine.store, d.engine.key(root)):
 		refuse("one run's descendants are past the limit of %d at once", maxTree)
 	case w.Starts:
 		grants, input := d.grants, d.run.Arguments(w.Wait)

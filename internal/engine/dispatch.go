@@ -10,82 +10,39 @@ import (
 	"github.com/tarry/tarry/internal/store"
 )
 
-// The first page of candidates is short, since most often the first is not yet due.
-const firstPage, longestPage = 8, 512
-
 // wholeNamespace is the plan of a worker.
 type wholeNamespace struct {
-	timed, lettered cursor
-	lettersFirst    bool
-}
-
-// A cursor remembers how far an index begins with runs that the worker cannot serve. However many those are, they are
-// read only now and then, in case a run that it can serve has come among them.
-type cursor struct {
-	floor store.Candidate
-	pace
+	timed, lettered index
+	mailed          bool // there may be letters whose runs it has not claimed
 }
 
 func (*wholeNamespace) interval() time.Duration { return pollInterval }
 func (*wholeNamespace) linger() time.Duration   { return linger }
 func (*wholeNamespace) fail(string, error)      {} // it has been logged, and will be tried again
 
-// dispatch lets each index go first in turn, so that neither kind of work starves the other.
-func (p *wholeNamespace) dispatch(s *Scheduler, news store.News) (next time.Time, err error) {
-	if news&store.Letters == 0 {
-		return p.timed.scan(s, s.worker.Timed)
-	}
-	if p.lettersFirst = !p.lettersFirst; p.lettersFirst {
-		_, err = p.lettered.scan(s, s.worker.Lettered)
-	}
-	if err == nil {
-		next, err = p.timed.scan(s, s.worker.Timed)
-	}
-	if err == nil && !p.lettersFirst {
-		_, err = p.lettered.scan(s, s.worker.Lettered)
-	}
-	return next, err
-}
-
-// scan claims runs from an index until every place is taken, or it comes to one that is not yet due, whose time it
-// returns.
-func (c *cursor) scan(
-	s *Scheduler, read func(context.Context, store.Candidate, int) ([]store.Candidate, error),
-) (next time.Time, err error) {
-	began, afresh := time.Now(), c.due()
-	if afresh {
-		c.floor = store.Candidate{}
-	}
-	for after, size, unserved := c.floor, firstPage, true; s.free() > 0 && next.IsZero(); size = min(8*size, longestPage) {
-		page, err := read(s.draining, after, size)
+// dispatch looks further each time that other workers have taken all that it found.
+func (p *wholeNamespace) dispatch(s *Scheduler, news store.News) (time.Time, error) {
+	p.mailed = p.mailed || news&store.Letters != 0
+	w := s.worker
+	for wanted := s.free(); wanted > 0; wanted *= 4 {
+		f := finds{scheduler: s, wanted: wanted}
+		err := p.timed.search(&f, w.Timed, w.TimedUnder(""), w.TimedByTree)
+		if err == nil && p.mailed {
+			err = p.lettered.search(&f, w.Lettered, w.LetteredUnder(""), w.LetteredByTree)
+		}
 		if err != nil {
-			return next, err
+			return time.Time{}, err
 		}
-		var ready, inactive []store.Candidate
-		for _, after = range page {
-			if after.Letter == 0 && after.Ready.After(time.Now()) {
-				next = after.Ready
-				break
-			}
-			switch {
-			case !after.State.Active():
-				inactive, unserved = append(inactive, after), false
-			case s.refusal(after) == nil:
-				ready, unserved = append(ready, after), false
-			case unserved:
-				if c.floor = after; afresh {
-					c.rest(began)
-				}
-			}
-		}
-		if len(inactive) > 0 {
-			err = s.worker.Shelve(inactive)
-		}
-		if err = errors.Join(err, s.keepLeases(), s.claim(ready)); err != nil || len(page) < size {
-			return next, err
+		claimed, err := f.claim()
+		if p.mailed = p.mailed && (f.more || err != nil); err != nil || !f.more {
+			return f.next, err
+		} else if claimed > 0 {
+			return time.Now(), nil // once the loop has seen to the mail and the leases
+		} else if s.free() == 0 || s.draining.Err() != nil {
+			break
 		}
 	}
-	return next, nil
+	return time.Time{}, nil
 }
 
 // refusal says why a run is to be left to other workers. It is nil for a program that is damaged, so that its runs are
@@ -105,8 +62,9 @@ func (s *Scheduler) refusal(c store.Candidate) error {
 	return err
 }
 
-// claim begins turns for as many of the candidates as there are places for, in order.
-func (s *Scheduler) claim(candidates []store.Candidate) error {
+// claim begins turns for as many of the candidates as there are places for, in order. It returns how many it began, and
+// the candidates that it did not come to.
+func (s *Scheduler) claim(candidates []store.Candidate) (begun int, left []store.Candidate, err error) {
 	for s.draining.Err() == nil {
 		var wanted []store.Candidate
 		for ; len(candidates) > 0 && s.free() > 0; candidates = candidates[1:] {
@@ -129,11 +87,11 @@ func (s *Scheduler) claim(candidates []store.Candidate) error {
 				s.unreserve(c.ID)
 			}
 		}
-		if err != nil {
-			return err
+		if begun += len(records); err != nil {
+			return begun, candidates, err
 		}
 	}
-	return nil
+	return begun, candidates, nil
 }
 
 // Start is Engine.Start. While most places are free, so that no other run can be waiting for one, the commit that

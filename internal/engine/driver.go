@@ -34,7 +34,10 @@ type driver struct {
 	seen    map[int64]bool // letters that the run has been given, and that store.Letters may still return
 	signals []int64        // among those
 	output  heldOutput
-	lock    *lock
+
+	lock     *lock
+	holding  time.Time // since when, if an attempt is keeping others off
+	lastHold time.Duration
 }
 
 // take works on a claimed run until it ends, is stuck, or is let go. An error is the context's or the database's: what
@@ -256,6 +259,7 @@ func (d *driver) advance(c *store.Checkpoint, unwritten ...store.Event) error {
 // commit tells the observer of a checkpoint's events, after any others that the journal does not keep.
 func (d *driver) commit(c *store.Checkpoint, unwritten ...store.Event) error {
 	d.turn.leaving.Store(c.Release || !c.State.Active())
+	d.endAttempt()
 	done, err := d.unlock(c)
 	if !done && err == nil {
 		err = d.engine.store.Commit(&d.record.Run, c)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -10,11 +11,13 @@ import (
 	"github.com/tarry/tarry/internal/store"
 )
 
-// A transaction that has met a conflict runs again under the locks of the variables that it used, and so commits however
-// busy they are. Others wait meanwhile, so it may hold them only briefly; but twice as long after each conflict.
+// A transaction that has met a conflict runs again with others kept off the variables that it used, and so commits
+// however busy they are. Most are brief, and run under the database's own locks, which costs no commit. But on SQLite
+// those hold up every namespace. So one that outlasts BriefHold loses them, and next time reserves its variables
+// instead, for several times as long as it took.
 const (
-	firstHold    = 50 * time.Millisecond
-	maxDoublings = 7
+	minReservation  = 50 * time.Millisecond
+	reservationGain = 4
 )
 
 // A lock is a call of store.CommitLocked, turned inside out: its body waits on a goroutine of its own, while the run
@@ -29,11 +32,37 @@ type lock struct {
 }
 
 // Lock implements run.Keeper.
-func (d *driver) Lock(footprint []fiber.Name, conflicts int) (unlock func() error) {
+func (d *driver) Lock(footprint []fiber.Name) (unlock func() error) {
 	vars := make([]store.Var, len(footprint))
 	for i, name := range footprint {
 		vars[i] = storedVar(name)
 	}
+	hold := d.lockBriefly
+	if d.lastHold > d.engine.store.BriefHold() {
+		hold = d.reserve
+	}
+	release := hold(vars)
+	d.holding = time.Now()
+	return func() error {
+		d.endAttempt()
+		return halt(release())
+	}
+}
+
+// endAttempt notes how long an attempt under a lock or a reservation took, up to its commit.
+func (d *driver) endAttempt() {
+	if !d.holding.IsZero() {
+		d.lastHold, d.holding = time.Since(d.holding), time.Time{}
+	}
+}
+
+func (d *driver) reserve(vars []store.Var) (release func() error) {
+	r := d.record.Run
+	err := d.engine.store.Reserve(&r, vars, max(reservationGain*d.lastHold, minReservation))
+	return func() error { return cmp.Or(err, d.engine.store.Unreserve(&r, vars)) }
+}
+
+func (d *driver) lockBriefly(vars []store.Var) (release func() error) {
 	l, held := &lock{finish: make(chan *store.Checkpoint), over: make(chan struct{})}, make(chan struct{})
 	go func() {
 		defer close(l.over)
@@ -44,7 +73,7 @@ func (d *driver) Lock(footprint []fiber.Name, conflicts int) (unlock func() erro
 			select {
 			case c := <-l.finish:
 				return c, nil
-			case <-time.After(firstHold << min(conflicts-1, maxDoublings)):
+			case <-time.After(d.engine.store.BriefHold()):
 				return nil, nil
 			}
 		})
@@ -56,7 +85,7 @@ func (d *driver) Lock(footprint []fiber.Name, conflicts int) (unlock func() erro
 	d.lock = l
 	return func() error {
 		_, err := d.unlock(nil)
-		return halt(err)
+		return err
 	}
 }
 

@@ -58,6 +58,9 @@ type oneTree struct {
 	stuck    map[string]bool
 	over     chan struct{}
 
+	surveys         pace
+	timed, lettered cursor
+
 	mu  sync.Mutex
 	err error
 }
@@ -84,11 +87,43 @@ func (p *oneTree) failure() error {
 	return p.err
 }
 
-func (p *oneTree) dispatch(s *Scheduler, _ store.News) (next time.Time, err error) {
-	quiet := s.free() == s.places
+// dispatch surveys a large tree only now and then, or when the drive may be over.
+func (p *oneTree) dispatch(s *Scheduler, _ store.News) (time.Time, error) {
+	if p.surveys.due() {
+		return p.survey(s)
+	}
+	ends, err := s.worker.Named(s.draining, p.id, p.root)
+	if err != nil {
+		return time.Time{}, err
+	}
+	f, idle := finds{scheduler: s, wanted: s.free()}, s.free() == s.places
+	for _, c := range ends {
+		if c.ID == p.id && !c.State.Active() {
+			return p.survey(s)
+		} else if c.State.Active() && c.Lease == "" && c.HasWork() && s.refusal(c) == nil {
+			f.runs = append(f.runs, c)
+		}
+	}
+	if _, err = p.timed.scan(&f, s.worker.TimedUnder(p.root)); err == nil {
+		_, err = p.lettered.scan(&f, s.worker.LetteredUnder(p.root))
+	}
+	if err != nil {
+		return time.Time{}, err
+	} else if p.Detach && idle && len(f.runs) == 0 {
+		return p.survey(s)
+	}
+	_, err = f.claim()
+	return f.next, err
+}
+
+// survey reads the whole tree.
+func (p *oneTree) survey(s *Scheduler) (next time.Time, err error) {
+	quiet, began := s.free() == s.places, time.Now()
 	tree, err := s.worker.Tree(s.draining, p.root)
 	if err != nil {
 		return next, err
+	} else if len(tree) > treePlaces {
+		p.surveys.rest(began)
 	}
 	own := slices.IndexFunc(tree, func(c store.Candidate) bool { return c.ID == p.id })
 	if own < 0 || !tree[own].State.Active() {
@@ -104,7 +139,7 @@ func (p *oneTree) dispatch(s *Scheduler, _ store.News) (next time.Time, err erro
 		case !c.State.Active():
 		case c.Lease != "":
 			quiet = false
-		case c.Letter != 0 || !c.Ready.IsZero() && !c.Ready.After(time.Now()):
+		case c.HasWork():
 			if err := s.refusal(c); err != nil {
 				p.fail(c.ID, err)
 				return next, nil
@@ -118,7 +153,8 @@ func (p *oneTree) dispatch(s *Scheduler, _ store.News) (next time.Time, err erro
 		nudge(p.over)
 	}
 	slices.SortStableFunc(ready, func(a, b store.Candidate) int { return a.Ready.Compare(b.Ready) })
-	return next, s.claim(ready)
+	_, _, err = s.claim(ready)
+	return next, err
 }
 
 func (p *oneTree) report(s *Scheduler, tree []store.Candidate, own store.Candidate) error {

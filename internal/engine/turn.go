@@ -36,6 +36,7 @@ type turn struct {
 
 	scheduler *Scheduler
 	lease     store.Lease
+	root      string
 	end       context.CancelCauseFunc
 	leaving   atomic.Bool   // its last commit gives up the lease, which is therefore not missed
 	stopped   *store.Record // once the run is no longer active; under the scheduler's lock
@@ -109,7 +110,7 @@ func (s *Scheduler) begin(record *store.Record) {
 	ctx, end := context.WithCancelCause(s.working)
 	t := &turn{
 		record: record, mail: make(chan struct{}, 1),
-		scheduler: s, lease: store.Lease{ID: record.ID, Epoch: record.Epoch}, end: end,
+		scheduler: s, lease: store.Lease{ID: record.ID, Epoch: record.Epoch}, root: record.Root, end: end,
 		stay: stayOf(record), committed: time.Now(),
 	}
 	s.mu.Lock()

@@ -17,9 +17,9 @@ type Keeper interface {
 	Save(ctx context.Context, c *Checkpoint) error
 	// Fetch reads a shared variable, as in fiber.Variables.
 	Fetch(ctx context.Context, name fiber.Name, reads []fiber.Read) (value []byte, version int64, err error)
-	// Lock keeps others from writing these variables until the next Save, or unlock, for a transaction that has met so
-	// many conflicts.
-	Lock(footprint []fiber.Name, conflicts int) (unlock func() error)
+	// Lock keeps others from writing these variables until the next Save, or unlock, for a transaction that has met a
+	// conflict.
+	Lock(footprint []fiber.Name) (unlock func() error)
 	// Heartbeat is given the progress of an attempt, on the task's goroutine.
 	Heartbeat(wait string, progress []byte) error
 
@@ -157,9 +157,12 @@ func (r *Run) checkpoint(ctx context.Context, t Transaction) error {
 // A run that does not wait is saved all the same once its new events come to maxUnsaved, at eventSize and the data of each.
 const maxUnsaved, eventSize = 4 << 20, 160
 
+// So is one that has so many children to start, since a commit holds up other runs for as long as it takes.
+const maxBrood = 1000
+
 // catchUp does between two steps what a run that never waits would otherwise leave undone.
 func (r *Run) catchUp(ctx context.Context) error {
-	if r.unsaved > maxUnsaved && len(r.fibers.Ready()) > 0 {
+	if (r.unsaved > maxUnsaved || r.brood >= maxBrood) && len(r.fibers.Ready()) > 0 {
 		if err := r.checkpoint(ctx, Transaction{}); err != nil {
 			return err
 		}
@@ -195,17 +198,13 @@ func (r *Run) act(changes []Change) {
 // those of an attempt that meets a conflict.
 type variables struct {
 	*Run
-	conflicts int          // since an attempt under locks last met none
-	footprint []fiber.Name // of the attempt that met the last of them
+	footprint []fiber.Name // of the last attempt that did
 }
 
 // Insist implements fiber.Fair.
 func (v *variables) Insist(_ context.Context, again func() error) error {
-	unlock := v.keeper.Lock(v.footprint, v.conflicts)
+	unlock := v.keeper.Lock(v.footprint)
 	err := again()
-	if !errors.Is(err, fiber.ErrConflict) {
-		v.conflicts = 0
-	}
 	return cmp.Or(unlock(), err)
 }
 
@@ -240,7 +239,7 @@ func (v *variables) failed(err error, reads []fiber.Read, recorded int, others .
 		for _, read := range reads {
 			v.footprint = append(v.footprint, read.Name)
 		}
-		v.conflicts, v.marked = v.conflicts+1, false
+		v.marked = false
 	}
 	return err
 }

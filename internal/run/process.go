@@ -55,6 +55,7 @@ type changes struct {
 	changed          []*Wait
 	journal          []Event
 	unsaved          int     // about the bytes in that
+	brood            int     // children that have been asked for
 	applied          []*item // if it is recording
 }
 

@@ -125,7 +125,7 @@ func (r *replay) run(ctx context.Context, stalled bool) error {
 			return r.differ(r.ending())
 		case !ready && r.pardons > 0 && r.fibers.Deadlock() != nil:
 			err = r.unjam()
-		case e == nil && (!ready || stalled || slices.Contains([]string{Read, Wrote, Clock, Drew}, last)): // see interlude
+		case e == nil && (!ready || stalled || r.mayPauseAfter(last)):
 			r.next()
 			return nil
 		case ready && (e == nil || e.Kind != CancelNow):
@@ -134,6 +134,11 @@ func (r *replay) run(ctx context.Context, stalled bool) error {
 			err = r.tell(ctx, *r.next())
 		}
 	}
+}
+
+// mayPauseAfter reports whether a run may have been saved after such an event with fibers still ready: see interlude.
+func (r *replay) mayPauseAfter(kind string) bool {
+	return kind == Read || kind == Wrote || kind == Clock || kind == Drew || kind == Spawned && len(r.waits) >= maxBrood
 }
 
 // peek is next, but copies nothing.

@@ -113,7 +113,8 @@ func (p *Process) begin(asked *fiber.Wait) {
 	case core.Task:
 		kind, w.Attempt = Called, 1
 	case core.Child:
-		kind = Spawned
+		kind, p.brood = Spawned, p.brood+1
+		p.marked = p.marked || p.brood >= maxBrood && len(p.waits) >= maxBrood
 	case core.Signal:
 		kind = Awaited
 		p.listen(w)

@@ -77,16 +77,20 @@ func (s *Store) settle(r *Run, t *step) error {
 }
 
 // CommitLocked is for a transaction that has met a conflict. It locks the run and the variables in footprint, calls
-// body at most once, and commits the checkpoint that body returns, unless that is nil. Body must be quick, and may use
-// the store only through fetch. ErrConflict is possible only if it strays outside footprint, or the connection fails.
+// body at most once, and commits the checkpoint that body returns, unless that is nil. Body may use the store only through
+// fetch. It must return within BriefHold: Reserve is for longer work.
+// ErrConflict is possible only if it strays outside footprint, or the connection fails.
 func (s *Store) CommitLocked(r *Run, footprint []Var, body func(fetch Fetch) (*Checkpoint, error)) error {
 	var t *step
 	var called bool
 	do := func(q *session) error {
 		held := &step{from: r}
 		lockRuns(q, []*step{held})
-		if _, err := lockVars(q, placesOf(r.Namespace, footprint)); err != nil || held.refusal != nil || r.Lease == "" {
+		locked, err := lockVars(q, placesOf(r.Namespace, footprint))
+		if err != nil || held.refusal != nil || r.Lease == "" {
 			return cmp.Or(err, ErrFenced)
+		} else if locked.reservedAgainst(r.ID) {
+			return errReserved
 		}
 		called = true
 		c, err := body(func(v Var, log []Read) (Value, error) {
@@ -102,7 +106,7 @@ func (s *Store) CommitLocked(r *Run, footprint []Var, body func(fetch Fetch) (*C
 		t = newStep(r, c)
 		return writeStep(q, t)
 	}
-	err := repeat(r.holder.context(), func() error { return s.enqueue(&write{do: do}) },
+	err := repeat(r.holder.context(), func() error { return s.enqueue(&write{do: do, slow: true}) },
 		func(err error) bool { return !called && s.Transient(err) })
 	switch {
 	case t != nil && s.Transient(err):

@@ -13,6 +13,7 @@ type write struct {
 	step  *step
 	birth *birth
 	do    func(*session) error
+	slow  bool // do waits for a program
 
 	err   error
 	alone bool // its group failed through no known fault of its own, and wrote nothing
@@ -72,9 +73,10 @@ func (l *queue) pass(w *write) {
 	<-w.done
 }
 
-// The most writes and bytes in a group, after its first write.
+// The most writes, slow writes and bytes in a group, after its first write.
 const (
 	maxGroup      = 1024
+	maxGroupSlow  = 32
 	maxGroupBytes = 16 << 20
 )
 
@@ -106,6 +108,8 @@ func (w *write) size() int {
 		return w.step.size()
 	case w.birth != nil:
 		return len(w.birth.Start.Data)
+	case w.slow:
+		return maxGroupBytes / maxGroupSlow
 	}
 	return 0
 }
@@ -118,9 +122,9 @@ func (s *Store) commitGroup(group []*write) {
 	if len(group) == 1 && group[0].step != nil && !careful {
 		kind = loneStep
 	}
-	err := s.transact(kind, func(q *session) error { return writeGroup(q, group, careful) })
+	err := s.transact(context.Background(), kind, func(q *session) error { return writeGroup(q, group, careful) })
 	if errors.Is(err, errMoved) {
-		err = s.transact(writing, func(q *session) error { return writeGroup(q, group, true) })
+		err = s.transact(context.Background(), writing, func(q *session) error { return writeGroup(q, group, true) })
 	}
 	for _, w := range group {
 		if w.step != nil {

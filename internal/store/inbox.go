@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 )
 
 // ErrEnded says that a run has ended, and takes no more letters.
@@ -12,9 +11,6 @@ var ErrEnded = errors.New("the run has ended")
 
 // ErrInboxFull says that a run has as many unread signals as it may.
 var ErrInboxFull = errors.New("the run has too many unread signals")
-
-// maxUnread is the most letters that Post leaves in one inbox. A run reads them all whenever it wakes.
-const maxUnread = 10_000
 
 // A Letter is an event that a run has yet to apply. It wakes the run until a checkpoint consumes it or holds it.
 type Letter struct {
@@ -47,11 +43,17 @@ type Post struct {
 }
 
 func post(q *session, key Key, held bool, e Event) {
-	q.exec(`INSERT INTO tarry_inbox (namespace, run, held, routine, size, event)
-		SELECT $1, $2, $3, $4, $5, $6 /*FROM*/`, key.Namespace, key.ID, held, e.Kind != kindCancel, e.size(), packEvents(e))
+	q.exec(`INSERT INTO tarry_inbox (namespace, run, held, routine, size, event, root)
+		SELECT $1, $2, $3, $4, $5, $6, `+rootOf(`$2`)+` /*FROM*/`,
+		key.Namespace, key.ID, held, e.Kind != kindCancel, e.size(), packEvents(e))
 	if !held {
 		q.notice.add(key.Namespace, Letters)
 	}
+}
+
+// rootOf is SQL for the root of a run in the namespace $1.
+func rootOf(id string) string {
+	return `coalesce((SELECT r.root FROM tarry_run r WHERE r.namespace = $1 AND r.id = ` + id + `), '')`
 }
 
 func (e Event) size() int64 { return int64(len(e.Key) + len(e.Data)) }
@@ -73,30 +75,13 @@ func (s *Store) Post(key Key, e Event, once string, room int64) (posted bool, er
 		case r.State.Ended():
 			return ErrEnded
 		}
-		if err := checkRoom(q, key, e, room); err != nil {
+		if err := s.checkRoom(q, key, e, room); err != nil {
 			return err
 		}
 		post(q, key, false, e)
 		return nil
 	})
 	return posted && err == nil, err
-}
-
-// checkRoom takes no lock, so on PostgreSQL each sender of one instant may take the last place.
-func checkRoom(q *session, key Key, e Event, room int64) error {
-	var letters, bytes int64
-	q.ask(func(row scanner) error { return row.Scan(&letters, &bytes) },
-		`SELECT count(*), CAST(coalesce(sum(size), 0) AS BIGINT) FROM tarry_inbox WHERE namespace = $1 AND run = $2`,
-		key.Namespace, key.ID)
-	switch err := q.flush(); {
-	case err != nil:
-		return err
-	case letters >= maxUnread:
-		return fmt.Errorf("%w: the limit is %d", ErrInboxFull, maxUnread)
-	case bytes+e.size() > room:
-		return fmt.Errorf("%w: with this one they would pass its memory limit of %d bytes", ErrInboxFull, room)
-	}
-	return nil
 }
 
 // Cancel is like Post, but also makes a stuck run ready again, so that it can apply the letter.

@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -46,35 +48,91 @@ func (c *condition) mark(arg any) string {
 	return fmt.Sprint("$", len(c.args))
 }
 
-// query selects the chosen runs, newest first. If there are few to choose among, it sorts them. Otherwise it merges the
-// newest in each state, which is the order of the index.
-func (f Filter) query(namespace string, few bool) (string, []any) {
-	c := condition{args: []any{namespace}}
-	c.and(f.Entry != "", `entry = %s`, f.Entry)
-	c.and(f.Parent != "", `parent <> '' AND parent = %s`, f.Parent)
-	c.and(f.File != "", `(file = %[1]s OR substr(file, length(file) - length(%[1]s)) IN ('/' || %[1]s, '\' || %[1]s))`, f.File)
-	c.and(f.Prefix != "", `id BETWEEN %s AND %s`, f.Prefix, lastWith(f.Prefix))
-	c.and(!f.Since.IsZero(), `created >= %s`, instant(f.Since))
-	c.and(!f.Before.IsZero(), `created < %s`, instant(f.Before))
-	c.and(!f.Idle.IsZero(), `updated <= %s`, instant(f.Idle))
-	if f.After != nil {
-		c.and(true, `(created, id) < (%s, %s)`, instant(f.After.Created), f.After.ID)
+// A route is an index by which the chosen runs can be reached. A query names all the conditions of its filter, but
+// spells them so that only the index of its route can serve.
+type route uint8
+
+const (
+	byState route = iota // it merges the newest in each state
+	byEntry
+	byFile
+	byParent
+	byID // the only one that must sort what it finds
+)
+
+// routes returns those that pass over some runs which the filter leaves out, the likeliest to pass over most first.
+func (f Filter) routes() (routes []route) {
+	for r, narrows := range [...]bool{len(f.States) > 0, f.Entry != "", f.File != "", f.Parent != "", f.Prefix != ""} {
+		if narrows {
+			routes = slices.Insert(routes, 0, route(r))
+		}
 	}
-	var states []string
+	return routes
+}
+
+// baseName is SQL for the last element of a file's name, as tarry_run_file has it.
+const baseName = `substr(file, length(rtrim(file, replace(replace(file, '/', ''), '\', ''))) + 1)`
+
+// along returns the condition for the runs that a route leads to.
+func (f Filter) along(r route, namespace string) *condition {
+	c := &condition{args: []any{namespace}}
+	c.and(r == byState, `created > 0`)
+	c.and(r == byEntry, `entry <> '' AND entry = %s`, f.Entry)
+	c.and(r == byFile, `file <> '' AND `+baseName+` = %s`, f.File[strings.LastIndexAny(f.File, `/\`)+1:])
+	c.and(r == byParent, `parent <> '' AND parent = %s`, f.Parent)
+	c.and(r == byID, `id BETWEEN %s AND %s`, f.Prefix, lastWith(f.Prefix))
+	return c
+}
+
+func (f Filter) quotedStates() (states []string) {
 	for _, state := range States() {
 		if len(f.States) == 0 || slices.Contains(f.States, state) {
 			states = append(states, "'"+string(state)+"'")
 		}
 	}
-	chosen := `SELECT ` + runColumns + ` FROM tarry_run WHERE namespace = $1` + c.text.String()
+	return states
+}
+
+// query selects the chosen runs, newest first.
+func (f Filter) query(r route, namespace string) (string, []any) {
+	c := f.along(r, namespace)
+	c.and(f.Entry != "", `entry || '' = %s`, f.Entry)
+	c.and(f.Parent != "", `parent || '' = %s`, f.Parent)
+	c.and(f.File != "", `(file || '' = %[1]s OR substr(file, length(file) - length(%[1]s)) IN ('/' || %[1]s, '\' || %[1]s))`, f.File)
+	c.and(f.Prefix != "", `id || '' BETWEEN %s AND %s`, f.Prefix, lastWith(f.Prefix))
+	c.and(!f.Since.IsZero(), `created >= %s`, instant(f.Since))
+	c.and(!f.Idle.IsZero(), `updated <= %s`, instant(f.Idle))
+	below := f.ceiling()
+	c.and(!below.Created.IsZero(), `(created, id) < (%s, %s)`, instant(below.Created), below.ID)
+	chosen, states := `SELECT `+runColumns+` FROM tarry_run WHERE namespace = $1`+c.text.String(), f.quotedStates()
 	newest := ` ORDER BY created DESC, id DESC LIMIT ` + c.mark(orAll(f.Limit))
-	if few {
-		return chosen + ` AND state || '' IN (` + strings.Join(states, ", ") + `)` + newest, c.args // not by that index
+	if r != byState {
+		return chosen + ` AND state || '' IN (` + strings.Join(states, ", ") + `)` + newest, c.args
 	}
 	for i, state := range states {
-		states[i] = `SELECT * FROM (` + chosen + ` AND created > 0 AND state = ` + state + newest + `) AS part`
+		states[i] = `SELECT * FROM (` + chosen + ` AND state = ` + state + newest + `) AS part`
 	}
 	return `SELECT * FROM (` + strings.Join(states, ` UNION ALL `) + `) AS parts` + newest, c.args
+}
+
+// ceiling returns a place in the order of creation that all the chosen runs come before, or zero. There is one, since
+// SQLite would start from any of several. A run that has been idle since some time was created by then.
+func (f Filter) ceiling() (lowest Run) {
+	lower := func(created time.Time, id string) {
+		if lowest.Created.IsZero() || cmp.Or(cmp.Compare(created.UnixMicro(), lowest.Created.UnixMicro()), cmp.Compare(id, lowest.ID)) < 0 {
+			lowest.Created, lowest.ID = created, id
+		}
+	}
+	if f.After != nil {
+		lower(f.After.Created, f.After.ID)
+	}
+	if !f.Before.IsZero() {
+		lower(f.Before, "")
+	}
+	if !f.Idle.IsZero() {
+		lower(f.Idle.Add(time.Microsecond), "")
+	}
+	return lowest
 }
 
 // lastWith returns text that no ID with this prefix comes after.
@@ -87,38 +145,65 @@ func orAll(limit int) int64 {
 	return int64(limit)
 }
 
-// fewRuns is how many are quickly sorted.
+// fewRuns is how many are quickly gone through.
 const fewRuns = 1000
 
 // List returns the runs of a namespace that a filter chooses, newest first. It reads little more than it returns,
-// unless it has to pass over runs for their File, their Entry or how Idle they are.
-func (s *Store) List(ctx context.Context, namespace string, f Filter) ([]Run, error) {
+// unless the filter has several conditions that each choose many runs, and few of them the same.
+func (s *Store) List(ctx context.Context, namespace string, f Filter) (runs []Run, err error) {
 	if f.File = cleanText(f.File); slices.ContainsFunc([]string{f.Entry, f.Parent, f.Prefix}, isUnclean) {
 		return nil, nil
 	}
-	few := f.Parent != ""
-	if f.Prefix != "" && !few {
-		beyond, err := query(ctx, s, scanOne[string], `SELECT id FROM tarry_run WHERE namespace = $1 AND id BETWEEN $2 AND $3
-			LIMIT 1 OFFSET $4`, namespace, f.Prefix, lastWith(f.Prefix), int64(fewRuns))
-		if err != nil {
-			return nil, err
+	err = s.view(ctx, func(q *session) error { // in which PostgreSQL keeps to its indexes
+		r, err := f.route(q, namespace)
+		if err == nil {
+			text, args := f.query(r, namespace)
+			runs, err = collect(q, scanRun, text, args...)
 		}
-		few = len(beyond) == 0
+		return err
+	})
+	return runs, err
+}
+
+// route prefers one that leads to few runs.
+func (f Filter) route(q *session, namespace string) (route, error) {
+	routes := f.routes()
+	if len(routes) == 1 && routes[0] != byID {
+		return routes[0], nil
 	}
-	text, args := f.query(namespace, few)
-	return query(ctx, s, scanRun, text, args...)
+	for _, r := range routes {
+		c := f.along(r, namespace)
+		c.and(r == byState, `state IN (`+strings.Join(f.quotedStates(), ", ")+`)`)
+		beyond, err := collect(q, scanOne[int],
+			`SELECT 1 FROM tarry_run WHERE namespace = $1`+c.text.String()+` LIMIT 1 OFFSET `+strconv.Itoa(fewRuns), c.args...)
+		if err != nil || len(beyond) == 0 {
+			return r, err
+		}
+	}
+	if i := slices.IndexFunc(routes, func(r route) bool { return r != byID }); i >= 0 && !f.leavesOutHistory() {
+		return routes[i], nil
+	}
+	return byState, nil
+}
+
+// leavesOutHistory reports whether it passes over the runs that are done, which come to outnumber any others.
+func (f Filter) leavesOutHistory() bool {
+	return f.Parent == "" && len(f.States) > 0 && !slices.Contains(f.States, Done)
 }
 
 func isUnclean(text string) bool { return cleanText(text) != text }
 
-// Count returns how many runs of a namespace are in each state. It goes through an index of them all.
+// Count returns how many runs of a namespace are in each state. It goes through an index of those that have not ended.
+// Triggers keep count of the others.
 func (s *Store) Count(ctx context.Context, namespace string) (map[State]int64, error) {
 	counts := map[State]int64{}
 	err := s.view(ctx, func(q *session) (err error) {
 		for _, state := range States() {
-			if counts[state], err = one(q, scanOne[int64],
-				`SELECT count(*) FROM tarry_run WHERE namespace = $1 AND state = $2 AND created > 0`, namespace, string(state),
-			); err != nil {
+			count := `SELECT count(*) FROM tarry_run WHERE namespace = $1 AND state = $2 AND created > 0`
+			if state.Ended() {
+				count = `SELECT CAST(coalesce(sum(runs), 0) AS BIGINT) FROM tarry_ended WHERE namespace = $1 AND state = $2`
+			}
+			if counts[state], err = one(q, scanOne[int64], count, namespace, string(state)); err != nil {
 				return err
 			}
 		}
@@ -126,85 +211,3 @@ func (s *Store) Count(ctx context.Context, namespace string) (map[State]int64, e
 	})
 	return counts, err
 }
-
-// prunePage is how many runs go in one transaction, so that pruning never holds up the others for long.
-const prunePage = 200
-
-// Prune deletes the runs that a filter chooses and that have ended, with all that is stored of them, and then the
-// programs that nothing refers to. It returns how many runs went, even with an error. The filter's Limit is not read.
-func (s *Store) Prune(ctx context.Context, namespace string, f Filter) (pruned int, err error) {
-	if len(f.States) == 0 {
-		f.States = []State{Done, Failed, Cancelled}
-	}
-	for f.Limit = prunePage; ; {
-		page, err := s.List(ctx, namespace, f)
-		if err != nil {
-			return pruned, err
-		}
-		if len(page) == 0 {
-			return pruned, s.prunePrograms(ctx, namespace)
-		}
-		var gone int
-		if err := s.write(func(q *session) (err error) { gone, err = pruneRuns(q, page); return err }); err != nil {
-			return pruned, err
-		}
-		pruned, f.After = pruned+gone, &page[len(page)-1]
-	}
-}
-
-func pruneRuns(q *session, runs []Run) (int, error) {
-	var gone []Key
-	visit := func(row scanner) error {
-		id, err := scanOne[string](row)
-		gone = append(gone, Key{runs[0].Namespace, id})
-		return err
-	}
-	for _, r := range runs {
-		q.ask(visit, `DELETE FROM tarry_run /*USING*/ WHERE namespace = $1 AND id = $2 AND nonce = $3 AND `+hasEnded+`
-			RETURNING id`, r.Namespace, r.ID, r.Nonce)
-	}
-	if err := q.flush(); err != nil {
-		return 0, err
-	}
-	for _, table := range []string{"tarry_journal", "tarry_inbox", "tarry_once", "tarry_wait"} {
-		for _, key := range gone {
-			dropRows(q, table, key)
-		}
-	}
-	return len(gone), nil
-}
-
-// prunePrograms looks first with no lock, since that reads every run. Then it locks the programs before it looks again,
-// and so sees any run that was being started.
-func (s *Store) prunePrograms(ctx context.Context, namespace string) error {
-	unused, err := query(ctx, s, scanOne[[]byte],
-		`SELECT digest FROM tarry_program WHERE namespace = $1 EXCEPT SELECT * FROM (`+usedPrograms+`) AS used`, namespace)
-	if err != nil || len(unused) == 0 {
-		return err
-	}
-	return s.write(func(q *session) error {
-		doomed := map[string]bool{}
-		note := func(free bool) func(scanner) error {
-			return func(row scanner) error {
-				digest, err := scanOne[[]byte](row)
-				doomed[string(digest)] = free
-				return err
-			}
-		}
-		for _, digest := range unused {
-			q.ask(note(true), `SELECT digest FROM tarry_program /*,*/ WHERE namespace = $1 AND digest = $2
-				/*pg FOR UPDATE OF tarry_program SKIP LOCKED*/`, namespace, digest)
-		}
-		q.ask(note(false), usedPrograms, namespace)
-		err := q.flush()
-		for _, digest := range unused {
-			if doomed[string(digest)] {
-				q.exec(`DELETE FROM tarry_program /*USING*/ WHERE namespace = $1 AND digest = $2`, namespace, digest)
-			}
-		}
-		return err
-	})
-}
-
-const usedPrograms = `SELECT program FROM tarry_run WHERE namespace = $1
-	UNION SELECT program FROM tarry_family WHERE namespace = $1`

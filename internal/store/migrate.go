@@ -43,14 +43,19 @@ func (s *Store) migrate(ctx context.Context, create bool) error {
 		return err
 	}
 	lock, dialect := s.migrating()
-	return s.write(func(q *session) (err error) {
+	apply := func(q *session) (err error) {
 		q.exec(lock)
 		for version, err = s.schemaVersion(q); err == nil && version < len(names); version++ {
 			err = applyMigration(q, names[version], version+1, dialect)
 		}
 		return err
-	})
+	}
+	ctx = context.WithValue(ctx, unhurried{}, true)
+	return repeat(ctx, func() error { return s.transact(ctx, writing, apply) }, s.contended)
 }
+
+// unhurried marks the context of a transaction that may outlast patience, as building an index of every run may.
+type unhurried struct{}
 
 func applyMigration(q *session, name string, version int, dialect *strings.Replacer) error {
 	text, err := migrations.ReadFile(name)

@@ -60,8 +60,11 @@ func (b *postgres) close() error {
 }
 
 func (b *postgres) use(ctx context.Context, do func(link) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+	if ctx.Value(unhurried{}) == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
 	conn, err := b.db.Conn(ctx)
 	if err != nil {
 		return err
@@ -140,6 +143,9 @@ func (*postgres) fate(err error) fate {
 	return refused
 }
 
+// BriefHold allows for round trips. Only a connection and the rows themselves are held.
+func (*postgres) BriefHold() time.Duration { return 100 * time.Millisecond }
+
 func (*postgres) hasSchema(q *session) (bool, error) {
 	return one(q, scanOne[bool], `SELECT EXISTS (SELECT 1 FROM pg_catalog.pg_tables
 		WHERE tablename = 'tarry_migration' AND schemaname = current_schema())`)
@@ -148,7 +154,9 @@ func (*postgres) hasSchema(q *session) (bool, error) {
 func (*postgres) tune(context.Context) error { return nil }
 
 func (*postgres) migrating() (string, *strings.Replacer) {
-	return `SELECT pg_advisory_xact_lock(x'7461727279'::bigint)`, strings.NewReplacer("/*pg", "", "*/", "",
+	const lock = `SELECT set_config('lock_timeout', '0', true), pg_advisory_xact_lock(x'7461727279'::bigint),
+		set_config('lock_timeout', '1s', true)`
+	return lock, strings.NewReplacer("/*pg", "", "*/", "", "/*sqlite*/", "/*", "/*end*/", "*/",
 		" TEXT", ` TEXT COLLATE "C"`, " WITHOUT ROWID", "",
 		"INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY")
 }

@@ -176,11 +176,10 @@ func (q *session) finish(err error) error {
 	return err
 }
 
-// transact tries do once, in a transaction that is on the disk when it returns. It takes no context, since a commit
-// that was cut off would have an unknown fate.
-func (s *Store) transact(kind txKind, do func(*session) error) error {
+// transact tries do once, in a transaction that is on the disk when it returns. If ctx ends, its fate is unknown.
+func (s *Store) transact(ctx context.Context, kind txKind, do func(*session) error) error {
 	var q session
-	err := s.use(context.Background(), func(l link) error {
+	err := s.use(ctx, func(l link) error {
 		q.link = l
 		if explicit, err := s.begin(&q, kind); err != nil {
 			return err

@@ -5,12 +5,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	_ "modernc.org/sqlite" // the driver
@@ -22,6 +24,7 @@ const (
 	// lockPatience is how long one try waits for the lock on writing. The callers' connections wait as long.
 	lockPatience = 5 * time.Second
 	lockPause    = 500 * time.Microsecond
+	knockAfter   = 4 * time.Millisecond
 	waitForLocks = `PRAGMA busy_timeout = 5000`
 
 	// maxPath is SQLite's limit, less room for the suffix of a journal.
@@ -31,6 +34,7 @@ const (
 type sqlite struct {
 	db       *sql.DB
 	borrowed bool
+	knock    string // the path of a file: see begin
 	lockFiles
 	noHerald
 
@@ -104,6 +108,7 @@ func (b *sqlite) locate(q *session) error {
 		return errors.New("it is in memory, where no run would outlast the process")
 	}
 	b.folder = filepath.Dir(file)
+	b.knock = filepath.Join(b.folder, fmt.Sprintf(".tarry-waiting-%08x", crc32.ChecksumIEEE([]byte(filepath.Base(file)))))
 	return err
 }
 
@@ -161,20 +166,33 @@ func (*sqlite) joined(tx *sql.Tx) (*sqlLink, error) {
 	return l, errors.Join(l.script(waitForLocks), l.script(`DELETE FROM tarry_migration WHERE FALSE`))
 }
 
-// begin asks for the lock at short intervals. SQLite's own waiting soon asks only ten times a second, and so may never
-// find the gap between the commits of a busy process.
+// begin asks for the lock at short intervals, where SQLite's own waiting soon asks only ten times a second. Even so it
+// might never find the gap between the commits of a busy process. So a writer that has waited a little knocks, by making
+// a file, and whoever is next about to write takes that away and stands back.
 func (b *sqlite) begin(q *session, kind txKind) (_ bool, err error) {
 	if kind == viewing {
 		q.exec(`BEGIN`)
 		return true, nil
 	}
-	for began := time.Now(); ; {
+	if b.answerKnock() {
+		time.Sleep(3 * lockPause)
+	}
+	for began, knocked := time.Now(), false; ; time.Sleep(lockPause) {
 		q.exec(`BEGIN IMMEDIATE`)
 		if err = q.flush(); err == nil || b.fate(err) != contended || time.Since(began) >= lockPatience {
+			if knocked {
+				b.answerKnock()
+			}
 			return true, err
 		}
-		time.Sleep(lockPause)
+		if time.Since(began) >= knockAfter {
+			knocked = os.WriteFile(b.knock, nil, 0o600) == nil // or else it must find a gap
+		}
 	}
+}
+
+func (b *sqlite) answerKnock() (answered bool) {
+	return syscall.Unlink(b.knock) == nil
 }
 
 // fate goes by SQLite's message, because the driver may be the caller's. SQLite's own waiting for a lock is not enough:
@@ -185,6 +203,9 @@ func (*sqlite) fate(err error) fate {
 	}
 	return refused
 }
+
+// BriefHold is about as long as a commit, since every other writer waits.
+func (*sqlite) BriefHold() time.Duration { return 3 * time.Millisecond }
 
 func (*sqlite) hasSchema(q *session) (bool, error) {
 	return one(q, scanOne[bool], `SELECT count(*) > 0 FROM sqlite_master WHERE name = 'tarry_migration'`)

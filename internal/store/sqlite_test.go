@@ -131,3 +131,20 @@ func TestOtherWritersGetInBetweenTheCommitsOfABusyOne(t *testing.T) {
 	}
 	want(t, "runs", count(other, "tarry_run"), 41)
 }
+
+func TestAWriterThatIsKeptWaitingKnocks(t *testing.T) {
+	t.Parallel()
+	name := storetest.SQLite(t)
+	busy, other := openStore(t, name), openStore(t, name)
+	knocked := func() bool { _, err := os.Stat(busy.backend.(*sqlite).knock); return err == nil }
+	var waiting sync.WaitGroup
+	check(t, busy.write(func(*session) error {
+		waiting.Go(func() { begin(other, "a") })
+		for !knocked() {
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	}))
+	waiting.Wait()
+	want(t, "the knock is left", knocked(), false)
+}

@@ -254,9 +254,9 @@ func (t *step) startChildren(q *session) {
 func (t *step) reportTaken(q *session) {
 	r := &t.to
 	for _, child := range t.Children {
-		q.exec(`INSERT INTO tarry_inbox (namespace, run, held, event) SELECT $1, $2, FALSE, $3 /*FROM*/
+		q.exec(`INSERT INTO tarry_inbox (namespace, run, held, event, root) SELECT $1, $2, FALSE, $3, $6 /*FROM*/
 			WHERE (SELECT nonce FROM tarry_run WHERE namespace = $1 AND id = $4) <> $5`, r.Namespace, r.ID,
-			packEvents(Event{At: r.Updated, Kind: KindTaken, Task: child.ParentTask, Name: child.ID}), child.ID, child.Nonce)
+			packEvents(Event{At: r.Updated, Kind: KindTaken, Task: child.ParentTask, Name: child.ID}), child.ID, child.Nonce, r.Root)
 	}
 }
 

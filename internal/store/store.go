@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/stdlib"
 )
@@ -37,6 +38,7 @@ type database struct {
 
 	plain, sharing, other *queue // see enqueue
 	news                  news
+	allowances            allowances
 }
 
 // A backend is what differs between the two databases.
@@ -49,6 +51,8 @@ type backend interface {
 	begin(q *session, kind txKind) (explicit bool, err error)
 	// fate tells what an error of a transaction means.
 	fate(err error) fate
+	// BriefHold is how long the body of CommitLocked may take.
+	BriefHold() time.Duration
 
 	hasSchema(q *session) (bool, error)
 	// tune makes the settings that stay with the database, and that a copy of it may have lost.
@@ -77,6 +81,13 @@ const (
 	contended               // nothing was written, as another transaction was in the way
 	interrupted             // the connection failed, and whether anything was written is unknown
 )
+
+func (d *database) fate(err error) fate {
+	if errors.Is(err, errReserved) {
+		return contended
+	}
+	return d.backend.fate(err)
+}
 
 // Transient reports whether an error may pass by itself, as when a server is restarting.
 func (s *Store) Transient(err error) bool { return err != nil && s.fate(err) != refused }

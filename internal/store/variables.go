@@ -102,6 +102,9 @@ func (s *Store) Update(namespace string, v Var, change func(Value) ([]byte, erro
 		if err != nil {
 			return err
 		}
+		if s.tx == nil && locked.reservedAgainst("") { // a caller's transaction would wait with its locks held
+			return errReserved
+		}
 		data, err := change(locked[p].Value)
 		if err == nil && data != nil {
 			locked[p].set(data)
@@ -130,7 +133,8 @@ type cell struct {
 	place
 	slot []byte
 	Value
-	changed bool
+	changed  bool
+	reserver string // the run that has it reserved now, if any
 
 	parked, woken []string // the runs that parked on it after its last change, and before
 }
@@ -163,15 +167,16 @@ func lockVars(q *session, places []place) (cells, error) {
 		var k Key
 		var slot []byte
 		var value Value
-		err := row.Scan(&k.Namespace, &slot, &value.Version, &value.Data)
+		var claim reservation
+		err := row.Scan(&k.Namespace, &slot, &value.Version, &value.Data, &claim.run, (*instant)(&claim.until))
 		if k.ID = string(slot); err == nil {
-			bySlot[k].Value = value
+			bySlot[k].Value, bySlot[k].reserver = value, claim.holder()
 		}
 		return err
 	}
 	for _, k := range order {
-		q.ask(visit, `SELECT namespace, slot, version, value FROM tarry_var /*,*/ WHERE namespace = $1 AND slot = $2
-			/*pg FOR UPDATE OF tarry_var*/`, k.Namespace, bySlot[k].slot)
+		q.ask(visit, `SELECT namespace, slot, version, value, reserver, reserved FROM tarry_var /*,*/
+			WHERE namespace = $1 AND slot = $2 /*pg FOR UPDATE OF tarry_var*/`, k.Namespace, bySlot[k].slot)
 	}
 	return locked, q.flush()
 }
@@ -181,6 +186,12 @@ func (locked cells) apply(t *step) error {
 	at := func(v Var) *cell { return locked[place{t.from.Namespace, v}] }
 	if slices.ContainsFunc(t.Reads, func(r Read) bool { return at(r.Var).Version != r.Version }) {
 		return ErrConflict
+	}
+	if slices.ContainsFunc(t.Writes, func(w Write) bool { return at(w.Var).reservedAgainst(t.from.ID) }) {
+		if slices.ContainsFunc(t.Reads, func(r Read) bool { return at(r.Var).reserver == t.from.ID }) {
+			return ErrConflict // two that waited, each with a reservation, might wait for each other
+		}
+		return errReserved
 	}
 	for _, w := range t.Writes {
 		at(w.Var).set(w.Data)
@@ -211,8 +222,9 @@ func (locked cells) write(q *session) {
 		return err
 	}
 	for _, c := range changed {
-		q.ask(wake, `INSERT INTO tarry_inbox (namespace, run, held, event)
-			SELECT namespace, run, FALSE, $3 FROM tarry_wait /*,*/ WHERE namespace = $1 AND slot = $2 RETURNING namespace`,
+		q.ask(wake, `INSERT INTO tarry_inbox (namespace, run, held, event, root)
+			SELECT namespace, run, FALSE, $3, `+rootOf(`run`)+` FROM tarry_wait /*,*/
+			WHERE namespace = $1 AND slot = $2 RETURNING namespace`,
 			c.namespace, c.slot, packEvents(Event{At: time.Now(), Kind: KindWake, Name: c.Name, Key: c.Key}))
 	}
 	for _, c := range changed {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tarry/tarry/internal/store/storetest"
 )
@@ -156,5 +157,41 @@ func TestAPanicInAChangeReachesItsCallerAlone(t *testing.T) {
 			set(t, s, x, "1")
 		}()
 		_ = s.Update(space, x, func(Value) ([]byte, error) { panic("no") })
+	})
+}
+
+func TestAReservationHoldsUpOnlyTheWritersOfItsVariables(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		w, x, y := worker(t, s), Var{"x", ""}, Var{"y", ""}
+		long, short := claimNew(w, "long"), claimNew(w, "short")
+		try := func(r *Run, read, written Var) error {
+			c := running()
+			c.Reads, c.Writes = []Read{{read, must(s.Fetch(t.Context(), space, read, nil)).Version}}, []Write{{written, []byte(r.ID)}}
+			step := newStep(r, c)
+			err := s.enqueue(&write{step: step})
+			if err == nil {
+				*r = step.to
+			}
+			return err
+		}
+		check(t, s.Reserve(long, []Var{x}, time.Hour))
+		wantError(t, "another's write", try(short, y, x), errReserved)
+		check(t, try(short, x, y))
+		check(t, s.Update("other", x, func(Value) ([]byte, error) { return []byte("1"), nil }))
+		check(t, s.Reserve(short, []Var{y}, time.Hour))
+		wantError(t, "a write by one that is waited for", try(short, y, x), ErrConflict)
+		check(t, s.Unreserve(short, []Var{x, y}))
+
+		var host sync.WaitGroup
+		host.Go(func() {
+			check(t, s.Update(space, x, func(old Value) ([]byte, error) { return append(old.Data, ", then the host"...), nil }))
+		})
+		check(t, try(long, x, x))
+		check(t, s.Unreserve(long, []Var{x}))
+		host.Wait()
+		want(t, "the order", string(must(s.Fetch(t.Context(), space, x, nil)).Data), "long, then the host")
+
+		check(t, s.Reserve(long, []Var{x}, time.Millisecond)) // and never gives it up
+		set(t, s, x, "later")
 	})
 }
