@@ -53,12 +53,28 @@ func (th *Theory) operation(name string) func([]*term) *term {
 		return func(a []*term) *term { return truth(sameLiteral(a[0], a[1])) }
 	case "String.append":
 		return func(a []*term) *term { return &term{shape: literal, tag: a[0].tag, text: a[0].text + a[1].text} }
+	case "String.slice":
+		return func(a []*term) *term {
+			start := clamp(a[1].number, 0, len(a[0].text))
+			end := clamp(new(big.Int).Add(a[1].number, a[2].number), start, len(a[0].text))
+			return &term{shape: literal, tag: a[0].tag, text: a[0].text[start:end]}
+		}
 	case "String.length":
 		return func(a []*term) *term { return integer(big.NewInt(int64(len(a[0].text)))) }
 	case "String.compare":
 		return func(a []*term) *term { return integer(big.NewInt(int64(strings.Compare(a[0].text, a[1].text)))) }
 	}
 	panic("theory: arithmetic.theory names an unknown primitive, " + name)
+}
+
+func clamp(n *big.Int, low, high int) int {
+	switch {
+	case n.Cmp(big.NewInt(int64(low))) < 0:
+		return low
+	case n.Cmp(big.NewInt(int64(high))) > 0:
+		return high
+	}
+	return int(n.Int64())
 }
 
 func sameLiteral(a, b *term) bool {

@@ -121,6 +121,10 @@ func valueOf(t *logic.Term, typ *core.Type, fits *bool) (v refute.Value) {
 		if v = valueOf(t.Args[len(t.Args)-1], typ, fits); len(t.Args) > 2 {
 			v.Parts = append(v.Parts, valueOf(t.Args[0], typ.Args[0], fits), valueOf(t.Args[1], typ.Args[1], fits))
 		}
+	case typ.Kind == core.ArrayKind:
+		for list := t.Args[0]; len(list.Args) > 0; list = list.Args[1] {
+			v.Parts = append(v.Parts, valueOf(list.Args[0], typ.Args[0], fits))
+		}
 	case t.Is(logic.Constructor):
 		v.Number = int64(t.Symbol.Tag)
 		for i, arg := range t.Args {

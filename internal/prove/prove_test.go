@@ -28,7 +28,7 @@ var (
 
 var trueLaws = []string{
 	"testdata/lists.ml", "testdata/data.ml", "testdata/rules.ml", "testdata/counting.ml", "testdata/maps.ml",
-	"testdata/products.ml", "testdata/stages.ml", "testdata/trees.ml",
+	"testdata/products.ml", "testdata/stages.ml", "testdata/trees.ml", "testdata/library.ml",
 }
 
 func read(t *testing.T, path string) string {
@@ -130,6 +130,11 @@ func TestWhatIsNeverProved(t *testing.T) {
 		"let[@law] l (a : int) b c = List.sort (fun x y -> if x = y then 0 else -1) [ a; b; c ] = [ a; b; c ]",
 		"module M = Map.Make (Float) let[@law] l k (m : int M.t) = M.mem k (M.add k 1 m) && k = k",
 		"module M = Map.Make (Int) let[@law] l j k m = M.bindings (M.add j 1 (M.add k 2 m)) = M.bindings (M.add k 2 (M.add j 1 m))",
+		"let[@law] l (a : Decimal.t) b = if a = b then Decimal.to_string a = Decimal.to_string b else true",
+		"let[@law] l (a : Decimal.t) b = if List.mem [ a ] [ [ b ] ] then Decimal.to_string a = Decimal.to_string b else true",
+		"let[@law] l (a : float array) = a = a",
+		"module M = Map.Make (Int) let[@law] l j k = if j <> k then fst (List.hd (M.bindings (M.add j 1 (M.singleton k 2)))) = j else true",
+		"let[@law] l a b = a ^ b = b ^ a",
 		"let[@law] l a b = if a >= 0 then a * b >= 0 else true",
 	} {
 		if s := translate(t, compiled(t, source)); s.prove(s.claims[0][0]) {
@@ -147,7 +152,7 @@ let count n = let rec loop n k = if n land 1 = 0 then k else loop (n lsr 1) (k +
 	for _, law := range []string{
 		"xs = cubes xs mod 6 = 0",
 		"n = count n >= 0",
-		"k (m : int M.t) = List.mem_assoc k (M.bindings (M.add k 1 m))",
+		"(m : int M.t) = List.length (M.bindings m) = M.cardinal m",
 		"s = String.length (String.trim s) <= String.length s",
 	} {
 		open := settle(t, program+"let[@law] l "+law).Laws[0]

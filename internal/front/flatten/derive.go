@@ -120,7 +120,8 @@ func (b *builder) compare(j job, x, y core.Atom, at *core.Place) core.Atom {
 		}
 		return order
 	}
-	if j == equality && b.shapes == nil { // the prover makes more of an equation than of a match
+	// The prover makes more of an equation than of a match, but cannot compare floats.
+	if j == equality && (b.shapes == nil || b.holds(t, mayBeNaN)) {
 		if tag, ok := b.constantTag(y); ok {
 			return b.hasTag(x, tag)
 		}

@@ -136,3 +136,11 @@ let combine a b = init (common_length "Array.combine" a b) (fun i -> (get a i, g
 
 (** The firsts and the seconds of an array of pairs. *)
 let split pairs = (map fst pairs, map snd pairs)
+
+(* Laws are proved about these, in place of the functions of the same names. To the prover an array is a list. *)
+
+let init_for_laws n f = of_list (List.init n f) [@@private]
+let make_for_laws n x = of_list (List.init n (fun _ -> x)) [@@private]
+let map_for_laws f a = of_list (List.map f (to_list a)) [@@private]
+let fold_left_for_laws f acc a = List.fold_left f acc (to_list a) [@@private]
+let for_all_for_laws test a = List.for_all test (to_list a) [@@private]

@@ -122,6 +122,9 @@ func libraryValue(path string) *typed.Var {
 		home, name = stdlibName, path
 	}
 	if m := processLibrary.module(home); m != nil {
+		if inner, rest, _ := strings.Cut(name, "."); m.members.get(modules, inner) != nil {
+			m, name = m.members.get(modules, inner).module, rest
+		}
 		if sym := m.members.get(values, name); sym != nil {
 			return sym.value
 		}

@@ -30,7 +30,7 @@ func TestEveryLibraryModuleTypes(t *testing.T) {
 
 func TestLibraryValues(t *testing.T) {
 	program := checkText(t, "module M = Map.Make (Char) let m = M.singleton 'a' 1")
-	for _, path := range []string{"List.rev", "array_equal", "Json.order", "+."} {
+	for _, path := range []string{"List.rev", "array_equal", "Json.order", "+.", "Map.Ordered.parts"} {
 		if v := program.Library(path); v == nil || !v.Library || v.Path != path {
 			t.Errorf("%s is %+v", path, v)
 		}

@@ -64,10 +64,10 @@ func (b *body) compound(e core.Expr, t *core.Type) *Term {
 	case core.Atom:
 		return b.atom(e)
 	case *core.Construct:
-		if s := b.sortOf(e.Type); s.Data {
-			return b.Apply(s.Cases[e.Tag], b.atoms(e.Args)...)
+		if e.Type.Kind == core.ArrayKind {
+			return b.arrayOf(b.sortOf(t), b.atoms(e.Args))
 		}
-		return b.uninterpreted("Array.of_items", e.Args, t)
+		return b.Apply(b.sortOf(e.Type).Cases[e.Tag], b.atoms(e.Args)...)
 	case *core.Select:
 		return b.branch(b.atom(e.Tuple), t, func(built *Term) *Term { return built.Args[e.Index] })
 	case *core.Primitive:
@@ -166,7 +166,7 @@ func (b *body) request(x *core.External, args []*Term) *Term {
 
 var arithmetic = map[core.Op]Kind{
 	core.IntAdd: Add, core.IntSub: Subtract, core.IntMul: Multiply, core.IntDiv: Divide, core.IntMod: Modulo,
-	core.StringLength: Length,
+	core.StringLength: Length, core.StringSub: Slice,
 }
 
 func (b *body) primitive(op core.Op, operands []core.Atom, t *core.Type) *Term {
@@ -183,22 +183,39 @@ func (b *body) primitive(op core.Op, operands []core.Atom, t *core.Type) *Term {
 			text = b.Operate(Append, text, next)
 		}
 		return text
-	case core.Equal:
-		if f := args[0].Symbol; f != nil && f.ordering && args[1] == b.Integer(0) { // as List.mem has it
-			args = args[0].Args
+	case core.StringJoin:
+		return b.Apply(b.joining(args[1].Sort), args...)
+	case core.Equal: // List.mem, and = on decimals, ask whether compare gives zero
+		if f := args[0].Symbol; f != nil && f.ordering && args[1] == b.Integer(0) {
+			if args = slices.Clone(args[0].Args); irregular(f.Params[0].Type) != nil {
+				args[0], args[1] = b.ranks(args[0], args[1])
+			}
 		}
 		return b.Apply(b.equality(args[0].Sort), args...)
-	case core.Compare:
+	case core.Compare, core.DecimalCompare:
 		return b.Apply(b.comparison(args[0].Sort), args...)
 	case core.LessEqual:
 		return b.atMost(args[0], args[1])
 	case core.Less:
 		return b.not(b.atMost(args[1], args[0]))
 	}
-	if result := b.onMap(op, args, b.sortOf(t)); result != nil {
+	if result := cmp.Or(b.onMap(op, args, b.sortOf(t)), b.onArray(op, args, b.sortOf(t))); result != nil {
 		return result
 	}
 	return b.uninterpreted(op.String(), operands, t)
+}
+
+// joining returns String.concat.
+func (th *Theory) joining(list *Sort) *Symbol {
+	separator, cell := th.SlotOf(0, th.String), th.slotsFor(2, list.Cases[core.ConsTag].Params)
+	later := &Symbol{Params: []*Sort{th.String, list}, Result: th.String, On: 1}
+	later = th.builtIn("each_after", later, func() []*Term {
+		rest := th.Operate(Append, cell[0], th.Apply(later, separator, cell[1]))
+		return []*Term{th.String.Default, th.Operate(Append, separator, rest)}
+	})
+	return th.builtIn("String.concat", &Symbol{Params: later.Params, Result: th.String, On: 1}, func() []*Term {
+		return []*Term{th.String.Default, th.Operate(Append, cell[0], th.Apply(later, separator, cell[1]))}
+	})
 }
 
 func (b *body) atMost(x, y *Term) *Term {

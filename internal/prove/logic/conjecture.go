@@ -16,6 +16,7 @@ import (
 //	a function of a list respects @:      has x (xs @ ys) = (has x xs || has x ys)
 //	as does a fold:                       run s (xs @ ys) = run (run s xs) ys
 //	a list is as long as its measure:     count 0 (range a b) = b - a
+//	a search of entries goes by key:      has j (without k es) = (j <> k && has j es)
 func (th *Theory) Conjectures() []*Statement {
 	g := guesser{Theory: th}
 	for _, f := range slices.Clone(th.recursive) {
@@ -28,6 +29,7 @@ func (th *Theory) Conjectures() []*Statement {
 	for _, start := range g.starts {
 		g.respects(start)
 		g.measures(start)
+		g.looksUp(start)
 	}
 	return g.guesses
 }
@@ -111,6 +113,25 @@ func (g *guesser) measures(call *Term) {
 			g.guess(length, n, Equation{g.Operate(LessEqual, g.Integer(0), n), g.True})
 		}
 	}
+}
+
+// looksUp guesses that a call on a key and a map's entries sees neither the other keys nor the order.
+func (g *guesser) looksUp(call *Term) {
+	on := call.Symbol.On
+	if !call.Is(Matching) || len(call.Args) != 2 {
+		return
+	}
+	entries, wanted := call.Args[on], call.Args[1-on]
+	without := g.removals[entries.Sort]
+	if without == nil || without.Params[0] != wanted.Sort {
+		return
+	}
+	cons := entries.Sort.Cases[core.ConsTag]
+	entry, place := g.Generic(cons.Params[0].Cases[0]), g.Variable("n", g.Int)
+	others := g.Apply(without, entry.Args[0], entries)
+	of := func(list *Term) *Term { return g.With(call, on, list) }
+	g.guess(of(others), g.If(g.equal(wanted, entry.Args[0]).Left, of(entries.Sort.Default), call))
+	g.guess(of(g.Apply(g.insertAt(entries.Sort), place, entry, others)), of(g.Apply(cons, entry, others)))
 }
 
 // join returns @ at a list sort.

@@ -13,7 +13,7 @@ import (
 func irregular(t *core.Type) *core.Type {
 	return t.Find(func(part *core.Type) bool {
 		return part.Kind == core.FloatKind || part.Role == core.DecimalRole || part.Role == core.JSONRole ||
-			part.Kind >= core.ArrayKind && part.Kind != core.OpaqueKind
+			part.Kind > core.ArrayKind && part.Kind != core.OpaqueKind
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 
 // A map in the natural order of its keys is read as its history: the additions and removals that made it from the empty
 // one. Looking up a key is then ordinary recursion, and needs no axiom. One map has many histories, but that is never
-// seen, since = on maps is refused, and any other operation is an unknown function of the history.
+// seen, since = on maps compares their entries, and any other operation is an unknown function of the history.
 
 const (
 	emptyTag = iota
@@ -17,11 +17,7 @@ const (
 	removeTag
 )
 
-// layoutOf returns the type whose constructors stand for those of t.
-func layoutOf(t *core.Type) *core.Type {
-	if t.Kind != core.MapKind || !t.Natural || irregular(t.Args[0]) != nil {
-		return t
-	}
+func historyLayout(t *core.Type) *core.Type {
 	key, value, rest := core.Field{Type: t.Args[0]}, core.Field{Type: t.Args[1]}, core.Field{Type: t}
 	return &core.Type{Kind: core.VariantKind, Cases: []core.Case{
 		emptyTag:  {Name: "empty"},
@@ -56,6 +52,8 @@ func (th *Theory) onMap(op core.Op, args []*Term, result *Sort) *Term {
 		return th.Apply(m.Cases[removeTag], args...)
 	case core.MapSize:
 		return th.Apply(th.cardinal(m), args...)
+	case core.MapBindings:
+		return th.Apply(th.bindings(m, result), args...)
 	case core.MapMem:
 		return th.Apply(th.mem(m), args...)
 	case core.MapFind:
@@ -97,6 +95,30 @@ func (th *Theory) cardinal(m *Sort) *Symbol {
 			return th.Operate(Add, th.Apply(f, rest), th.If(had, th.Integer(present), th.Integer(absent)))
 		}
 		return []*Term{emptyTag: th.Integer(0), addTag: after(th.SlotOf(3, m), 0, 1), removeTag: after(th.SlotOf(2, m), -1, 0)}
+	})
+}
+
+// bindings returns the function that lists a history's entries. Where an added one goes is left unknown.
+func (th *Theory) bindings(m, list *Sort) *Symbol {
+	cons, key := list.Cases[core.ConsTag], m.Cases[addTag].Params[0]
+	without := &Symbol{Params: []*Sort{key, list}, Result: list, On: 1}
+	without = th.builtIn("without", without, func() []*Term {
+		unwanted, cell := th.SlotOf(0, key), th.slotsFor(2, cons.Params)
+		rest := th.Apply(without, unwanted, cell[1])
+		here := th.Apply(th.equality(key), unwanted, th.match(cell[0], key, func(entry *Term) *Term { return entry.Args[0] }))
+		return []*Term{list.Default, th.If(here, rest, th.Apply(cons, cell[0], rest))}
+	})
+	th.removals[list] = without
+	f := &Symbol{Params: []*Sort{m}, Result: list}
+	return th.builtIn(m.member("bindings"), f, func() []*Term {
+		k, v, rest := th.SlotOf(1, key), th.SlotOf(2, m.Cases[addTag].Params[1]), th.SlotOf(3, m)
+		place := th.Apply(th.unknown("place", []*Sort{key, m}, th.Int), k, rest)
+		others := func(history *Term) *Term { return th.Apply(without, k, th.Apply(f, history)) }
+		return []*Term{
+			emptyTag:  list.Default,
+			addTag:    th.Apply(th.insertAt(list), place, th.Apply(cons.Params[0].Cases[0], k, v), others(rest)),
+			removeTag: others(th.SlotOf(2, m)),
+		}
 	})
 }
 

@@ -149,7 +149,7 @@ func (p *shower) negation(t *Term) phrase {
 
 var operators = map[Kind]phrase{
 	Add: {"+", sum}, Subtract: {"-", sum}, Multiply: {"*", product}, Divide: {"/", product}, Modulo: {"mod", product},
-	LessEqual: {"<=", comparison}, Append: {"^", concatenation},
+	LessEqual: {"<=", comparison},
 }
 
 func (p *shower) term(t *Term) phrase {
@@ -178,8 +178,12 @@ func (p *shower) term(t *Term) phrase {
 		return p.match(t)
 	case f.Kind == Length:
 		return p.call(prefix("String.length", 1), t.Args)
+	case f.Kind == Slice:
+		return p.call(prefix("String.sub", 3), t.Args)
 	case f.Kind == Compare:
 		return p.call(prefix("compare", 2), t.Args)
+	case f.Kind == Append:
+		return p.infix(t.Args[0], "^", t.Args[1], concatenation, concatenation+1, concatenation)
 	case f.Kind > Conditional:
 		op := operators[f.Kind]
 		return p.infix(t.Args[0], op.text, t.Args[1], op.level, op.level, op.level+1)
@@ -255,6 +259,9 @@ func (p *shower) conditional(test, then, otherwise *Term) phrase {
 
 func (p *shower) match(t *Term) phrase {
 	subject := t.Args[0]
+	if t.Projects() && subject.Sort.Type.Kind == core.ArrayKind {
+		return p.call(prefix("Array.to_list", 1), t.Args)
+	}
 	var arms []string
 	for _, c := range subject.Sort.Cases {
 		built := p.Generic(c)
@@ -287,6 +294,9 @@ func (p *shower) construction(t *Term) phrase {
 			return phrase{"[" + strings.Join(texts, "; ") + "]", atom}
 		}
 		return p.infix(t.Args[0], "::", t.Args[1], cons, cons+1, cons)
+	}
+	if typ.Kind == core.ArrayKind {
+		return p.call(prefix("Array.of_list", 1), t.Args)
 	}
 	if t.Sort.IsMap() {
 		args := slices.Clone(t.Args)

@@ -37,15 +37,7 @@ func (th *Theory) sortsByKey(f *Symbol) bool {
 func (th *Theory) permutation(fn *core.Func, on int) *Symbol {
 	f := th.signature(fn, Defined)
 	list := f.Params[on]
-	cons, n := list.Cases[core.ConsTag], th.SlotOf(0, th.Int)
-
-	insert := &Symbol{Params: []*Sort{th.Int, cons.Params[0], list}, Result: list, On: 2}
-	insert = th.builtIn("insert_at", insert, func() []*Term {
-		x, cell := th.SlotOf(1, cons.Params[0]), th.slotsFor(3, cons.Params)
-		later := th.Apply(cons, cell[0], th.Apply(insert, th.Operate(Subtract, n, th.Integer(1)), x, cell[1]))
-		here := th.Apply(cons, x, th.Apply(cons, cell...))
-		return []*Term{th.Apply(cons, x, list.Default), th.If(th.Operate(LessEqual, n, th.Integer(0)), here, later)}
-	})
+	cons, n, insert := list.Cases[core.ConsTag], th.SlotOf(0, th.Int), th.insertAt(list)
 	shuffle := &Symbol{Params: []*Sort{th.Int, list}, Result: list, On: 1}
 	shuffle = th.builtIn("shuffle", shuffle, func() []*Term {
 		place, cell := th.unknown("place", shuffle.Params, th.Int), th.slotsFor(2, cons.Params)
@@ -56,6 +48,18 @@ func (th *Theory) permutation(fn *core.Func, on int) *Symbol {
 	f.Bodies = []*Term{th.Apply(shuffle, th.Apply(th.unknown("seed", f.Params, th.Int), params...), params[on])}
 	th.declareDefined(f)
 	return f
+}
+
+// insertAt returns the function that puts an item into a list at a position.
+func (th *Theory) insertAt(list *Sort) *Symbol {
+	cons := list.Cases[core.ConsTag]
+	f := &Symbol{Params: []*Sort{th.Int, cons.Params[0], list}, Result: list, On: 2}
+	return th.builtIn("insert_at", f, func() []*Term {
+		n, x, cell := th.SlotOf(0, th.Int), th.SlotOf(1, cons.Params[0]), th.slotsFor(3, cons.Params)
+		later := th.Apply(cons, cell[0], th.Apply(f, th.Operate(Subtract, n, th.Integer(1)), x, cell[1]))
+		here := th.Apply(cons, x, th.Apply(cons, cell...))
+		return []*Term{th.Apply(cons, x, list.Default), th.If(th.Operate(LessEqual, n, th.Integer(0)), here, later)}
+	})
 }
 
 // spread returns a new variable, or a tuple of them if s is one.

@@ -10,9 +10,22 @@ import (
 	"github.com/tarry/tarry/internal/graph"
 )
 
-func structured(t *core.Type) bool {
-	t = layoutOf(t)
-	return t.Kind == core.UnitKind || t.Kind == core.TupleKind || t.Kind == core.VariantKind
+// layoutOf returns the type whose constructors stand for those of t.
+func (th *Theory) layoutOf(t *core.Type) *core.Type {
+	switch {
+	case th.layouts[t] != nil:
+	case t.Kind == core.MapKind && t.Natural && irregular(t.Args[0]) == nil:
+		th.layouts[t] = historyLayout(t)
+	case t.Kind == core.ArrayKind:
+		th.layouts[t] = th.arrayLayout(t)
+	default:
+		return t
+	}
+	return th.layouts[t]
+}
+
+func structured(layout *core.Type) bool {
+	return layout.Kind == core.UnitKind || layout.Kind == core.TupleKind || layout.Kind == core.VariantKind
 }
 
 // maxCases bounds a variant, since what is said of its = grows as the square.
@@ -24,8 +37,8 @@ func (th *Theory) sortOf(t *core.Type) *Sort {
 		return s
 	}
 	parts := func(t *core.Type) (parts []*core.Type) {
-		if structured(t) {
-			t.Parts(func(part *core.Type) {
+		if layout := th.layoutOf(t); structured(layout) {
+			layout.Parts(func(part *core.Type) {
 				if th.sorts[part] == nil {
 					parts = append(parts, part)
 				}
@@ -41,7 +54,7 @@ func (th *Theory) sortOf(t *core.Type) *Sort {
 			}
 		}
 		for _, t := range types {
-			th.sorts[t] = &Sort{Type: t, layout: layoutOf(t), Data: structured(t), name: th.Name(stem(t))}
+			th.sorts[t] = &Sort{Type: t, layout: th.layoutOf(t), Data: structured(th.layoutOf(t)), name: th.Name(stem(t))}
 			family = append(family, th.sorts[t])
 		}
 		if s := family[0]; s.Data {

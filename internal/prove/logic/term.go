@@ -32,6 +32,7 @@ type Sort struct {
 	name   string
 	family []*Sort // the sorts that are defined together with it
 	equal  *Symbol
+	rank   *Symbol
 	layout *core.Type // names its constructors and their fields
 	nested []Step
 }
@@ -58,6 +59,7 @@ const (
 	Append
 	Length
 	Compare
+	Slice
 )
 
 // A Symbol is a constructor or a function. Its bodies are written over slots: its parameters, and then the fields of
@@ -82,7 +84,7 @@ type Symbol struct {
 	id       int
 	name     string
 	notation flatten.Notation
-	ordering bool // it is compare, at a sort where that gives zero just when = holds
+	ordering bool // it is compare, at a sort where that is known to be a total order
 	inline   bool // it makes recursive calls, so the kernel must see it within the eliminator that it is part of
 	pending  bool // it belongs to the recursive group that is being translated
 }
@@ -309,11 +311,14 @@ func (th *Theory) calculate(t *Term) *Term {
 		return th.Truth(a.Number.Cmp(b.Number) <= 0)
 	case kind == Append && len(a.Text)+len(b.Text) <= maxLiteral:
 		return th.Literal(th.String, nil, a.Text+b.Text)
+	case kind == Slice && t.Args[1].Number.Sign() >= 0 && b.Number.Sign() >= 0 &&
+		n.Add(t.Args[1].Number, b.Number).Cmp(big.NewInt(int64(len(a.Text)))) <= 0:
+		return th.Literal(th.String, nil, a.Text[t.Args[1].Number.Int64():n.Int64()])
 	case kind == Length:
 		n.SetInt64(int64(len(a.Text)))
 	case kind == Compare:
 		n.SetInt64(int64(strings.Compare(a.Text, b.Text)))
-	case kind == Append, a.Number.BitLen()+b.Number.BitLen() > maxLiteral:
+	case kind == Append, kind == Slice, a.Number.BitLen()+b.Number.BitLen() > maxLiteral:
 		return nil
 	case kind == Add:
 		n.Add(a.Number, b.Number)

@@ -21,6 +21,7 @@ type Theory struct {
 	names        map[string]int // how many have been made from each stem
 	symbols      int
 	sorts        map[*core.Type]*Sort
+	layouts      map[*core.Type]*core.Type // of maps and arrays
 	functions    map[*core.Func]translation
 	externals    map[*core.External]*Symbol
 	shared       map[string]*Symbol // anonymous symbols and uninterpreted operations, by what they do
@@ -28,6 +29,7 @@ type Theory struct {
 	recursive    []*Symbol // the eliminators that the program defines
 	wrappers     []*Symbol // the library's functions that only call one of those
 	comparisons  map[*Sort]*Symbol
+	removals     map[*Sort]*Symbol // of a key from a list of entries
 	operations   map[Kind]*Symbol
 }
 
@@ -40,7 +42,7 @@ func New(laws *flatten.Laws) *Theory {
 
 		laws: laws, names: map[string]int{}, functions: map[*core.Func]translation{}, externals: map[*core.External]*Symbol{},
 		shared: map[string]*Symbol{}, conditionals: map[*Sort]*Symbol{}, operations: map[Kind]*Symbol{},
-		comparisons: map[*Sort]*Symbol{},
+		comparisons: map[*Sort]*Symbol{}, layouts: map[*core.Type]*core.Type{}, removals: map[*Sort]*Symbol{},
 	}
 	th.text.WriteString("import arithmetic\n")
 	th.sorts = map[*core.Type]*Sort{
@@ -64,6 +66,7 @@ func New(laws *flatten.Laws) *Theory {
 	primitive(Append, "append", th.String, th.String, th.String)
 	primitive(Length, "length", th.Int, th.String)
 	primitive(Compare, "compare", th.Int, th.String, th.String)
+	primitive(Slice, "slice", th.String, th.String, th.Int, th.Int)
 	th.String.equal = primitive(Same, "eq", th.Bool, th.String, th.String)
 	th.Int.equal = primitive(Same, "eq", th.Bool, th.Int, th.Int)
 	return th

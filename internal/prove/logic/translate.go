@@ -39,9 +39,15 @@ func catch[E any](work func()) (cause E, caught bool) {
 	return cause, false
 }
 
+// isIdentity reports whether fn is = at a type where that is structural. At any other it is a function like the rest.
+func (th *Theory) isIdentity(fn *core.Func) bool {
+	t := th.laws.Equalities[fn]
+	return t != nil && irregular(t) == nil
+}
+
 // needs returns the functions that fn's translation mentions, and that have none yet.
 func (th *Theory) needs(fn *core.Func) (needed []*core.Func) {
-	if th.laws.Equalities[fn] != nil || th.laws.Orders[fn] != nil && th.laws.Orders[fn].Kind == core.OpaqueKind {
+	if th.isIdentity(fn) || th.laws.Orders[fn] != nil && th.laws.Orders[fn].Kind == core.OpaqueKind {
 		return nil
 	}
 	needed = slices.Clone(fn.Callees())
@@ -78,11 +84,8 @@ func (th *Theory) function(fn *core.Func) (*Symbol, error) {
 
 func (th *Theory) translateGroup(group []*core.Func) {
 	fn := group[0]
-	if t := th.laws.Equalities[fn]; t != nil {
-		if part := irregular(t); part != nil {
-			panic(Unsupported(fmt.Sprintf("it uses `=` on `%s`", part)))
-		}
-		th.functions[fn] = translation{symbol: th.equality(th.sortOf(t))}
+	if th.isIdentity(fn) {
+		th.functions[fn] = translation{symbol: th.equality(th.sortOf(th.laws.Equalities[fn]))}
 		return
 	}
 	if t := th.laws.Orders[fn]; t != nil && t.Kind == core.OpaqueKind {
@@ -204,8 +207,8 @@ func (th *Theory) comparison(s *Sort) *Symbol {
 	return th.comparisons[s]
 }
 
-// ranks returns two integers that compare as x and y do. It is called once for an opaque sort: a run meets finitely
-// many values of that, so there is a function that gives each its rank among them.
+// ranks returns two integers that compare as x and y do. A run meets finitely many decimals, or values of an opaque
+// sort, so there is a function that gives each its rank among them.
 func (th *Theory) ranks(x, y *Term) (*Term, *Term) {
 	switch zero, one := th.Integer(0), th.Integer(1); {
 	case x.Sort == th.Int:
@@ -217,9 +220,11 @@ func (th *Theory) ranks(x, y *Term) (*Term, *Term) {
 	case x.Sort.Type == core.UnitType:
 		return zero, zero
 	}
-	rank := th.unknown("rank", []*Sort{x.Sort}, th.Int)
-	rank.notation = prefix(rankNotation, 1)
-	return th.Apply(rank, x), th.Apply(rank, y)
+	if x.Sort.rank == nil {
+		x.Sort.rank = th.unknown("rank", []*Sort{x.Sort}, th.Int)
+		x.Sort.rank.notation = prefix(rankNotation, 1)
+	}
+	return th.Apply(x.Sort.rank, x), th.Apply(x.Sort.rank, y)
 }
 
 // match returns a term that takes subject apart, and is then arm's result for that constructor and its fields.

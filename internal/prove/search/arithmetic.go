@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"math/big"
 	"slices"
 
@@ -136,6 +135,8 @@ func (a *arithmetic) add(f *fact) {
 	case left.Is(logic.Same) && left.Args[0].Sort == a.Int && right == a.False:
 		a.form(a.Operate(logic.Subtract, left.Args...))
 		a.apart = append(a.apart, f)
+	default:
+		a.addLengths(f)
 	}
 }
 
@@ -196,8 +197,7 @@ func (a *arithmetic) form(t *term) linear.Form {
 		a.equate(t, swapped, build("(compare_swapped % %)", t.Args[0], t.Args[1]))
 	case t.Is(logic.Length) && t.Args[0].Is(logic.Append):
 		front, back := t.Args[0].Args[0], t.Args[0].Args[1]
-		length := func(s *term) *term { return cmp.Or(a.Unfold(a.Operate(logic.Length, s)), a.Operate(logic.Length, s)) }
-		a.equate(t, a.Operate(logic.Add, length(front), length(back)), build("(length_of_append % %)", front, back))
+		a.equate(t, a.Operate(logic.Add, a.lengthOf(front), a.lengthOf(back)), build("(length_of_append % %)", front, back))
 	case t.Is(logic.Length):
 		a.addRows(a.comparison(a.Operate(logic.LessEqual, a.Integer(0), t), true, build("length_nonnegative %", t.Args[0])))
 	}

@@ -203,6 +203,8 @@ func (r *rewriter) step(t *term, own *fact) (chain, bool) {
 		r.blocker[t] = stuck
 	} else if f.Kind == logic.Matching || f.Kind == logic.Conditional {
 		r.blocker[t] = t.Args[f.On]
+	} else if c, ok := r.onStrings(t); ok {
+		return c, true
 	}
 	hypotheses := r.quantified
 	if own != nil && own.inductive() { // or else it would be rewritten away by its own general form

@@ -104,6 +104,8 @@ func (r *rewriter) simplifyFact(f *fact) (simpler []*fact, changed bool) {
 		for i := range a.Args {
 			simpler = append(simpler, r.restate(f, func(c chain) chain { return r.inject(c, i) }))
 		}
+	case a.Is(logic.Append) && b.Is(logic.Append) && a.Args[0] == b.Args[0]:
+		simpler = append(simpler, r.restate(f, cancelled))
 	case b == r.True && a.Is(logic.Conditional) && a.Args[2] == r.False:
 		for i, part := range [...]logic.Text{"and_left", "and_right"} {
 			simpler = append(simpler, r.restate(f, func(c chain) chain {

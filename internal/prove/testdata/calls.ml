@@ -37,3 +37,6 @@ let[@law] scalars (s : string) t (p : bool) q = (compare s t, s <= t, p < q, com
 let[@law] library xs n = (List.rev xs, List.filteri (fun i x -> i < x) xs, List.partition (( < ) n) xs) = ([], [], ([], []))
 let[@law] maps k (entries : (string * int) list) = looked_up k entries = (None, true, 0)
 let[@law] sorts (xs : (int * bool) list) = (List.sort (fun (a, _) (b, _) -> compare b a) xs, List.split xs, List.length xs) = ([], ([], []), 0)
+let[@law] pieces s t = (String.starts_with ~prefix:s (t ^ s), String.ends_with ~suffix:s (s ^ t), String.concat s [ t; s; t ]) = (true, true, "")
+let[@law] arrays (a : int array) b = (Array.append a [| 1; 2 |], Array.length a, a = b, Array.map succ a) = (a, 0, true, a)
+let[@law] items a i = ((if i >= 0 && i < Array.length a then a.(i) else 0), Array.fold_left ( - ) i a, Array.for_all (( < ) i) a) = (0, 0, true)
