@@ -97,7 +97,6 @@ func (c *compilation) run() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer source.Release()
 	program, err := c.lower(source)
 	if err != nil {
 		return nil, err
@@ -140,6 +139,9 @@ func (c *compilation) lower(source *typed.Program) (*core.Program, error) {
 	program, err := flatten.Program(c.budget(), source, flatten.Options{File: c.main, Entries: c.options.Entries})
 	if err != nil {
 		return nil, err
+	}
+	if !c.options.Survey {
+		source.Release()
 	}
 	return program, c.simplify(program)
 }

@@ -60,8 +60,10 @@ func (s *Of[T]) grow(n int) {
 
 // Reset ends the life of every value that s has handed out, and keeps its latest chunk for the next ones.
 func (s *Of[T]) Reset() {
-	clear(s.chunk)
-	s.chunk = s.chunk[:0]
+	if len(s.chunk) > 0 {
+		clear(s.chunk)
+		s.chunk = s.chunk[:0]
+	}
 }
 
 // Reset resets each of slabs.

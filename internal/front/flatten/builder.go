@@ -1,6 +1,8 @@
 package flatten
 
 import (
+	"slices"
+
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/typed"
@@ -20,7 +22,7 @@ type builder struct {
 
 // newFunc declares a function.
 func (f *flattener) newFunc(name string, params []*core.Type, result *core.Type) *core.Func {
-	fn := f.out.funcs.New(core.Func{Name: name, Arity: len(params), Vars: f.out.localLists.Make(len(params)), Result: result})
+	fn := &core.Func{Name: name, Arity: len(params), Vars: f.out.localLists.Make(len(params)), Result: result}
 	for i, t := range params {
 		fn.Vars[i].Type = t
 	}
@@ -33,25 +35,36 @@ type writing struct {
 	fn    *core.Func
 	blame diag.Span
 	body  func(*builder) core.Expr
+	copy  *closure // in place of body, for a copy of some code
 }
 
 func (f *flattener) enqueue(fn *core.Func, body func(*builder) core.Expr) {
-	f.unwritten = append(f.unwritten, writing{fn, f.blame, body})
+	f.schedule(writing{fn: fn, blame: f.blame, body: body})
 }
 
-// maxReusedEnv is the size past which emptying an environment would cost more than it saves.
-const maxReusedEnv = 64
+func (f *flattener) schedule(w writing) {
+	if len(f.unwritten) == cap(f.unwritten) {
+		f.unwritten = slices.Grow(f.unwritten, len(f.unwritten))
+	}
+	f.unwritten = append(f.unwritten, w)
+}
 
 func (f *flattener) write(w writing) {
-	b, env := &f.writer, f.writer.env
-	if len(env) > maxReusedEnv {
-		env = nil
-	}
-	clear(env)
-	*b, f.blame = builder{flattener: f, fn: w.fn, scope: f.root, env: env}, w.blame
+	b := &f.writer
+	*b, f.blame = builder{flattener: f, fn: w.fn, scope: f.root, env: f.spareEnv}, w.blame
 	w.fn.Vars = append(f.locals[:0], w.fn.Vars...)
-	b.finish(b.block(func() core.Expr { return w.body(b) }))
+	b.finish(b.block(func() core.Expr {
+		if w.copy != nil {
+			return b.copyBody(w.copy)
+		}
+		return w.body(b)
+	}))
 	f.locals, w.fn.Vars = w.fn.Vars, f.out.localLists.List(w.fn.Vars...)
+	if f.spareEnv = nil; len(b.env) <= maxReused {
+		f.spareEnv = b.env
+		clear(b.env)
+	}
+	f.temp.Reset()
 }
 
 func (b *builder) finish(body *core.Block) {
@@ -110,7 +123,7 @@ func (b *builder) field(tuple core.Atom, i int) core.Atom {
 }
 
 func (b *builder) fieldsOf(tuple core.Atom) []core.Atom {
-	fields := b.mem.atomLists.Make(len(b.fn.TypeOf(tuple).Fields))
+	fields := b.temp.atomLists.Make(len(b.fn.TypeOf(tuple).Fields))
 	for i := range fields {
 		fields[i] = b.field(tuple, i)
 	}
@@ -137,7 +150,7 @@ func (b *builder) call(fn *core.Func, at *core.Place, args ...core.Atom) core.At
 func (b *builder) newArm(t *core.Type, tag int) (core.Arm, []core.Atom) {
 	fields := t.Cases[tag].Fields
 	b.budget.Spend(1 + len(fields))
-	arm, atoms := core.Arm{Tag: tag, Fields: b.out.varLists.Make(len(fields))}, b.mem.atomLists.Make(len(fields))
+	arm, atoms := core.Arm{Tag: tag, Fields: b.out.varLists.Make(len(fields))}, b.temp.atomLists.Make(len(fields))
 	for i, field := range fields {
 		arm.Fields[i] = b.fn.NewVar("", field.Type)
 		atoms[i] = arm.Fields[i]

@@ -26,11 +26,11 @@ type builtinKey struct {
 func (f *flattener) builtinValue(key builtinKey, define func() *builtin) value {
 	c := f.builtins[key]
 	if c == nil {
-		c = f.mem.codes.New(code{id: f.nextSerial(), builtin: define(), external: key.external})
+		c = f.kept.codes.New(code{id: f.nextSerial(), builtin: define(), external: key.external})
 		c.arity = len(c.builtin.params)
 		f.builtins.set(key, c)
 	}
-	return value{fn: f.mem.closures.New(closure{code: c, scope: f.root})}
+	return value{fn: f.temp.closures.New(closure{code: c, scope: f.root})}
 }
 
 // external returns the value of an external, with args for its generic variables.

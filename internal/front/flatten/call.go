@@ -59,29 +59,32 @@ func (b *builder) copyFor(c *closure, leaves []core.Atom) *core.Func {
 		fn.Summary, _ = code.Var.Binding.Attribute("summary")
 	}
 	b.copies[string(key)] = fn
+	inside := b.over(c, new(core.Var))
 	if b.shapes != nil {
-		b.shapes[fn] = c
-	}
-	body := func(b *builder) core.Expr {
-		if b.scope = c.scope; code.Library {
-			b.library = b.out.places.New(core.Place{Func: code.Name})
-		}
-		parts := b.over(c, new(core.Var)).parts
-		for _, vars := range [][]*typed.Var{b.captures(code), code.Fun.Params} {
-			for _, v := range vars {
-				b.bind(v, parts[0])
-				b.nameLeaves(parts[0].fn)
-				parts = parts[1:]
-			}
-		}
-		return b.atom(code.Fun.Body)
+		b.shapes[fn] = inside
 	}
 	if op, ordered := core.OpNamed(fn.Summary); ordered {
-		b.enqueueOrdered(fn, c.parts[0].fn, op, body)
+		b.enqueueOrdered(fn, inside, op)
 	} else {
-		b.enqueue(fn, body)
+		b.schedule(writing{fn: fn, blame: b.blame, copy: inside})
 	}
 	return fn
+}
+
+// copyBody writes the body of the copy for c, whose leaves are its parameters.
+func (b *builder) copyBody(c *closure) core.Expr {
+	if b.scope = c.scope; c.code.Library {
+		b.library = b.out.places.New(core.Place{Func: c.code.Name})
+	}
+	parts := c.parts
+	for _, vars := range [][]*typed.Var{b.captures(c.code), c.code.Fun.Params} {
+		for _, v := range vars {
+			b.bind(v, parts[0])
+			b.nameLeaves(parts[0].fn)
+			parts = parts[1:]
+		}
+	}
+	return b.atom(c.code.Fun.Body)
 }
 
 // nameLeaves gives the parameters that stand for what c captured the names that the user gave them.
@@ -98,7 +101,7 @@ func (b *builder) nameLeaves(c *closure) {
 }
 
 func (b *builder) typesOf(atoms []core.Atom) []*core.Type {
-	types := b.mem.typeLists.Make(len(atoms))
+	types := b.temp.typeLists.Make(len(atoms))
 	for i, a := range atoms {
 		types[i] = b.fn.TypeOf(a)
 	}

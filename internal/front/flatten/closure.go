@@ -45,15 +45,15 @@ func (b *builder) store(v value) core.Atom {
 	tag, known := b.closures.tags[string(key)]
 	if !known {
 		tag = len(t.Cases)
-		t.Cases = append(t.Cases, core.Case{Name: "Fun" + strconv.Itoa(tag), Fields: b.unnamed(b.typesOf(leaves))})
+		t.Cases = append(t.Cases, core.Case{Name: "Fun" + strconv.Itoa(tag), Fields: unnamed(b.typesOf(leaves))})
 		b.closures.tags.set(string(key), tag)
-		b.closures.stored.set(caseOf{t, tag}, &storedClosure{shape: c, blame: b.blame})
+		b.closures.stored.set(caseOf{t, tag}, &storedClosure{shape: b.keep(c), blame: b.blame})
 	}
 	return b.construct(t, tag, leaves...)
 }
 
 func (b *builder) storeAll(list []value) []core.Atom {
-	atoms := b.mem.atomLists.Make(len(list))
+	atoms := b.temp.atomLists.Make(len(list))
 	for i, v := range list {
 		atoms[i] = b.store(v)
 	}
@@ -63,7 +63,7 @@ func (b *builder) storeAll(list []value) []core.Atom {
 // dispatch calls a function that is not known, by a Match that has no arms yet.
 func (b *builder) dispatch(fn core.Atom, args []core.Atom, at *core.Place) core.Atom {
 	match := &core.Match{Subject: fn}
-	b.closures.callers.set(match, &caller{args, at})
+	b.closures.callers.set(match, &caller{slices.Clone(args), at})
 	return b.emit(match, resultAfter(b.fn.TypeOf(fn), len(args)))
 }
 

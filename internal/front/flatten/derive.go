@@ -44,7 +44,7 @@ func (f *flattener) derive(d derivation) *core.Func {
 	params, result := d.signature()
 	fn := f.newFunc("", params, result)
 	f.derived.set(d, fn)
-	w := writing{fn, f.blame, func(b *builder) core.Expr {
+	w := writing{fn: fn, blame: f.blame, body: func(b *builder) core.Expr {
 		switch d.job {
 		case ranking:
 			return b.rank(core.Var(0))
@@ -56,7 +56,7 @@ func (f *flattener) derive(d derivation) *core.Func {
 	if d.of.Role == core.ExnRole {
 		f.lastly = append(f.lastly, func() { f.write(w) })
 	} else {
-		f.unwritten = append(f.unwritten, w)
+		f.schedule(w)
 	}
 	return fn
 }

@@ -100,7 +100,7 @@ func (f *flattener) asJSON(v *typed.Var) []*core.Type {
 
 func (f *flattener) uncurry(t *core.Type) (params []*core.Type, result *core.Type) {
 	for ; isFunction(t); t = t.Args[1] {
-		params = f.mem.typeLists.Append(params, t.Args[0])
+		params = f.temp.typeLists.Append(params, t.Args[0])
 	}
 	return params, t
 }
@@ -135,7 +135,7 @@ func (f *flattener) addEntry(export typed.Export, phrases []typed.Expr) {
 	f.define(export.Name, fn, phrases, func(b *builder) core.Expr {
 		target := b.instance(v, b.asJSON(v))
 		nameParameters(fn, target.fn)
-		given := b.mem.valueLists.Make(fn.Arity)
+		given := b.temp.valueLists.Make(fn.Arity)
 		for i := range given {
 			given[i].atom = b.receive(core.Var(i), nil)
 		}

@@ -59,7 +59,7 @@ func (x *examination) byType() *core.Block {
 
 // then returns the code for one outcome, which has laid bare these parts of the subject.
 func (x *examination) then(open []question, parts []core.Atom) *core.Block {
-	rows := x.mem.rows.Make(len(open))
+	rows := x.temp.rows.Make(len(open))
 	needsParts := false
 	for i, q := range open {
 		rows[i] = x.expecting(q.row, q.at, parts, typed.Parts(q.pattern))
@@ -125,7 +125,7 @@ func sortOut[K cmp.Ordered](x *examination, names []naming[K]) (outcomes []outco
 	var silent []int
 	for i, q := range x.questions {
 		if q.pattern == nil {
-			silent, others = append(silent, i), x.mem.questions.Append(others, q)
+			silent, others = append(silent, i), x.temp.questions.Append(others, q)
 		}
 	}
 	slices.SortFunc(names, func(a, b naming[K]) int { return cmp.Or(cmp.Compare(a.key, b.key), a.question-b.question) })
@@ -136,7 +136,7 @@ func sortOut[K cmp.Ordered](x *examination, names []naming[K]) (outcomes []outco
 			n++
 		}
 		x.budget.Spend(n + len(others))
-		open, merged := x.mem.questions.Make(n + len(others))[:0], 0
+		open, merged := x.temp.questions.Make(n + len(others))[:0], 0
 		for _, name := range names[:n] {
 			for ; merged < len(others) && silent[merged] < name.question; merged++ {
 				open = append(open, others[merged])

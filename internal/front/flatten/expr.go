@@ -79,7 +79,7 @@ func (b *builder) typeAt(e typed.Expr) *core.Type { return b.mono(e.Where().Type
 func (b *builder) atom(e typed.Expr) core.Atom { return b.store(b.eval(e)) }
 
 func (b *builder) atoms(list []typed.Expr) []core.Atom {
-	atoms := b.mem.atomLists.Make(len(list))
+	atoms := b.temp.atomLists.Make(len(list))
 	for i, e := range list {
 		atoms[i] = b.atom(e)
 	}
@@ -143,11 +143,11 @@ func (b *builder) instance(v *typed.Var, args []*core.Type) value {
 func (b *builder) capture(c *code, s *scope) *closure {
 	captured := b.captures(c)
 	b.budget.Spend(len(captured))
-	parts := b.mem.valueLists.Make(len(captured))
+	parts := b.temp.valueLists.Make(len(captured))
 	for i, v := range captured {
 		parts[i] = b.instance(v, nil)
 	}
-	return b.mem.closures.New(closure{code: c, scope: s, parts: parts})
+	return b.temp.closures.New(closure{code: c, scope: s, parts: parts})
 }
 
 // destructure binds the variables of a pattern that cannot fail.

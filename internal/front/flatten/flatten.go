@@ -35,10 +35,8 @@ type Options struct {
 // Program returns the core of source, sealed. A function that is started as a child run becomes an entry too.
 // The error is a diag.List, or the budget's context's.
 func Program(budget *diag.Budget, source *typed.Program, options Options) (*core.Program, error) {
-	mem := scratches.Get().(*scratch)
-	defer mem.release()
 	for {
-		p, err := mem.build(budget, source, options.File, func(f *flattener) {
+		p, err := build(budget, source, options.File, func(f *flattener) {
 			exports := f.chooseEntries(options)
 			f.addEntries(exports, f.evaluateItems(), options)
 		})
@@ -54,10 +52,10 @@ func Program(budget *diag.Budget, source *typed.Program, options Options) (*core
 }
 
 // build returns the program that has the entries which addRoots gives it. It may call that more than once.
-func (mem *scratch) build(budget *diag.Budget, source *typed.Program, file *diag.File, addRoots func(*flattener)) (*core.Program, error) {
+func build(budget *diag.Budget, source *typed.Program, file *diag.File, addRoots func(*flattener)) (*core.Program, error) {
 	var carried table[*typed.Var, bool]
 	for {
-		f := newFlattener(budget, source, mem, maps.Clone(carried))
+		f := newFlattener(budget, source, maps.Clone(carried))
 		f.blame = diag.Span{File: file}
 		finished, err := diag.Guard(func() { f.run(addRoots) })
 		if err != nil {
@@ -70,6 +68,7 @@ func (mem *scratch) build(budget *diag.Budget, source *typed.Program, file *diag
 			return nil, f.errors
 		}
 		late := f.orderGlobals()
+		f.release()
 		if len(late) == 0 {
 			f.program.Seal()
 			return f.program, nil
@@ -96,41 +95,34 @@ type flattener struct {
 	depth   int       // of Go's stack, where the source's nesting does not limit it
 	serial  int       // the last number given to a type, a scope or a piece of code
 
-	mem *scratch
+	*workspace
 	out output
 
 	typeTable
 	topLevel
 
-	codes     map[*typed.Code]*code
-	copies    map[string]*core.Func // by shape
-	unwritten []writing             // for the functions that have been called
-	lastly    []func()              // what must wait until every exception is known, or a comparison is written
-	written   []*core.Func          // not yet seen by the flow analysis
+	lastly    []func() // what must wait until every exception is known, or a comparison is written
+	finally   func()   // if not nil, is called once all is written
 	builtins  table[builtinKey, *code]
 	externals table[*builtin, *core.External]
 	derived   table[derivation, *core.Func]
 	closures  closureTable
 
-	lets   []core.Let   // of the open blocks, innermost last
-	locals []core.Local // of the function that writer has in hand
-	writer builder      // does each writing in turn
+	writer builder // does each writing in turn
 
 	shapes map[*core.Func]*closure // what each copy was made for; nil unless laws are to be proved
 	suite  *suiteRoots             // nil unless the program is to be explored
 }
 
-func newFlattener(budget *diag.Budget, source *typed.Program, mem *scratch, carried table[*typed.Var, bool]) *flattener {
+func newFlattener(budget *diag.Budget, source *typed.Program, carried table[*typed.Var, bool]) *flattener {
 	return &flattener{
 		budget:    budget,
 		source:    source,
 		program:   &core.Program{Exn: core.NewExn()},
 		serial:    len(core.BasicTypes),
-		mem:       mem,
+		workspace: workspaces.Get().(*workspace),
 		typeTable: newTypeTable(),
 		topLevel:  topLevel{carried: carried},
-		codes:     map[*typed.Code]*code{},
-		copies:    map[string]*core.Func{},
 	}
 }
 
@@ -140,19 +132,24 @@ func (f *flattener) run(addRoots func(*flattener)) {
 
 	flow := &flow{flattener: f}
 	for {
-		for i := 0; i < len(f.unwritten); i++ { // which grows meanwhile
-			f.write(f.unwritten[i])
+		for len(f.unwritten) > 0 {
+			f.underway, f.unwritten = f.unwritten, f.underway[:0]
+			for _, w := range f.underway {
+				f.write(w)
+			}
 		}
-		f.unwritten = f.unwritten[:0]
 		if flow.solve(); len(f.unwritten) > 0 {
 			continue
 		}
 		if len(f.lastly) == 0 {
-			return
+			break
 		}
 		last := f.lastly[0]
 		f.lastly = f.lastly[1:]
 		last()
+	}
+	if f.finally != nil {
+		f.finally()
 	}
 }
 

@@ -51,7 +51,7 @@ func (w *flow) solve() {
 		r := flowReader{w, fn, map[core.Label][]core.Var{}}
 		r.block(fn.Body, w.at(fn, result))
 	}
-	w.written = nil
+	w.written = w.written[:0]
 	for len(w.changed) > 0 {
 		s := w.changed[0]
 		w.changed = w.changed[1:]

@@ -65,7 +65,7 @@ func (f *flattener) topLevelValue(v *typed.Var) value {
 }
 
 func (f *flattener) settle(v *typed.Var, to value) {
-	f.valueOf.set(v, to)
+	f.valueOf.set(v, value{to.atom, f.keep(to.fn)})
 	if g, ok := to.atom.(*core.Global); ok && !v.Library {
 		f.namesOf.set(g, append(f.namesOf[g], v))
 		if f.holdsFunctions(g.Init.Result) {

@@ -71,21 +71,19 @@ func marked(v *typed.Var) bool {
 
 // ProgramLaws returns the laws of file, which is the first of source. The error is as Program's.
 func ProgramLaws(budget *diag.Budget, source *typed.Program, file *diag.File, purpose Purpose) (*Laws, error) {
-	var roots *lawRoots
-	program, err := new(scratch).build(budget, source, file, func(f *flattener) {
-		roots = &lawRoots{flattener: f, purpose: purpose, unknowns: map[unknownKey]*core.External{}, names: map[*code]string{}}
-		if purpose == Proving {
-			f.shapes = map[*core.Func]*closure{}
+	var laws *Laws
+	program, err := build(budget, source, file, func(f *flattener) {
+		roots := &lawRoots{flattener: f, purpose: purpose, unknowns: map[unknownKey]*core.External{}, names: map[*code]string{}}
+		if laws = new(Laws); purpose == Proving {
+			f.shapes, f.finally = map[*core.Func]*closure{}, func() { roots.describe(laws) }
 		}
 		roots.add(file)
+		laws.Laws = roots.laws
 	})
 	if err != nil {
 		return nil, err
 	}
-	laws := &Laws{Program: program, Laws: roots.laws}
-	if purpose == Proving {
-		roots.describe(laws)
-	}
+	laws.Program = program
 	return laws, nil
 }
 
@@ -205,7 +203,7 @@ func (r *lawRoots) state(law *Law, v *typed.Var, args []*core.Type) {
 func (r *lawRoots) unknownFunction(key unknownKey, name string) *core.External {
 	if r.unknowns[key] == nil {
 		params, result := r.uncurry(key.typ)
-		r.unknowns[key] = &core.External{Service: core.Function, Name: name, Params: params, Result: result}
+		r.unknowns[key] = &core.External{Service: core.Function, Name: name, Params: slices.Clone(params), Result: result}
 	}
 	return r.unknowns[key]
 }

@@ -21,7 +21,7 @@ type code struct {
 func (f *flattener) codeOf(text *typed.Code) *code {
 	c := f.codes[text]
 	if c == nil {
-		c = f.mem.codes.New(code{Code: text, id: f.nextSerial()})
+		c = f.kept.codes.New(code{Code: text, id: f.nextSerial()})
 		if text.Fun != nil {
 			c.arity = len(text.Fun.Params)
 		}
@@ -52,7 +52,7 @@ func (f *flattener) captures(c *code) []*typed.Var {
 		seen[v] = true
 		if text := v.Definition(); text == nil {
 			if v.Local() || f.carried[v] {
-				c.captured = f.mem.varLists.Append(c.captured, v)
+				c.captured = f.kept.varLists.Append(c.captured, v)
 			}
 		} else if d := f.codeOf(text); d.settled {
 			pending = append(pending, d.captured...)

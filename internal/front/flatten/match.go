@@ -48,12 +48,12 @@ type leaf struct {
 type exit func() core.Expr
 
 func (b *builder) match(subject core.Atom, arms []typed.Arm, otherwise exit) core.Expr {
-	m := matcher{builder: b, arms: arms, leaves: make([][]leaf, len(arms)), allowance: 32 + 2*len(arms)}
+	m := matcher{builder: b, arms: arms, leaves: b.temp.leafLists.Make(len(arms)), allowance: 32 + 2*len(arms)}
 	if _, isVar := subject.(core.Var); !isVar { // tests are told apart by subject, and nan is not equal to itself
 		named := b.fn.NewVar("", b.fn.TypeOf(subject))
 		b.lets, subject = append(b.lets, core.Let{Var: named, Value: subject}), named
 	}
-	rows := b.mem.rows.Make(len(arms))
+	rows := b.temp.rows.Make(len(arms))
 	for i, arm := range arms {
 		rows[i] = m.expecting(row{arm: i}, 0, []core.Atom{subject}, []typed.Pattern{arm.Pattern})
 	}
@@ -122,13 +122,13 @@ func (m *matcher) expecting(r row, at int, subjects []core.Atom, patterns []type
 	var bound []binding
 	for i, p := range patterns {
 		for bind, ok := p.(*typed.Bind); ok; bind, ok = p.(*typed.Bind) {
-			bound, p = m.mem.bindings.Append(bound, binding{bind.Var, subjects[i]}), bind.Pattern
+			bound, p = m.temp.bindings.Append(bound, binding{bind.Var, subjects[i]}), bind.Pattern
 		}
 		if c, ok := p.(*typed.Case); !typed.IsAny(p) && (!ok || c.Constructor.Owner.Builtin != "unit") {
-			tests = m.mem.tests.Append(tests, test{subjects[i], p})
+			tests = m.temp.tests.Append(tests, test{subjects[i], p})
 		}
 	}
-	r.tests, r.bound = splice(&m.mem.tests, r.tests, at, 0, tests), splice(&m.mem.bindings, r.bound, len(r.bound), 0, bound)
+	r.tests, r.bound = splice(&m.temp.tests, r.tests, at, 0, tests), splice(&m.temp.bindings, r.bound, len(r.bound), 0, bound)
 	return r
 }
 
@@ -145,14 +145,14 @@ func (m *matcher) ask(into []question, rows []row, subject core.Atom) []question
 		m.budget.Spend(1 + len(r.tests) + len(r.bound))
 		at := slices.IndexFunc(r.tests, func(t test) bool { return t.subject == subject })
 		if at < 0 {
-			into = m.mem.questions.Append(into, question{row: r})
+			into = m.temp.questions.Append(into, question{row: r})
 			continue
 		}
 		pattern := r.tests[at].pattern
-		r.tests = splice(&m.mem.tests, r.tests, at, 1, nil)
+		r.tests = splice(&m.temp.tests, r.tests, at, 1, nil)
 		either, ok := pattern.(*typed.Either)
 		if !ok {
-			into = m.mem.questions.Append(into, question{r, pattern, at})
+			into = m.temp.questions.Append(into, question{r, pattern, at})
 			continue
 		}
 		for _, alternative := range either.Alternatives {
@@ -178,14 +178,14 @@ func (m *matcher) decide(rows []row, otherwise exit) *core.Block {
 		return m.only(m.fallingBack(func() *core.Block { return m.decide(rows[cut:], otherwise) },
 			func(next exit) *core.Block { return m.decide(rows[:cut], next) }))
 	}
-	return m.examine(subject, m.ask(m.mem.questions.Make(len(rows))[:0], rows, subject), otherwise)
+	return m.examine(subject, m.ask(m.temp.questions.Make(len(rows))[:0], rows, subject), otherwise)
 }
 
 // choose takes the first row, unless its guard fails.
 func (m *matcher) choose(rows []row, otherwise exit) *core.Block {
 	first := rows[0]
 	chosen := m.only(nil)
-	m.leaves[first.arm] = m.mem.leaves.Append(m.leaves[first.arm], leaf{chosen, first.bound})
+	m.leaves[first.arm] = m.temp.leaves.Append(m.leaves[first.arm], leaf{chosen, first.bound})
 	guard := m.arms[first.arm].Guard
 	if guard == nil {
 		return chosen

@@ -14,23 +14,24 @@ import (
 // However one is written, it can be found out by trial: its core is run on two unknown values, once for each way in
 // which the parts that it compares can stand. If it does anything but select, compare and branch, it is left alone.
 
-// enqueueOrdered has fn written as op if its order will do, and otherwise by body. The order is nil if it is unknown.
-func (b *builder) enqueueOrdered(fn *core.Func, order *closure, op core.Op, body func(*builder) core.Expr) {
+// enqueueOrdered has fn, the copy for c, written as op if its order will do.
+func (b *builder) enqueueOrdered(fn *core.Func, c *closure, op core.Op) {
 	fn.Summary = ""
+	order := c.parts[0].fn
 	if order == nil || b.shapes != nil || b.holdsFunctions(b.typeOf(order).Args[0]) { // the flow analysis would blur those
-		b.enqueue(fn, body)
+		b.schedule(writing{fn: fn, blame: b.blame, copy: c})
 		return
 	}
-	item, leaves := b.typeOf(order).Args[0], b.typesOf(b.leaves(order))
+	item, leaves := b.typeOf(order).Args[0], fn.ParamTypes()[:len(b.leaves(order))]
 	compared := b.newFunc("", append([]*core.Type{item, item}, leaves...), core.IntType)
 	b.enqueue(compared, func(b *builder) core.Expr {
 		first := core.Var(2)
 		return b.store(b.apply(value{fn: b.over(order, &first)}, values(core.Var(0), core.Var(1)), nil))
 	})
-	f, w := b.flattener, writing{fn, b.blame, func(b *builder) core.Expr {
+	f, w := b.flattener, writing{fn: fn, blame: b.blame, body: func(b *builder) core.Expr {
 		text := b.orderOf(compared).String()
 		if core.ParseOrder(text, item) == nil {
-			return body(b)
+			return b.copyBody(c)
 		}
 		args := []core.Atom{core.String(text)}
 		for v := len(leaves); v < fn.Arity; v++ {

@@ -43,7 +43,7 @@ type suiteRoots struct {
 // the mark is empty, the cases are options.Entries. The error is as Program's.
 func ProgramSuite(budget *diag.Budget, source *typed.Program, options Options, mark string) (*Suite, error) {
 	var suite *Suite
-	program, err := new(scratch).build(budget, source, options.File, func(f *flattener) {
+	program, err := build(budget, source, options.File, func(f *flattener) {
 		f.suite = &suiteRoots{Suite{Counted: map[string]bool{}}, map[*core.External]*core.Func{}}
 		suite = &f.suite.Suite
 		f.addCases(options, mark)

@@ -27,9 +27,6 @@ func (s *scope) outward(g *typed.Group) *scope {
 type typeTable struct {
 	root       *scope
 	guessing   *scope // like root, but keeps what is worked out before open is complete apart from the rest
-	scopes     table[scopeKey, *scope]
-	types      map[typeKey]*core.Type
-	known      table[scopedType, *core.Type]
 	prefixes   table[listKey, listKey]
 	open       table[*typed.Type, *core.Type] // what the unconstrained variables of entries stand for
 	exceptions table[*typed.Constructor, int]
@@ -58,7 +55,7 @@ var arrowDecl, tupleDecl, listDecl typed.Decl
 
 func newTypeTable() typeTable {
 	root := &scope{}
-	return typeTable{root: root, guessing: &scope{parent: root, generic: []*typed.Type{nil}}, types: map[typeKey]*core.Type{}}
+	return typeTable{root: root, guessing: &scope{parent: root, generic: []*typed.Type{nil}}}
 }
 
 // A listKey names a list of types. Its low half is the last type, and its high half those before: one type, or a
@@ -85,8 +82,8 @@ func (f *flattener) extend(parent *scope, generic []*typed.Type, args []*core.Ty
 	key := scopeKey{parent, &generic[0], f.keyOf(args)}
 	s := f.scopes[key]
 	if s == nil {
-		s = f.mem.scopes.New(scope{id: f.nextSerial(), parent: parent, generic: generic, args: f.mem.typeLists.List(args...)})
-		f.scopes.set(key, s)
+		s = f.kept.scopes.New(scope{id: f.nextSerial(), parent: parent, generic: generic, args: f.kept.typeLists.List(args...)})
+		f.scopes[key] = s
 	}
 	return s
 }
@@ -121,13 +118,13 @@ func (f *flattener) mono(t *typed.Type, s *scope) *core.Type {
 		result = f.named(t.Decl, args)
 	}
 	if large {
-		f.known.set(scopedType{t, s}, result)
+		f.known[scopedType{t, s}] = result
 	}
 	return result
 }
 
 func (f *flattener) monos(types []*typed.Type, s *scope) []*core.Type {
-	result := f.mem.typeLists.Make(len(types))
+	result := f.temp.typeLists.Make(len(types))
 	for i, t := range types {
 		result[i] = f.mono(t, s)
 	}
@@ -169,7 +166,7 @@ func (f *flattener) function(param, result *core.Type) *core.Type {
 
 func (f *flattener) tuple(items ...*core.Type) *core.Type {
 	return f.intern(typeKey{&tupleDecl, f.keyOf(items)}, func(t *core.Type) {
-		t.Kind, t.Fields = core.TupleKind, f.unnamed(items)
+		t.Kind, t.Fields = core.TupleKind, unnamed(items)
 	})
 }
 
@@ -177,12 +174,15 @@ func (f *flattener) tuple(items ...*core.Type) *core.Type {
 func (f *flattener) list(item *core.Type) *core.Type {
 	return f.intern(typeKey{&listDecl, f.keyOf([]*core.Type{item})}, func(t *core.Type) {
 		t.Kind, t.Role, t.Name, t.Args = core.VariantKind, core.ListRole, "list", []*core.Type{item}
-		t.Cases = []core.Case{{Name: "[]"}, {Name: "::", Fields: f.unnamed([]*core.Type{item, t})}}
+		t.Cases = []core.Case{{Name: "[]"}, {Name: "::", Fields: unnamed([]*core.Type{item, t})}}
 	})
 }
 
-func (f *flattener) unnamed(types []*core.Type) []core.Field {
-	fields := f.out.fieldLists.Make(len(types))
+func unnamed(types []*core.Type) []core.Field {
+	if len(types) == 0 {
+		return nil
+	}
+	fields := make([]core.Field, len(types))
 	for i, t := range types {
 		fields[i].Type = t
 	}
@@ -237,7 +237,7 @@ func (f *flattener) named(decl *typed.Decl, args []*core.Type) *core.Type {
 }
 
 func (f *flattener) fields(record *typed.Decl, s *scope) []core.Field {
-	fields := f.out.fieldLists.Make(len(record.Fields))
+	fields := make([]core.Field, len(record.Fields))
 	for i, field := range record.Fields {
 		fields[i] = core.Field{Name: field.Name, Key: field.Key, Type: f.mono(field.Type, s)}
 	}
@@ -250,7 +250,7 @@ func (f *flattener) variantCase(c *typed.Constructor, args []*core.Type) core.Ca
 		record := c.Args[0].Resolve().Decl
 		return core.Case{Name: c.Name, Fields: f.fields(record, f.extend(f.root, record.Params, args))}
 	}
-	return core.Case{Name: c.Name, Fields: f.unnamed(f.monos(c.Args, f.extend(f.root, c.Owner.Params, args)))}
+	return core.Case{Name: c.Name, Fields: unnamed(f.monos(c.Args, f.extend(f.root, c.Owner.Params, args)))}
 }
 
 // inlineRecord returns the type by which a program may name the fields of c, a case of variant, all together.

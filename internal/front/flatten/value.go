@@ -71,8 +71,8 @@ func (c *closure) fitsWithin(outer *code, depth int) (size int, ok bool) {
 
 // with returns c with more arguments.
 func (f *flattener) with(c *closure, args []value) *closure {
-	more := f.mem.closures.New(*c)
-	more.parts, more.given = f.mem.valueLists.Make(len(c.parts)+len(args)), c.given+len(args)
+	more := f.temp.closures.New(*c)
+	more.parts, more.given = f.temp.valueLists.Make(len(c.parts)+len(args)), c.given+len(args)
 	copy(more.parts[copy(more.parts, c.parts):], args)
 	return more
 }
@@ -94,7 +94,7 @@ func (c *closure) shape(key []byte) []byte {
 
 // leaves returns the atoms in c.
 func (f *flattener) leaves(c *closure) []core.Atom {
-	return f.appendLeaves(f.mem.atomLists.Make(len(c.parts))[:0], c)
+	return f.appendLeaves(f.temp.atomLists.Make(len(c.parts))[:0], c)
 }
 
 func (f *flattener) appendLeaves(into []core.Atom, c *closure) []core.Atom {
@@ -102,15 +102,28 @@ func (f *flattener) appendLeaves(into []core.Atom, c *closure) []core.Atom {
 		if part.fn != nil {
 			into = f.appendLeaves(into, part.fn)
 		} else {
-			into = f.mem.atomLists.Append(into, part.atom)
+			into = f.temp.atomLists.Append(into, part.atom)
 		}
 	}
 	return into
 }
 
-// over returns a closure of c's shape whose leaves are the variables from *next upwards.
+// keep returns a copy of c that outlasts the current writing.
+func (f *flattener) keep(c *closure) *closure {
+	if c == nil {
+		return nil
+	}
+	kept := f.kept.closures.New(*c)
+	kept.parts = f.kept.valueLists.List(c.parts...)
+	for i, part := range kept.parts {
+		kept.parts[i].fn = f.keep(part.fn)
+	}
+	return kept
+}
+
+// over returns a lasting closure of c's shape whose leaves are the variables from *next upwards.
 func (f *flattener) over(c *closure, next *core.Var) *closure {
-	moved := f.mem.closures.New(closure{code: c.code, scope: c.scope, parts: f.mem.valueLists.Make(len(c.parts)), given: c.given})
+	moved := f.kept.closures.New(closure{code: c.code, scope: c.scope, parts: f.kept.valueLists.Make(len(c.parts)), given: c.given})
 	for i, part := range c.parts {
 		if part.fn != nil {
 			moved.parts[i].fn = f.over(part.fn, next)

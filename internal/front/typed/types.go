@@ -23,9 +23,9 @@ const (
 
 // A Type is a node of the graph that unification works on. Read it through Resolve.
 type Type struct {
-	Args  []*Type
-	Decl  *Decl
-	Label Label // of an arrow's parameter; an optional parameter's type is an option
+	Args     []*Type
+	Decl     *Decl
+	Labelled *Label // see Label
 
 	Link *Type // what a variable was found to be
 
@@ -40,6 +40,14 @@ func (t *Type) Resolve() *Type {
 		t = t.Link
 	}
 	return t
+}
+
+// Label returns that of an arrow's parameter. An optional parameter's type is an option.
+func (t *Type) Label() Label {
+	if t.Labelled == nil {
+		return Label{}
+	}
+	return *t.Labelled
 }
 
 // Ground reports whether the checker has found that t holds no variables. It may hold none all the same.

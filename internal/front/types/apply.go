@@ -176,7 +176,7 @@ func (c *checker) typeArguments(k *call) (result *typed.Type, ok bool) {
 	}
 	if k.piped != nil && !slices.ContainsFunc(k.slots, func(s slot) bool { return s.arg == omitted }) {
 		// A clash shows again, and is reported, when the piped value is passed.
-		if next := c.head(result); next.Shape == typed.Arrow && next.Label.Name == "" && !c.takesOptional(k.piped) {
+		if next := c.head(result); next.Shape == typed.Arrow && next.Label().Name == "" && !c.takesOptional(k.piped) {
 			c.unify(k.piped, next.Args[0])
 		}
 	}
@@ -230,10 +230,10 @@ func (c *checker) matchArguments(k *call) (result *typed.Type, ok bool) {
 			}
 			return omitted
 		}
-		s := slot{label: t.Label, typ: t.Args[0], arg: find(t.Label.Name)}
+		s := slot{label: t.Label(), typ: t.Args[0], arg: find(t.Label().Name)}
 		switch {
 		case s.arg != omitted:
-		case t.Label.Optional && find("") != omitted:
+		case t.Label().Optional && find("") != omitted:
 			s.arg = defaulted
 		case inOrder:
 			s.arg = first
@@ -264,7 +264,7 @@ func (c *checker) labelsLeftOut(k *call) bool {
 	required, t := 0, c.head(typeOf(k.f))
 	for ; t.Shape == typed.Arrow; t = c.head(t.Args[1]) {
 		c.budget.Spend(1)
-		if !t.Label.Optional {
+		if !t.Label().Optional {
 			required++
 		}
 	}
@@ -333,18 +333,18 @@ func (c *checker) argument(e syntax.Expr, g goal) typed.Expr {
 	return c.check(e, g)
 }
 
-func (c *checker) takesOptional(t *typed.Type) bool { return c.head(t).Label.Optional }
+func (c *checker) takesOptional(t *typed.Type) bool { return c.head(t).Label().Optional }
 
 // pass makes e meet the goal. Where a function without labels is wanted, leading optional parameters are defaulted.
 func (c *checker) pass(e typed.Expr, g goal) typed.Expr {
-	if want := c.head(g.typ); want.Shape == typed.Arrow && want.Label.Name == "" && c.takesOptional(typeOf(e)) {
+	if want := c.head(g.typ); want.Shape == typed.Arrow && want.Label().Name == "" && c.takesOptional(typeOf(e)) {
 		span, t := e.Where().Span, c.head(typeOf(e))
 		var args []typed.Expr
-		for ; t.Label.Optional; t = c.head(t.Args[1]) {
+		for ; t.Label().Optional; t = c.head(t.Args[1]) {
 			c.budget.Spend(nodeCost)
 			args = append(args, c.mem.constructs.New(typed.Construct{At: at(span, t.Args[0]), Constructor: c.basic.none()}))
 		}
-		if t.Shape == typed.Arrow && t.Label.Name == "" {
+		if t.Shape == typed.Arrow && t.Label().Name == "" {
 			var steps prelude
 			f, param := c.early(&steps, e), c.newVar("", t.Args[0], span)
 			body := c.applied(at(span, t.Args[1]), f, append(args, c.use(param, span)))

@@ -50,10 +50,13 @@ type arena struct {
 // arenas are those of programs that have been released.
 var arenas = sync.Pool{New: func() any { return new(arena) }}
 
+// sweep ends the life of all that the typed tree does not need.
+func (a *arena) sweep() { slab.Reset(&a.syntax, &a.symbols, &a.modules, &a.entries, &a.indices) }
+
 func (a *arena) release() {
-	slab.Reset(&a.syntax, &a.reader, &a.types, &a.decls, &a.vars, &a.groups, &a.literals, &a.uses, &a.funs, &a.applies,
-		&a.blocks, &a.ifs, &a.tuples, &a.selects, &a.constructs, &a.binds, &a.cases, &a.symbols, &a.modules,
+	slab.Reset(&a.reader, &a.types, &a.decls, &a.vars, &a.groups, &a.literals, &a.uses, &a.funs, &a.applies,
+		&a.blocks, &a.ifs, &a.tuples, &a.selects, &a.constructs, &a.binds, &a.cases,
 		&a.typeLists, &a.fieldLists, &a.varLists, &a.groupLists, &a.bindingLists, &a.exprLists, &a.clauseLists,
-		&a.armLists, &a.patternLists, &a.entries, &a.indices)
+		&a.armLists, &a.patternLists)
 	arenas.Put(a)
 }

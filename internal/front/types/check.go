@@ -46,9 +46,11 @@ func Check(
 		top = s.userFile(moduleOf(main), main, "")
 	})
 	if diagnostics := s.sorted(); diagnostics.Failed() {
+		s.mem.sweep()
 		s.mem.release()
 		return nil, diagnostics
 	}
+	defer s.mem.sweep()
 	return &typed.Program{
 		Items:   s.items,
 		Exports: exports(top, main),

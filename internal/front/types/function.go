@@ -15,7 +15,7 @@ func (c *checker) signature(
 	args, result = c.mem.typeLists.Make(len(params)), want
 	for i, p := range params {
 		switch t := c.head(result); {
-		case t.Shape == typed.Arrow && t.Label == typed.Label(p.Label):
+		case t.Shape == typed.Arrow && t.Label() == typed.Label(p.Label):
 			args[i], result = t.Args[0], t.Args[1]
 		case t == c.basic.unknown:
 			args[i] = t

@@ -68,7 +68,7 @@ func (c *checker) hint(e syntax.Expr, law *syntax.Binding, lawType *typed.Type) 
 func (c *checker) overParameters(fun *syntax.Fun, t *typed.Type, body syntax.Expr) typed.Expr {
 	spine, want := c.arrows(t), c.fresh()
 	for _, arrow := range slices.Backward(spine[:min(len(spine), len(fun.Params))]) {
-		want = c.arrow(arrow.Label, arrow.Args[0], want)
+		want = c.arrow(arrow.Label(), arrow.Args[0], want)
 	}
 	return c.check(&syntax.Fun{Node: syntax.Node{Span: body.Where()}, Params: fun.Params, Body: body}, goal{typ: want})
 }

@@ -175,17 +175,17 @@ func (c *checker) alike(a, b *typed.Type) bool {
 
 // missingArguments says what a function still needs.
 func (c *checker) missingArguments(f *typed.Type) string {
-	spine := slices.DeleteFunc(c.arrows(f), func(t *typed.Type) bool { return t.Label.Optional })
+	spine := slices.DeleteFunc(c.arrows(f), func(t *typed.Type) bool { return t.Label().Optional })
 	if len(spine) == 0 {
 		return "An optional argument is only left out once a later one without a label is given. Add a last parameter `()`."
 	}
-	if len(spine) == 1 && spine[0].Label.Name == "" && c.is(spine[0].Args[0], c.basic.unit.Decl) {
+	if len(spine) == 1 && spine[0].Label().Name == "" && c.is(spine[0].Args[0], c.basic.unit.Decl) {
 		return "An argument is missing: add `()` to call this function."
 	}
 	p, names := errorPrinter(), make([]string, len(spine))
 	for i, t := range spine {
-		if names[i] = p.show(t.Args[0]); t.Label.Name != "" {
-			names[i] = labelText(t.Label) + ":" + names[i]
+		if names[i] = p.show(t.Args[0]); t.Label().Name != "" {
+			names[i] = labelText(t.Label()) + ":" + names[i]
 		}
 	}
 	if len(spine) == 1 {

@@ -186,7 +186,7 @@ func (c *checker) item(item syntax.Item, into *structure) {
 	case *syntax.ModuleType:
 		c.define(into, c.moduleType(item))
 	case *syntax.Open:
-		c.scope.open(c.structureOnly(c.moduleExpr(item.Module, into.path, into.groups), item.Module.Where()))
+		c.open(c.structureOnly(c.moduleExpr(item.Module, into.path, into.groups), item.Module.Where()))
 	case *syntax.Include:
 		m := c.structureOnly(c.moduleExpr(item.Module, into.path, into.groups), item.Module.Where())
 		if m.broken {

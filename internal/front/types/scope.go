@@ -82,6 +82,19 @@ func (s *scope) clone(mem *arena) scope { return scope{s.names.clone(mem), slice
 // introduce brings a symbol into scope.
 func (c *checker) introduce(sym *symbol) { c.scope.names.push(c.mem, sym) }
 
+// open is scope.open for the long run. Each open module slows every look-up, so once there are many, a small one has
+// its members brought into scope instead.
+func (c *checker) open(m *module) {
+	if open := len(c.scope.opens); open < 4 || m.broken || len(m.members.entries) > 8*open {
+		c.scope.open(m)
+		return
+	}
+	c.budget.Spend(len(m.members.entries))
+	for _, e := range m.members.entries {
+		c.introduce(e.symbol)
+	}
+}
+
 // meanings yields what name may stand for, latest first: in home, or in the scope if home is nil.
 func (c *checker) meanings(home *module, space space, name string) iter.Seq[*symbol] {
 	return func(yield func(*symbol) bool) {

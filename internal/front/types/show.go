@@ -55,10 +55,10 @@ func (p *typePrinter) print(t *typed.Type, loosest typed.Shape, depth int) {
 		p.write(p.variable(t))
 	case typed.Arrow:
 		param := t.Args[0].Resolve()
-		if t.Label.Name != "" {
-			p.write(strings.TrimPrefix(labelText(t.Label), "~") + ":")
+		if t.Label().Name != "" {
+			p.write(strings.TrimPrefix(labelText(t.Label()), "~") + ":")
 		}
-		if t.Label.Optional && param.Decl != nil && param.Decl.Builtin == "option" {
+		if t.Label().Optional && param.Decl != nil && param.Decl.Builtin == "option" {
 			param = param.Args[0]
 		}
 		p.print(param, typed.Product, depth+1)

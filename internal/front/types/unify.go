@@ -38,7 +38,11 @@ func (c *checker) freshTypes(n int) []*typed.Type {
 func parameter(index int) *typed.Type { return &typed.Type{Level: generic, Mark: int32(index)} }
 
 func (s *session) arrow(label typed.Label, param, result *typed.Type) *typed.Type {
-	return s.node(typed.Type{Shape: typed.Arrow, Label: label, Args: s.mem.typeLists.List(param, result)})
+	t := typed.Type{Shape: typed.Arrow, Args: s.mem.typeLists.List(param, result)}
+	if label.Name != "" {
+		t.Labelled = new(label)
+	}
+	return s.node(t)
 }
 
 func (s *session) product(items []*typed.Type) *typed.Type {
@@ -120,7 +124,7 @@ func (s *substitution) copy(t *typed.Type, depth int) *typed.Type {
 	}
 	s.limitDepth(depth)
 	s.budget.Spend(nodeCost)
-	twin := s.mem.types.New(typed.Type{Shape: t.Shape, Decl: t.Decl, Label: t.Label, Args: s.mem.typeLists.Make(len(t.Args))})
+	twin := s.mem.types.New(typed.Type{Shape: t.Shape, Decl: t.Decl, Labelled: t.Labelled, Args: s.mem.typeLists.Make(len(t.Args))})
 	for i, arg := range t.Args {
 		twin.Args[i] = s.copy(arg, depth+1)
 	}
@@ -215,7 +219,7 @@ func (u *unification) equate(got, want *typed.Type, depth int) *clash {
 		return u.solve(b, got, got, want)
 	case a == u.basic.unknown || b == u.basic.unknown:
 		return nil
-	case a.Shape != b.Shape || a.Decl != b.Decl || a.Label != b.Label || len(a.Args) != len(b.Args):
+	case a.Shape != b.Shape || a.Decl != b.Decl || a.Label() != b.Label() || len(a.Args) != len(b.Args):
 		return &clash{got: got, want: want}
 	}
 	u.limitDepth(depth)
