@@ -188,8 +188,8 @@ func (g *group) pool(borrow bool, weight func(*route) form) *potentials {
 		if r.echo && credits == nil {
 			continue
 		}
+		p.add(-1, fixed(1), weight(r)) // first, since to find it may take a program of its own
 		p.addFunds(r)
-		p.add(-1, fixed(1), weight(r))
 		if credits != nil && r.exit == returns {
 			p.addEach(-1, credits[r.fn.member], append(slices.Clip(r.results), r.left...))
 		}

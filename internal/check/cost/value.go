@@ -36,7 +36,8 @@ type about struct {
 	ceiling *form  // an evident form that is at least the variable, and all that limits it
 	axiom   *axiom // holds on every path that mentions the variable
 	origin  *origin
-	isRoom  bool // of a parameter or a result
+	isRoom  bool  // of a parameter or a result
+	row     int32 // in the claim being made, if it has one there; see rowOf
 }
 
 // An axiom is some facts that only define their latest variables, so they can be stated wherever those occur.

@@ -1,7 +1,6 @@
 package lp
 
 import (
-	"cmp"
 	"math"
 	"math/big"
 	"math/bits"
@@ -10,18 +9,20 @@ import (
 // A Number is an exact rational. It lives in two machine words while it fits; an operation that would overflow them
 // is redone in math/big. The zero Number is 0, and Numbers are immutable.
 type Number struct {
-	num   int64    // never math.MinInt64, so that it can be negated
-	extra int64    // the denominator, less one
+	num   int64    // never math.MinInt64, so that it can be negated; the sign of a large value
+	extra int64    // the denominator, less one; -1 for a large value
 	large *big.Rat // set only if the value does not fit the fields above
 }
 
 // Int returns n as a Number.
 func Int(n int64) Number {
 	if n == math.MinInt64 {
-		return Number{large: new(big.Rat).SetInt64(n)}
+		return leastInt
 	}
 	return Number{num: n}
 }
+
+var leastInt = fromBig(new(big.Rat).SetInt64(math.MinInt64))
 
 func fraction(num, den int64) Number {
 	if divisor := GCD(num, den); divisor > 1 {
@@ -34,7 +35,7 @@ func fromBig(r *big.Rat) Number {
 	if r.Num().BitLen() < 64 && r.Denom().BitLen() < 64 {
 		return Number{num: r.Num().Int64(), extra: r.Denom().Int64() - 1}
 	}
-	return Number{large: r}
+	return Number{int64(r.Sign()), -1, r}
 }
 
 func (x Number) big() *big.Rat {
@@ -76,10 +77,23 @@ func (x Number) Mul(y Number) Number {
 	return fromBig(new(big.Rat).Mul(x.big(), y.big()))
 }
 
+// plusProduct returns x + y*z. It is all that the inner loops do, and nearly always to small numbers.
+func (x Number) plusProduct(y, z Number) Number {
+	const small = 1 << 20 // so that no product of three overflows
+	if (uint64(x.num+small/2)|uint64(y.num+small/2)|uint64(z.num+small/2)|uint64(x.extra|y.extra|z.extra))/small != 0 {
+		return x.Add(y.Mul(z))
+	}
+	if x.extra|y.extra|z.extra == 0 {
+		return Number{num: x.num + y.num*z.num}
+	}
+	den := (y.extra + 1) * (z.extra + 1)
+	return fraction(x.num*den+y.num*z.num*(x.extra+1), den*(x.extra+1))
+}
+
 // Neg returns -x.
 func (x Number) Neg() Number {
 	if x.large != nil {
-		return Number{large: new(big.Rat).Neg(x.large)}
+		return fromBig(new(big.Rat).Neg(x.large))
 	}
 	return Number{num: -x.num, extra: x.extra}
 }
@@ -88,7 +102,7 @@ func (x Number) Neg() Number {
 func (x Number) Inverse() Number {
 	switch {
 	case x.large != nil:
-		return Number{large: new(big.Rat).Inv(x.large)}
+		return fromBig(new(big.Rat).Inv(x.large))
 	case x.num < 0:
 		return Number{num: -x.extra - 1, extra: -x.num - 1}
 	}
@@ -96,12 +110,7 @@ func (x Number) Inverse() Number {
 }
 
 // Sign returns -1, 0 or 1.
-func (x Number) Sign() int {
-	if x.large != nil {
-		return x.large.Sign()
-	}
-	return cmp.Compare(x.num, 0)
-}
+func (x Number) Sign() int { return int(x.num>>63) | int(uint64(-x.num)>>63) }
 
 // Compare returns the sign of x - y.
 func (x Number) Compare(y Number) int { return x.Add(y.Neg()).Sign() }

@@ -79,21 +79,48 @@ func (p *Problem) Minimise(priority int, term Term) {
 
 // Require adds a row, which it copies. It must not be called after Solve.
 func (p *Problem) Require(row Row) {
-	if cap(p.terms)-len(p.terms) < len(row.Terms) {
-		p.terms = make([]Term, 0, max(2*cap(p.terms), len(row.Terms), 32))
-	}
-	start := len(p.terms)
-	terms := combine(append(p.terms[start:], row.Terms...))
-	if row.Constant >= 0 && !slices.ContainsFunc(terms, func(t Term) bool { return t.Coefficient < 0 }) {
-		return
-	}
-	p.terms = p.terms[:start+len(terms)]
-	p.rows = append(p.rows, Row{terms, row.Constant})
+	p.reserve(len(row.Terms))
+	p.keep(Row{combine(append(p.terms[len(p.terms):], row.Terms...)), row.Constant})
 }
+
+// RequireZero is Require, for a row that must be exactly zero.
+func (p *Problem) RequireZero(row Row) {
+	p.reserve(2 * len(row.Terms))
+	terms := combine(append(p.terms[len(p.terms):], row.Terms...))
+	p.keep(Row{terms, row.Constant})
+	opposite := p.terms[len(p.terms):]
+	for _, t := range terms {
+		opposite = append(opposite, Term{t.Column, -t.Coefficient})
+	}
+	p.keep(Row{opposite, -row.Constant})
+}
+
+func (p *Problem) reserve(terms int) {
+	if cap(p.terms)-len(p.terms) < terms {
+		p.terms = make([]Term, 0, max(2*cap(p.terms), terms, 32))
+	}
+}
+
+// keep adds a row whose terms lie just past the end of the storage, unless it holds whatever the unknowns are.
+func (p *Problem) keep(row Row) {
+	if row.Constant < 0 || slices.ContainsFunc(row.Terms, func(t Term) bool { return t.Coefficient < 0 }) {
+		p.terms, p.rows = p.terms[:len(p.terms)+len(row.Terms)], append(p.rows, row)
+	}
+}
+
+const fewTerms = 32
 
 // combine sorts terms in place, and adds up those of one column as far as their sum fits.
 func combine(terms []Term) []Term {
-	slices.SortFunc(terms, func(a, b Term) int { return cmp.Compare(a.Column, b.Column) })
+	for i := 1; i < len(terms); i++ { // most rows are short, and nearly in order
+		if i > fewTerms {
+			slices.SortFunc(terms, func(a, b Term) int { return cmp.Compare(a.Column, b.Column) })
+			break
+		}
+		for j := i; j > 0 && terms[j].Column < terms[j-1].Column; j-- {
+			terms[j], terms[j-1] = terms[j-1], terms[j]
+		}
+	}
 	kept := terms[:0]
 	for _, t := range terms {
 		if last := len(kept) - 1; last >= 0 && kept[last].Column == t.Column {
@@ -130,7 +157,7 @@ func (r Row) at(values []Number) Number {
 	sum := Int(r.Constant)
 	for _, t := range r.Terms {
 		if value := values[t.Column]; value.Sign() != 0 {
-			sum = sum.Add(value.Mul(Int(t.Coefficient)))
+			sum = sum.plusProduct(value, Int(t.Coefficient))
 		}
 	}
 	return sum

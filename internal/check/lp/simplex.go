@@ -53,7 +53,7 @@ func (s *simplex) begin(p *Problem, rows []Row, values []Number, meter Meter) *s
 		s.expressions[c] = append(s.expressions[c][:0], entry{c, Int(1)})
 		s.users[c], s.seated[c] = append(s.users[c][:0], c), c
 	}
-	var priorities []int
+	priorities := make([]int, 0, 16)
 	for _, c := range p.costs {
 		if !slices.Contains(priorities, c.priority) {
 			priorities = append(priorities, c.priority)
@@ -113,7 +113,7 @@ func (s *simplex) express(row Row) []entry {
 	for _, t := range row.Terms {
 		for _, e := range s.expressions[t.Column] {
 			seats = append(seats, e.seat)
-			s.sums[e.seat] = s.sums[e.seat].Add(e.rate.Mul(Int(t.Coefficient)))
+			s.sums[e.seat] = s.sums[e.seat].plusProduct(e.rate, Int(t.Coefficient))
 		}
 	}
 	s.meter.Spend(len(seats) + len(s.suspects)/16)
@@ -143,7 +143,12 @@ func (s *simplex) cheapest(expression []entry) int {
 func (s *simplex) cheaper(a, b entry) bool {
 	others := s.pricesOf(b.seat)
 	for stage, price := range s.pricesOf(a.seat) {
-		if order := price.Mul(b.rate).Compare(others[stage].Mul(a.rate)); order != 0 {
+		other := others[stage]
+		order := price.Sign() - other.Sign() // which is enough if either is zero, since both rates are positive
+		if price.Sign() != 0 && other.Sign() != 0 {
+			order = price.Mul(b.rate).plusProduct(other.Neg(), a.rate).Sign()
+		}
+		if order != 0 {
 			return order < 0
 		}
 	}
@@ -155,18 +160,19 @@ func (s *simplex) pivot(variable int32, value Number, expression []entry, chosen
 	// Solve for the variable that loses its seat, and take 1 from the rate of the seat itself: adding a multiple of
 	// the result to an expression then replaces the old occupant by the new.
 	seat, inverse := expression[chosen].seat, expression[chosen].rate.Inverse()
+	opposite := inverse.Neg()
 	for i := range expression {
-		expression[i].rate = expression[i].rate.Mul(inverse).Neg()
+		expression[i].rate = Number{}.plusProduct(expression[i].rate, opposite)
 	}
 	expression[chosen].rate = inverse.Add(Int(-1))
-	rise := value.Mul(inverse).Neg()
+	rise := value.Mul(opposite)
 	s.seated[seat] = variable
 
 	for stage, price := range s.pricesOf(seat) {
 		if price.Sign() != 0 {
 			for _, e := range expression {
 				other := &s.pricesOf(e.seat)[stage]
-				*other = other.Add(price.Mul(e.rate))
+				*other = other.plusProduct(price, e.rate)
 			}
 		}
 	}
@@ -206,13 +212,13 @@ func (s *simplex) addMultiple(column int32, factor Number, more []entry) {
 		for len(old) > 0 && old[0].seat < e.seat {
 			sum, old = append(sum, old[0]), old[1:]
 		}
-		e.rate = e.rate.Mul(factor)
+		var rate Number
 		if len(old) > 0 && old[0].seat == e.seat {
-			e.rate, old = e.rate.Add(old[0].rate), old[1:]
+			rate, old = old[0].rate, old[1:]
 		} else {
 			s.users[e.seat] = append(s.users[e.seat], column)
 		}
-		if e.rate.Sign() != 0 {
+		if e.rate = rate.plusProduct(e.rate, factor); e.rate.Sign() != 0 {
 			sum = append(sum, e)
 		}
 		work += e.rate.work()
