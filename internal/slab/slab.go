@@ -9,8 +9,14 @@ import "slices"
 // Chunks double in length from the first of these to the second, so that a slab which is barely used wastes little.
 const minChunk, maxChunk = 4, 256
 
+// maxKept is the most values that Reset keeps room for.
+const maxKept = 1 << 13
+
 // Of is a slab of T. The zero value is ready to use, by one goroutine.
-type Of[T any] struct{ chunk []T }
+type Of[T any] struct {
+	chunk   []T
+	spilled int // the values in earlier chunks
+}
 
 // New returns a pointer to a copy of value.
 func (s *Of[T]) New(value T) *T {
@@ -28,6 +34,7 @@ func (s *Of[T]) Make(n int) []T {
 	}
 	if n > cap(s.chunk)-len(s.chunk) {
 		if n > maxChunk/2 {
+			s.spilled += n
 			return make([]T, n)
 		}
 		s.grow(n)
@@ -47,20 +54,27 @@ func (s *Of[T]) List(values ...T) []T {
 }
 
 // Append is like the built-in function, but moves a list that is full into the slab.
-func (s *Of[T]) Append(list []T, value T) []T {
-	if len(list) == cap(list) {
-		list = append(s.Make(max(1, 2*len(list)))[:0], list...)
+func (s *Of[T]) Append(list []T, value T) []T { return append(s.Grow(list, 1), value) }
+
+// Grow is like slices.Grow, but moves a list that lacks the room into the slab.
+func (s *Of[T]) Grow(list []T, n int) []T {
+	if n > cap(list)-len(list) {
+		list = append(s.Make(max(len(list)+n, 2*len(list)))[:0], list...)
 	}
-	return append(list, value)
+	return list
 }
 
 func (s *Of[T]) grow(n int) {
+	s.spilled += len(s.chunk)
 	s.chunk = slices.Grow([]T(nil), max(n, min(2*cap(s.chunk), maxChunk), minChunk))
 }
 
-// Reset ends the life of every value that s has handed out, and keeps its latest chunk for the next ones.
+// Reset ends the life of every value that s has handed out, and keeps room for about as many.
 func (s *Of[T]) Reset() {
-	if len(s.chunk) > 0 {
+	if wanted := min(2*(s.spilled+len(s.chunk)), maxKept); s.spilled > 0 && wanted > cap(s.chunk) {
+		s.chunk = make([]T, 0, wanted)
+	}
+	if s.spilled = 0; len(s.chunk) > 0 {
 		clear(s.chunk)
 		s.chunk = s.chunk[:0]
 	}

@@ -58,7 +58,7 @@ func (x *explorer) compare(op operation) *value {
 func (x *explorer) ordered(a, b form, t trail) (outcomes []outcome) {
 	for i, order := range []fact{below(a, b), equals(a, b), below(b, a)} {
 		if !order.absurd() {
-			outcomes = append(outcomes, t.then(test{order}, nil).returning(x.integer(constant(int64(i-1)))))
+			outcomes = append(outcomes, x.returning(t.then(test{order}, nil), x.integer(constant(int64(i-1)))))
 		}
 	}
 	return outcomes

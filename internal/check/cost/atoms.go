@@ -16,6 +16,7 @@ type atom struct {
 	solvedWith int        // how much there was to borrow when its programs were last solved
 	total      bound
 	max        bound
+	loan       unknown // the multiple of it that the latest program to borrow may have
 }
 
 type atomName struct {
@@ -41,7 +42,7 @@ func (g *group) atomAt(f *function, c *call, size variable) *atom {
 	name := atomName{f, c, size}
 	a := g.atomNamed[name]
 	if a == nil {
-		a = &atom{atomName: name}
+		a = g.atomSlab.New(atom{atomName: name})
 		g.atomNamed[name] = a
 	}
 	if a.listed != g.builds {
@@ -62,13 +63,14 @@ func (g *group) constantBound(n int64) bound {
 
 // listOwnAtoms begins the list of atoms. Without recursion, nothing is gained by borrowing those on entry.
 func (g *group) listOwnAtoms() {
-	g.atoms, g.builds, g.once = nil, g.builds+1, g.constantBound(1)
+	g.atoms, g.builds = g.atoms[:0], g.builds+1
 	g.onEntry = project(g.members, func(f *function) (own []*atom) {
 		if !g.recursive {
 			return nil
 		}
-		own = append(own, g.atomAt(f, nil, 0))
-		for _, size := range g.sizesOf(f) {
+		sizes := g.sizesOf(f)
+		own = append(make([]*atom, 0, 1+len(sizes)), g.atomAt(f, nil, 0))
+		for _, size := range sizes {
 			if !g.worthAnAtom(size) {
 				own = append(own, nil)
 			} else {

@@ -21,7 +21,7 @@ func (x *explorer) branches(f *frame, e core.Expr, matters bool, t trail, out []
 		out = x.match(f, e, matters, t, out)
 	case *core.Join:
 		var jumped []outcome
-		out, jumped = take(x.block(f, e.Body, matters, t, out), first, jumps, e.Label)
+		out, jumped = x.take(x.block(f, e.Body, matters, t, out), first, jumps, e.Label)
 		needed := slices.ContainsFunc(e.Params, func(param core.Var) bool { return x.relevance.local(f.fn, param) })
 		for _, o := range x.thin(base, jumped, needed) {
 			out = x.block(f, e.Target, matters, x.bind(f, o, e.Params...), out)
@@ -40,8 +40,8 @@ func (x *explorer) try(f *frame, e *core.Try, matters bool, base fork, out []out
 	x.trying++
 	out = x.block(f, e.Body, needed, base.trail, out)
 	x.trying--
-	out, returned := take(out, first, returns, 0)
-	out, raised := take(out, first, raises, 0)
+	out, returned := x.take(out, first, returns, 0)
+	out, raised := x.take(out, first, raises, 0)
 	for _, o := range x.thin(base, returned, needed) {
 		out = x.block(f, e.Then, matters, x.bind(f, o, e.Value), out)
 	}
@@ -109,7 +109,7 @@ func (x *explorer) match(f *frame, e *core.Match, matters bool, t trail, out []o
 // open takes a value apart as one case. Each of its sizes is the sum of its fields', with one for itself.
 func (x *explorer) open(t trail, subject *value, tag int, matters func(field int) bool) (trail, []*value, bool) {
 	declared := subject.typ.FieldsOf(tag)
-	fields := make([]*value, len(declared))
+	fields := x.store.lists.Make(len(declared))
 	for i := range declared {
 		fields[i] = x.shapedIn(field{subject.typ, tag, i}, matters(i), func(k key) form {
 			if k != subject.typ && x.holders(k, declared) == 1 {

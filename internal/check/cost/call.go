@@ -26,7 +26,7 @@ func (x *explorer) call(f *frame, e *core.Call, t trail, out []outcome) []outcom
 	t, result := x.declared(e, args, returned.values[0], returned.trail)
 	result.answers = answer
 	made := listCall{e.Func, args, result}
-	return append(out[:len(out)-1], x.marking(made, x.sifted(made, x.sliced(made, x.picked(made, t))))...)
+	return x.marking(made, x.sifted(made, x.sliced(made, x.picked(made, t))), out[:len(out)-1])
 }
 
 // callEither adds the outcome in which a call raises, if that matters, and then the one in which it returns.
@@ -36,7 +36,7 @@ func (x *explorer) callEither(fn *core.Func, args []*value, place *core.Place, t
 		out = append(out, x.raising(x.callSummary(&call{callee: about.function, values: args, exit: raises}, place, t)))
 	}
 	t, result := x.callSummary(&call{callee: about.function, values: args}, place, t)
-	return append(out, t.returning(result))
+	return append(out, x.returning(t, result))
 }
 
 // callSummary adds a call of a function that has a source, and returns what it ends with.
@@ -99,7 +99,7 @@ func (x *explorer) addCall(t trail, c *call, place *core.Place) (trail, []form) 
 // plainSummary returns a ceiling for each result, if the callee's summary says no more than those and a linear cost.
 // Most do, and then their calls need no linear program. The substitution gives the sizes that they mention.
 func (a *analysis) plainSummary(c *call, results []slot) (s substitution, ceilings []form, ok bool) {
-	f, s := c.callee, c.arguments()
+	f, s := c.callee, a.bindArguments(c)
 	for _, g := range f.gaps {
 		if size := s.apply(g.form); size.evident() {
 			s.bind(g.variable, size)
@@ -141,7 +141,7 @@ func (x *explorer) request(f *frame, e *core.Request, matters bool, t trail, out
 		out = append(out, x.raising(x.made(t, exception), exception))
 	}
 	reply := x.received(e.External.Result, matters)
-	return append(out, x.made(t, reply).returning(reply))
+	return append(out, x.returning(x.made(t, reply), reply))
 }
 
 func (x *explorer) received(t *core.Type, matters bool) *value {

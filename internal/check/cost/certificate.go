@@ -20,9 +20,9 @@ func (a *analysis) certify(fn *core.Func) (*core.Certificate, *refusal) {
 	var outcomes []outcome
 	if about := &a.funcs[fn.ID]; about.called && !about.inlined {
 		t, result := x.callSummary(&call{callee: about.function, values: f.inputs}, nil, trail{width: 1})
-		outcomes = append(outcomes, t.returning(result))
+		outcomes = append(outcomes, x.returning(t, result))
 	} else {
-		outcomes = x.enter(fn, f.inputs, nil, trail{width: 1}, nil)
+		outcomes = x.enter(fn, f.inputs, nil, trail{width: 1}, x.noOutcomes())
 	}
 	for i, o := range outcomes {
 		if o.exit == returns {
@@ -38,24 +38,16 @@ func (a *analysis) certify(fn *core.Func) (*core.Certificate, *refusal) {
 
 // certificate writes an entry's cost over quantities of its arguments.
 func (a *analysis) certificate(f *function) *core.Certificate {
-	w := certificateWriter{analysis: a, fn: f, described: a.describe(f), certificate: new(core.Certificate)}
-	cost := polynomialOf(f.costs[0].linear).plus(f.costs[0].higher)
-	var tidy polynomial
-	for i := range cost {
-		summand := polynomial{{coefficient: cost[i].coefficient}}
-		for _, v := range cost[i].monomial.factors() {
-			var fits bool
-			if summand, fits = summand.times(w.tidied(v)); !fits {
-				panic(overflow{})
-			}
-		}
-		tidy = append(tidy, summand...)
+	w := certificateWriter{analysis: a, fn: f, certificate: new(core.Certificate)}
+	tidy := polynomialOf(f.costs[0].linear).plus(f.costs[0].higher)
+	if len(f.gaps) > 0 {
+		tidy = w.withTidyGaps(tidy)
 	}
-	tidy = gather(tidy)
 	for _, v := range tidy.variables() {
 		w.quantity(v)
 	}
 	c := w.certificate
+	c.Terms = slices.Grow(c.Terms, len(tidy))
 	for i := range tidy {
 		factors := tidy[i].monomial.factors()
 		term := core.Term{Coefficient: fitting(tidy[i].coefficient.Ceil()), Factors: project(factors, w.quantity)}
@@ -76,10 +68,23 @@ func (a *analysis) certificate(f *function) *core.Certificate {
 type certificateWriter struct {
 	*analysis
 	fn          *function
-	described   map[variable]core.Quantity
 	certificate *core.Certificate
 	listed      []variable // for each of its quantities
 	gaps        []gap      // tidied
+}
+
+func (w *certificateWriter) withTidyGaps(cost polynomial) (tidy polynomial) {
+	for i := range cost {
+		summand := polynomial{{coefficient: cost[i].coefficient}}
+		for _, v := range cost[i].monomial.factors() {
+			var fits bool
+			if summand, fits = summand.times(w.tidied(v)); !fits {
+				panic(overflow{})
+			}
+		}
+		tidy = append(tidy, summand...)
+	}
+	return gather(tidy)
 }
 
 // tidied returns a polynomial that is at least a size, and in which a gap has no constant and no common factor.
@@ -104,7 +109,7 @@ func (w *certificateWriter) quantity(v variable) int {
 	if i := slices.Index(w.listed, v); i >= 0 {
 		return i
 	}
-	q := w.described[v]
+	var q core.Quantity
 	switch i := slices.IndexFunc(w.gaps, func(g gap) bool { return g.variable == v }); {
 	case i >= 0:
 		q.Kind = core.Gap
@@ -115,38 +120,46 @@ func (w *certificateWriter) quantity(v variable) int {
 		q = core.Quantity{Kind: core.WaitCount, Name: "waits"}
 	case v == w.largestReply:
 		q = core.Quantity{Kind: core.LargestReply, Name: "reply"}
+	default:
+		q = w.describe(w.fn, v)
 	}
 	w.listed, w.certificate.Quantities = append(w.listed, v), append(w.certificate.Quantities, q)
 	return len(w.listed) - 1
 }
 
-// describe says what each of a function's parameters measures, in the user's names.
-func (a *analysis) describe(f *function) map[variable]core.Quantity {
-	described := map[variable]core.Quantity{}
-	var walk func(v *value, path []int)
-	walk = func(v *value, path []int) {
-		if v.tracked {
-			described[v.number.lone()] = core.Quantity{Kind: core.Integer, Name: nameAt(f, path), Path: path}
+// describe says what one of a function's parameters measures, in the user's names.
+func (a *analysis) describe(f *function, param variable) core.Quantity {
+	leaf, path := findLeaf(f.inputs, param)
+	if leaf == nil {
+		return core.Quantity{}
+	}
+	if param.signed() {
+		return core.Quantity{Kind: core.Integer, Name: nameAt(f, path), Path: path}
+	}
+	_, k := holderOf(param, leaf)
+	q := core.Quantity{Kind: core.Size, Name: a.sizeName(nameAt(f, path), leaf.typ, k), Path: path, Of: k}
+	if k == core.IntType {
+		q.Kind, q.Of = core.Magnitudes, nil
+		q.Fields = project(a.countedIn(leaf.typ), func(f field) core.FieldOf {
+			return core.FieldOf{Holder: f.holder, Tag: f.tag, Index: f.index}
+		})
+	}
+	return q
+}
+
+// findLeaf returns the part of some fresh values that has a variable, and the way to it.
+func findLeaf(values []*value, v variable) (leaf *value, path []int) {
+	for i, part := range values {
+		if part.number.lone() == v || slices.ContainsFunc(part.sizes, func(size form) bool { return size.lone() == v }) {
+			return part, []int{i}
 		}
-		for i, size := range v.sizes {
-			k := v.layout.keys[i]
-			q := core.Quantity{Kind: core.Size, Name: a.sizeName(nameAt(f, path), v.typ, k), Path: path, Of: k}
-			if k == core.IntType {
-				q.Kind, q.Of = core.Magnitudes, nil
-				q.Fields = project(a.countedIn(v.typ), func(f field) core.FieldOf {
-					return core.FieldOf{Holder: f.holder, Tag: f.tag, Index: f.index}
-				})
+		if v < part.born {
+			if leaf, path = findLeaf(part.parts, v); leaf != nil {
+				return leaf, slices.Insert(path, 0, i)
 			}
-			described[size.lone()] = q
-		}
-		for i, part := range v.parts {
-			walk(part, append(slices.Clip(path), i))
 		}
 	}
-	for i, input := range f.inputs {
-		walk(input, []int{i})
-	}
-	return described
+	return nil, nil
 }
 
 // nameAt names a parameter, or a field of one. A record that a pattern takes apart goes by its fields alone.
@@ -176,7 +189,7 @@ func (a *analysis) sizeName(name string, t *core.Type, k key) string {
 	case k == core.StringType && t != k && (t.Role != core.OptionRole || t.Args[0] != k):
 		return "bytes(" + name + ")"
 	}
-	seen := map[*core.Type]bool{}
+	pass := a.newPass()
 	for ways := []way{{to: t, name: name}}; ; ways = ways[1:] {
 		w := ways[0]
 		a.Spend(1)
@@ -185,8 +198,8 @@ func (a *analysis) sizeName(name string, t *core.Type, k key) string {
 			return "sum(" + w.name + ")"
 		case w.to == k && k != core.IntType:
 			return w.name
-		case !seen[w.to]:
-			seen[w.to] = true
+		case a.types[w.to.ID].pass != pass:
+			a.types[w.to.ID].pass = pass
 			for _, f := range fieldsOf(w.to) {
 				ways = append(ways, way{f.itemType(), w.name + f.suffix(), a.isCounted(f)})
 			}

@@ -47,12 +47,12 @@ func (x *explorer) detach(e *core.Control, args []*value, place *core.Place, t t
 	}
 	t, result := x.callSummary(c, place, t)
 	if result == nil {
-		return append(out, t.returning(x.fresh(e.Type, false)))
+		return append(out, x.returning(t, x.fresh(e.Type, false)))
 	}
 	if held := (field{e.Type, 0, 0}); result.typ == core.IntType {
 		t, result = x.stored(x.opaque(core.IntType), held, t)
 	}
-	return append(out, t.returning(x.shaped(e.Type, false, result.size)))
+	return append(out, x.returning(t, x.shaped(e.Type, false, result.size)))
 }
 
 // cellOperation returns the result of reading a variable or a fiber, or nil for any other operation.

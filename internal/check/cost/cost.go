@@ -90,6 +90,7 @@ func Certify(ctx context.Context, p *core.Program, memoise bool) (refusals map[s
 			}
 		}
 		pending, err = again, a.err
+		a.release()
 	}
 	return refusals, err
 }
@@ -103,6 +104,7 @@ func (a *analysis) run(entries []*core.Entry) []*refusal {
 		}
 	}
 	return project(entries, func(entry *core.Entry) *refusal {
+		defer a.endGroup()
 		var reason *refusal
 		if !prepared || !a.guard(workFor(a.funcs[entry.Func.ID].size), func() { entry.Cost, reason = a.certify(entry.Func) }) {
 			return a.unfinished(entry.Func)
@@ -114,6 +116,9 @@ func (a *analysis) run(entries []*core.Entry) []*refusal {
 func workFor(operations int) int64 { return groupWork + workPerOperation*int64(operations) }
 
 type analysis struct {
+	*workspace
+	store *store // where new values go
+
 	ctx     context.Context
 	program *core.Program
 	memoise bool
@@ -131,21 +136,18 @@ type analysis struct {
 	globals   []*value       // by ID
 	relevance relevance
 
-	layouts           []*layout // by type ID
-	recursiveVariants map[*core.Type]bool
-	slicers           map[*core.Func]*slicer
-	searches          map[*core.Func]*search
-	tree, json        tariff
+	types      []typeInfo // by ID
+	passes     int32      // over types or steps, each of which marks what it has seen with its number
+	slicers    map[*core.Func]*slicer
+	searches   map[*core.Func]*search
+	tree, json tariff
 
-	variables    []about
 	largestReply variable             // M
 	remainders   map[variable][2]form // the operands of each mod
 	squareRoots  map[variable]form    // the x of each x * x
 	magnitudes   map[variable]form    // of the integers that have one as their size
 
-	sparePrograms []*program
-	answers       map[string]bool // of contradictory, with the variables numbered afresh
-	question      []byte
+	answers map[string]bool // of contradictory, with the variables numbered afresh
 }
 
 type funcInfo struct {
@@ -168,14 +170,15 @@ func newAnalysis(ctx context.Context, p *core.Program, entries []*core.Entry, me
 	a := &analysis{
 		ctx: ctx, program: p, memoise: memoise, counted: counted,
 		funcs: make([]funcInfo, len(p.Funcs)), globals: make([]*value, len(p.Globals)),
-		layouts: make([]*layout, len(p.Types)), recursiveVariants: map[*core.Type]bool{},
+		types: make([]typeInfo, len(p.Types)), workspace: workspaces.Get().(*workspace),
 		searches: map[*core.Func]*search{}, slicers: map[*core.Func]*slicer{},
 		tree: treeTariff(), json: jsonTariff(),
-		variables: make([]about, 2, 256), largestReply: 2,
-		remainders: map[variable][2]form{}, squareRoots: map[variable]form{}, magnitudes: map[variable]form{},
+		largestReply: 2,
+		remainders:   map[variable][2]form{}, squareRoots: map[variable]form{}, magnitudes: map[variable]form{},
 		answers: map[string]bool{},
 	}
-	var roots []*core.Func
+	a.store, a.variables = &a.explored, append(a.variables[:0], about{}, about{})
+	roots := make([]*core.Func, 0, len(p.Globals)+len(entries))
 	for _, g := range p.Globals {
 		roots, a.funcs[g.Init.ID].computes = append(roots, g.Init), g
 	}
@@ -265,12 +268,16 @@ func (a *analysis) summariseGroup(sources []*core.Func) {
 	for _, fn := range sources {
 		size += a.funcs[fn.ID].size
 	}
+	defer a.endGroup()
 	finished := a.guard(workFor(size), func() {
-		members := project(sources, a.declare)
-		for i, fn := range sources {
-			a.funcs[fn.ID].function = members[i]
-			a.declareRooms(members[i])
-		}
+		var members []*function
+		a.lasting(func() {
+			members = project(sources, a.declare)
+			for i, fn := range sources {
+				a.funcs[fn.ID].function = members[i]
+				a.declareRooms(members[i])
+			}
+		})
 		g := a.explore(members)
 		if g.summarise(); g.deservesAnotherLook() {
 			g.speculate(func() bool { return g.summariseThoroughly(members) })
@@ -279,7 +286,7 @@ func (a *analysis) summariseGroup(sources []*core.Func) {
 			f.source.Memo = f.source.Memo || f.memoised
 		}
 		if about.computes != nil {
-			a.globals[about.computes.ID] = a.globalValue(about.function)
+			a.lasting(func() { a.globals[about.computes.ID] = a.globalValue(about.function) })
 		}
 	})
 	for _, fn := range sources {
@@ -301,7 +308,7 @@ func (a *analysis) explore(members []*function) *group {
 	}
 	for _, f := range members {
 		x := g.newExplorer(f, f.results[raises] != nil)
-		x.finish(x.enter(f.source, f.inputs, nil, trail{width: 1}, nil))
+		x.finish(x.enter(f.source, f.inputs, nil, trail{width: 1}, x.noOutcomes()))
 	}
 	return g
 }
@@ -323,24 +330,24 @@ func (a *analysis) summariseThoroughly(members []*function) bool {
 // declare returns a function with variables for its parameters and results.
 func (a *analysis) declare(fn *core.Func) *function {
 	about := &a.funcs[fn.ID]
-	f := &function{source: fn, receives: about.requests}
+	f := a.store.functions.New(function{source: fn, receives: about.requests, inputs: a.store.lists.Make(fn.Arity)})
 	for i, param := range fn.Params() {
 		input := a.fresh(param.Type, a.relevance.local(fn, core.Var(i)))
 		input.markSource(input)
-		f.inputs, f.params = append(f.inputs, input), appendSlots(f.params, input)
+		f.inputs[i], f.params = input, a.appendSlots(f.params, input)
 	}
 	f.outputs[returns] = a.fresh(fn.Result, a.relevance.result(fn))
-	f.results[returns] = appendSlots(nil, f.outputs[returns])
+	f.results[returns] = a.appendSlots(nil, f.outputs[returns])
 	if a.relevance.watched(fn) && about.raises {
 		f.outputs[raises] = a.fresh(a.program.Exn, false)
-		f.results[raises] = appendSlots(nil, f.outputs[raises])
+		f.results[raises] = a.appendSlots(nil, f.outputs[raises])
 	}
 	return f
 }
 
 func (g *group) newExplorer(f *function, watched bool) *explorer {
 	return &explorer{
-		analysis: g.analysis, fn: f, group: g, watched: watched, shares: map[slotName]share{},
+		analysis: g.analysis, fn: f, group: g, watched: watched,
 		thorough: g.relevance.everything,
 		precise:  g.relevance.everything || g.recursive && g.funcs[f.source.ID].size <= maxPrecise,
 	}

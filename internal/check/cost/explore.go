@@ -36,8 +36,14 @@ type outcome struct {
 	values []*value   // the result, the exception, or a jump's arguments
 }
 
-func (t trail) returning(v *value) outcome { return outcome{trail: t, values: []*value{v}} }
-func (t trail) stopping() outcome          { return outcome{trail: t, exit: stops} }
+func (x *explorer) returning(t trail, v *value) outcome {
+	return outcome{trail: t, values: x.store.lists.List(v)}
+}
+
+func (t trail) stopping() outcome { return outcome{trail: t, exit: stops} }
+
+// noOutcomes returns an empty list with room for the usual few.
+func (x *explorer) noOutcomes() []outcome { return x.outcomes.Grow(nil, 4) }
 
 // Long stretches of code are summarised from their ends, so that no linear program grows with the function.
 const (
@@ -56,7 +62,7 @@ func (f *frame) place(p *core.Place) *core.Place {
 
 // enter explores a function's body, having paid its weight.
 func (x *explorer) enter(fn *core.Func, args []*value, caller *core.Place, t trail, out []outcome) []outcome {
-	f := &frame{fn, make([]*value, len(fn.Vars)), caller}
+	f := &frame{fn, x.store.lists.Make(len(fn.Vars)), caller}
 	copy(f.locals, args)
 	t.spent = sum(t.spent, fn.Weight)
 	return x.block(f, fn.Body, x.relevance.result(fn), t, out)
@@ -92,7 +98,7 @@ func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters boo
 			continue
 		}
 		var values []outcome
-		out, values = take(out, before, returns, 0)
+		out, values = x.take(out, before, returns, 0)
 		if !x.sortedOutNext(lets, result, values) {
 			values = x.thin(base, values, needed)
 		}
@@ -140,11 +146,11 @@ func sortsOut(e core.Expr, local core.Var, values []outcome) bool {
 }
 
 // take removes the outcomes of one kind from those after the first so many.
-func take(out []outcome, first int, wanted exit, label core.Label) (rest, taken []outcome) {
+func (x *explorer) take(out []outcome, first int, wanted exit, label core.Label) (rest, taken []outcome) {
 	rest = out[:first]
 	for _, o := range out[first:] {
 		if o.exit == wanted && o.label == label {
-			taken = append(taken, o)
+			taken = x.outcomes.Append(taken, o)
 		} else {
 			rest = append(rest, o)
 		}
@@ -171,7 +177,7 @@ func (x *explorer) expr(f *frame, e core.Expr, matters bool, t trail, out []outc
 	x.Spend(4)
 	switch e := e.(type) {
 	case core.Atom:
-		return append(out, t.returning(x.atom(f, e)))
+		return append(out, x.returning(t, x.atom(f, e)))
 	case *core.Construct:
 		fields := x.atoms(f, e.Args)
 		for i := range fields {
@@ -184,13 +190,13 @@ func (x *explorer) expr(f *frame, e core.Expr, matters bool, t trail, out []outc
 		if isCons(e) {
 			t = x.added(built, fields[1], fields[0], t)
 		}
-		return append(out, t.returning(built))
+		return append(out, x.returning(t, built))
 	case *core.Select:
 		tuple := x.atom(f, e.Tuple)
 		if tuple.parts == nil {
-			return append(out, t.returning(x.within(tuple, field{tuple.typ, 0, e.Index}, matters)))
+			return append(out, x.returning(t, x.within(tuple, field{tuple.typ, 0, e.Index}, matters)))
 		}
-		return append(out, t.returning(tuple.parts[e.Index]))
+		return append(out, x.returning(t, tuple.parts[e.Index]))
 	case *core.Primitive:
 		return x.primitive(operation{e, x.atoms(f, e.Args), f.place(e.Place), matters}, t, out)
 	case *core.Call:
@@ -224,7 +230,7 @@ func (x *explorer) atom(f *frame, a core.Atom) *value {
 }
 
 func (x *explorer) atoms(f *frame, atoms []core.Atom) []*value {
-	values := make([]*value, len(atoms))
+	values := x.store.lists.Make(len(atoms))
 	for i, a := range atoms {
 		values[i] = x.atom(f, a)
 	}
@@ -253,7 +259,7 @@ func (x *explorer) raising(t trail, exception *value) outcome {
 	if !x.catching() {
 		return t.stopping()
 	}
-	return outcome{trail: t, exit: raises, values: []*value{exception}}
+	return outcome{trail: t, exit: raises, values: x.store.lists.List(exception)}
 }
 
 // charge adds a cost to a trail.
@@ -268,7 +274,7 @@ func (x *explorer) charge(t trail, cost form, place *core.Place) trail {
 // finish makes outcomes the paths of the function.
 func (x *explorer) finish(outcomes []outcome) {
 	for _, o := range outcomes {
-		p := path{steps: o.since(trail{}), spent: o.spent, exit: o.exit}
+		p := path{steps: x.stepsOf(o.trail, trail{}), spent: o.spent, exit: o.exit}
 		if o.exit != stops {
 			p.results = x.appendForms(nil, x.fn.outputs[o.exit], o.values[0])
 			for _, w := range x.fn.walks {
@@ -277,6 +283,6 @@ func (x *explorer) finish(outcomes []outcome) {
 			x.group.grown = x.group.grown.or(o.grown)
 		}
 		x.Spend(len(p.steps))
-		x.fn.paths = append(x.fn.paths, p)
+		x.fn.paths = x.pathSlab.Append(x.fn.paths, p)
 	}
 }

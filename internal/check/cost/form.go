@@ -51,21 +51,25 @@ func (f form) plusTimes(k int64, g form) form {
 		result.terms = g.terms
 		return result
 	}
-	rest, terms := f.terms, make([]term, 0, len(f.terms)+len(g.terms))
-	for _, t := range g.terms {
-		for len(rest) > 0 && rest[0].variable < t.variable {
-			terms, rest = append(terms, rest[0]), rest[1:]
+	result.terms = appendSum(make([]term, 0, len(f.terms)+len(g.terms)), f.terms, k, g.terms)
+	return result
+}
+
+// appendSum appends the terms of f + k*g.
+func appendSum(terms, f []term, k int64, g []term) []term {
+	for _, t := range g {
+		for len(f) > 0 && f[0].variable < t.variable {
+			terms, f = append(terms, f[0]), f[1:]
 		}
 		t.coefficient = product(k, t.coefficient)
-		if len(rest) > 0 && rest[0].variable == t.variable {
-			t.coefficient, rest = sum(t.coefficient, rest[0].coefficient), rest[1:]
+		if len(f) > 0 && f[0].variable == t.variable {
+			t.coefficient, f = sum(t.coefficient, f[0].coefficient), f[1:]
 		}
 		if t.coefficient != 0 {
 			terms = append(terms, t)
 		}
 	}
-	result.terms = append(terms, rest...)
-	return result
+	return append(terms, f...)
 }
 
 func (f form) plus(g form) form     { return f.plusTimes(1, g) }
@@ -102,8 +106,11 @@ func (f form) mentions(wanted func(variable) bool) bool {
 }
 
 // integers counts f's signed variables.
-func (f form) integers() int {
-	return len(f.keeping(func(t term) bool { return t.variable.signed() }).terms)
+func (f form) integers() (count int) {
+	for _, t := range f.terms {
+		count += int(t.variable & 1)
+	}
+	return count
 }
 
 // over reports whether all of f's variables are of the kind allowed.
@@ -113,7 +120,16 @@ func (f form) over(allowed func(variable) bool) bool {
 
 // keeping returns f without the terms that are not wanted.
 func (f form) keeping(wanted func(term) bool) form {
-	return form{slices.DeleteFunc(slices.Clone(f.terms), func(t term) bool { return !wanted(t) }), f.constant}
+	if all(f.terms, wanted) {
+		return f
+	}
+	kept := form{constant: f.constant}
+	for i, t := range f.terms {
+		if wanted(t) {
+			kept.terms = append(slices.Grow(kept.terms, len(f.terms)-i), t)
+		}
+	}
+	return kept
 }
 
 func (t term) nonNegative() bool { return t.coefficient > 0 && !t.variable.signed() }
@@ -123,8 +139,20 @@ func (f form) evident() bool {
 	return f.constant >= 0 && !slices.ContainsFunc(f.terms, func(t term) bool { return !t.nonNegative() })
 }
 
+// covers reports whether f - g is evident.
+func (f form) covers(g form) bool {
+	if sum(f.constant, -g.constant) < 0 {
+		return false
+	}
+	var buffer [16]term
+	return form{terms: appendSum(buffer[:0], f.terms, -1, g.terms)}.evident()
+}
+
 // covering returns the least form that is evidently at least both f and g, which are over counts.
 func (f form) covering(g form) form {
+	if f.covers(g) {
+		return f
+	}
 	excess := g.minus(f).keeping(term.nonNegative)
 	excess.constant = max(excess.constant, 0)
 	return f.plus(excess)
@@ -132,18 +160,41 @@ func (f form) covering(g form) form {
 
 // replacing returns f with the terms that replacement knows replaced.
 func (f form) replacing(replacement func(term) (form, bool)) form {
-	if half := len(f.terms) / 2; half > 8 { // to add them one by one would take quadratic time
-		return form{terms: f.terms[:half:half]}.replacing(replacement).plus(form{f.terms[half:], f.constant}.replacing(replacement))
+	if len(f.terms) == 1 {
+		if g, ok := replacement(f.terms[0]); ok {
+			return constant(f.constant).plusTimes(f.terms[0].coefficient, g)
+		}
+		return f
 	}
-	var result form
-	kept := 0 // the terms from here on have not been copied
-	for i, t := range f.terms {
-		if g, ok := replacement(t); ok {
-			result = result.plus(form{terms: f.terms[kept:i:i]}).plusTimes(t.coefficient, g)
-			kept = i + 1
+	var buffer [16]term
+	terms, n, replaced := buffer[:0], f.constant, false
+	for _, t := range f.terms {
+		g, ok := replacement(t)
+		if !ok {
+			terms = append(terms, t)
+			continue
+		}
+		terms, n, replaced = appendSum(terms, nil, t.coefficient, g.terms), sum(n, product(t.coefficient, g.constant)), true
+	}
+	if !replaced {
+		return f
+	}
+	return form{append([]term(nil), collect(terms)...), n}
+}
+
+// collect puts terms in order, in place, and adds up those of one variable.
+func collect(terms []term) []term {
+	slices.SortFunc(terms, func(a, b term) int { return int(a.variable - b.variable) })
+	kept := terms[:0]
+	for _, t := range terms {
+		if last := len(kept) - 1; last >= 0 && kept[last].variable == t.variable {
+			t.coefficient, kept = sum(t.coefficient, kept[last].coefficient), kept[:last]
+		}
+		if t.coefficient != 0 {
+			kept = append(kept, t)
 		}
 	}
-	return result.plus(form{f.terms[kept:], f.constant})
+	return kept
 }
 
 // A substitution gives forms for variables. It is in order of variable.
@@ -154,13 +205,22 @@ type binding struct {
 	form     form
 }
 
-func (s substitution) search(v variable) (int, bool) {
-	return slices.BinarySearchFunc(s, v, func(b binding, v variable) int { return cmp.Compare(b.variable, v) })
+func (s substitution) search(v variable) (at int, found bool) {
+	for end := len(s); at < end; {
+		if middle := (at + end) / 2; s[middle].variable < v {
+			at = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	return at, at < len(s) && s[at].variable == v
 }
 
 func (s *substitution) bind(v variable, f form) {
-	i, _ := s.search(v)
-	*s = slices.Insert(*s, i, binding{v, f})
+	*s = append(*s, binding{v, f})
+	for list, i := *s, len(*s)-1; i > 0 && list[i-1].variable >= v; i-- {
+		list[i-1], list[i] = list[i], list[i-1]
+	}
 }
 
 func (s substitution) lookup(v variable) (form, bool) {
@@ -173,6 +233,14 @@ func (s substitution) lookup(v variable) (form, bool) {
 func (s substitution) binds(v variable) bool {
 	_, found := s.search(v)
 	return found
+}
+
+// at returns what a variable becomes.
+func (s substitution) at(v variable) form {
+	if f, ok := s.lookup(v); ok {
+		return f
+	}
+	return v.form()
 }
 
 // apply replaces f's variables all at once.

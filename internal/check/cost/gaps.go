@@ -35,13 +35,13 @@ func (a *analysis) newGap(e form) gap {
 
 // eachStep visits every step of the group's paths once, with the steps before it on some path.
 func (g *group) eachStep(visit func(f *function, before []*step, s *step)) {
-	seen := map[*step]bool{}
+	pass := g.newPass()
 	for _, f := range g.members {
 		for _, p := range f.paths {
 			g.Spend(len(p.steps))
 			for i, s := range p.steps {
-				if !seen[s] {
-					seen[s] = true
+				if s.pass != pass {
+					s.pass = pass
 					visit(f, p.steps[:i], s)
 				}
 			}
@@ -89,7 +89,7 @@ func (g *group) findGaps(eager bool) (found bool) {
 				} else if _, isIndex := earlier.event.(assumption); isIndex && e.integers() > 1 {
 					continue // a loop is seldom meant to end by running off an array at an offset
 				}
-				if e.over(f.isParam) && e.mentions(variable.signed) && (c.callee != f || !args.apply(e).minus(e).evident()) {
+				if e.over(f.isParam) && e.mentions(variable.signed) && (c.callee != f || !args.apply(e).covers(e)) {
 					found = g.addWidestGap(f, e.shifted(1)) || found
 				}
 			}

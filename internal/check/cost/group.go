@@ -48,7 +48,7 @@ type unproven struct {
 }
 
 func (a *analysis) newGroup(recursive bool, members ...*function) *group {
-	g := &group{analysis: a, recursive: recursive}
+	g := a.groupSlab.New(group{analysis: a, recursive: recursive})
 	for _, f := range members {
 		g.add(f)
 	}
@@ -67,7 +67,10 @@ func (g *group) summarise() {
 	g.survey()
 	g.findGaps(false)
 	g.findDateGaps()
-	if g.attempt() || g.sizesOnly {
+	if g.solveAtSight() {
+		return
+	}
+	if g.once = g.constantBound(1); g.attempt() || g.sizesOnly {
 		return
 	}
 	why := g.explain()
@@ -78,6 +81,37 @@ func (g *group) summarise() {
 	if g.blocked == nil && !g.isEntry {
 		g.speculate(g.attemptWithSigns)
 	}
+}
+
+// solveAtSight summarises a function that needs no linear program: it has no results to bound, and its paths learn
+// nothing and are charged only for its own sizes. The least cost is then the one that just covers each path's.
+func (g *group) solveAtSight() bool {
+	f := g.members[0]
+	if g.recursive || len(f.results[returns])+len(f.results[raises])+len(f.context) > 0 {
+		return false
+	}
+	plain := func(v variable) bool { return f.isParam(v) && g.about(v).axiom == nil }
+	var dearest form
+	for _, p := range f.paths {
+		cost := constant(p.spent)
+		for _, s := range p.steps {
+			switch e := s.event.(type) {
+			case finding:
+			case charge:
+				cost = cost.plus(e.form)
+			default:
+				return false
+			}
+		}
+		if g.Spend(1 + len(p.steps)); !cost.over(plain) {
+			return false
+		}
+		dearest = dearest.covering(cost)
+	}
+	if !g.sizesOnly {
+		f.costs = []estimate{{linear: dearest}}
+	}
+	return true
 }
 
 // speculate makes a further attempt, within a part of the budget. If that fails, the summaries stay as they were.
@@ -154,7 +188,7 @@ func (g *group) solve() bool {
 		f.costs, f.bounds, f.unbounded = nil, [stops][]estimate{}, nil
 	}
 	if !g.recursive {
-		g.activations = g.constantBound(1)
+		g.activations = g.once
 	}
 	g.build()
 	if (g.blocked != nil || len(g.unproven) > 0) && !g.sizesOnly {

@@ -54,9 +54,7 @@ func (g *group) halving() bound {
 }
 
 // paramsAs binds f's parameters to the first of some forms.
-func paramsAs(f *function, forms []form) substitution {
-	return (&call{callee: f, args: forms}).arguments()
-}
+func paramsAs(f *function, forms []form) arguments { return arguments{f, forms} }
 
 func (a *analysis) halves(facts []form, before, after form) bool {
 	return a.proves(facts, before.plusTimes(-2, after)) && a.proves(facts, before.shifted(-1))

@@ -24,17 +24,34 @@ type layout struct {
 
 const maxLeaves = 512
 
+// typeInfo is what has been worked out about a type so far.
+type typeInfo struct {
+	layout
+	laidOut            bool
+	recursive, settled bool  // whether a variant can hold itself, and whether that is known
+	pass               int32 // the last that met it
+}
+
+func (a *analysis) newPass() int32 {
+	a.passes++
+	return a.passes
+}
+
 func (a *analysis) layoutOf(t *core.Type) *layout {
-	if known := a.layouts[t.ID]; known != nil {
-		return known
+	about := &a.types[t.ID]
+	if !about.laidOut {
+		about.laidOut = true
+		a.layOut(t, &about.layout)
 	}
-	l := new(layout)
-	a.layouts[t.ID] = l
+	return &about.layout
+}
+
+func (a *analysis) layOut(t *core.Type, l *layout) {
 	if t.Scalar() {
 		if t == core.IntType && len(a.counted) > 0 {
 			l.keys = []key{t}
 		}
-		return l
+		return
 	}
 	for _, c := range t.Cases {
 		l.casesWithFields += min(len(c.Fields), 1)
@@ -52,18 +69,16 @@ func (a *analysis) layoutOf(t *core.Type) *layout {
 		l.keys = append(l.keys, core.IntType)
 	}
 	l.flat = t.Kind == core.TupleKind && a.countLeaves(t, maxLeaves) <= maxLeaves
-	return l
 }
 
 // heldBy returns the types, other than scalars, that a value of t can hold at any depth, nearest first.
 // What a transactional variable holds is no part of it.
 func (a *analysis) heldBy(t *core.Type) (held []*core.Type) {
-	seen := map[*core.Type]bool{}
+	pass := a.newPass()
 	visit := func(part *core.Type) {
 		a.Spend(1)
-		if !part.Scalar() && part.Kind != core.VarKind && !seen[part] {
-			seen[part] = true
-			held = append(held, part)
+		if !part.Scalar() && part.Kind != core.VarKind && a.types[part.ID].pass != pass {
+			a.types[part.ID].pass, held = pass, append(held, part)
 		}
 	}
 	if t.Kind != core.VarKind {
@@ -79,12 +94,11 @@ func (a *analysis) isKey(t *core.Type) bool {
 	if t.Kind != core.VariantKind {
 		return t.Kind == core.StringKind || t.Kind == core.ArrayKind || t.Kind == core.MapKind
 	}
-	recursive, known := a.recursiveVariants[t]
-	if !known {
-		recursive = t.Role == core.ListRole || slices.Contains(a.heldBy(t), t)
-		a.recursiveVariants[t] = recursive
+	about := &a.types[t.ID]
+	if !about.settled {
+		about.recursive, about.settled = t.Role == core.ListRole || slices.Contains(a.heldBy(t), t), true
 	}
-	return recursive
+	return about.recursive
 }
 
 // countLeaves weighs the leaves of nested tuples, or else returns some number past the limit.
@@ -184,6 +198,9 @@ func (a *analysis) unitPrice(by *tariff, k key) (price int64) {
 
 // hangingPrice returns the most that a value of t can cost before any of its sizes is counted.
 func (a *analysis) hangingPrice(by *tariff, t *core.Type) int64 {
+	if t.Scalar() {
+		return by.node(t, 0)
+	}
 	if price, known := by.hanging[t]; known {
 		return price
 	}

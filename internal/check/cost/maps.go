@@ -28,6 +28,9 @@ func (x *explorer) share(name slotName, part field, matters bool) share {
 	s := share{x.shapedIn(part, matters, x.newSize), x.fresh(name.whole.typ, false)}
 	// They are as old as the map, even if the first to ask for them is in a branch.
 	x.shareOut(name.whole, s.part, s.rest).since = name.whole.born - 1
+	if x.shares == nil {
+		x.shares = map[slotName]share{}
+	}
 	x.shares[name] = s
 	return s
 }

@@ -40,14 +40,14 @@ func (x *explorer) thin(base fork, arms []outcome, matters bool) []outcome {
 
 func (x *explorer) narrow(base fork, arms []outcome, matters bool, width int) []outcome {
 	if len(arms) > 1 && base.width*len(arms) > width {
-		recursive, plain := base.partition(arms)
+		recursive, plain := x.partition(base, arms)
 		if base.width*(len(recursive)+min(len(plain), 1)) > recursiveWidth {
 			recursive, plain = nil, arms
 		}
 		if len(plain) > 1 {
-			plain = []outcome{x.merge(base, plain, matters)}
+			plain = append(plain[:0], x.merge(base, plain, matters))
 		}
-		arms = append(recursive, plain...)
+		arms = append(append(arms[:0], recursive...), plain...)
 	}
 	for i := range arms {
 		arms[i].width = base.width * len(arms)
@@ -56,12 +56,12 @@ func (x *explorer) narrow(base fork, arms []outcome, matters bool, width int) []
 }
 
 // partition tells the outcomes that have made a recursive call since the fork from those that have not.
-func (base fork) partition(arms []outcome) (recursive, plain []outcome) {
+func (x *explorer) partition(base fork, arms []outcome) (recursive, plain []outcome) {
 	for _, o := range arms {
 		if o.recursive > base.recursive {
-			recursive = append(recursive, o)
+			recursive = x.outcomes.Append(recursive, o)
 		} else {
-			plain = append(plain, o)
+			plain = x.outcomes.Append(plain, o)
 		}
 	}
 	return recursive, plain
@@ -122,13 +122,13 @@ func (x *explorer) tellsApart(a, b *value) bool {
 // mergeByExit merges the outcomes that end alike. If sparing, it leaves the recursive ones be while it can.
 func (x *explorer) mergeByExit(base fork, outcomes []outcome, matters, sparing bool) (merged []outcome) {
 	x.Spend(len(outcomes))
-	if recursive, plain := base.partition(outcomes); sparing && len(recursive) <= maxRecursiveOutcomes {
+	if recursive, plain := x.partition(base, outcomes); sparing && len(recursive) <= maxRecursiveOutcomes {
 		merged, outcomes = recursive, plain
 	}
 	for len(outcomes) > 0 {
 		var arms []outcome
 		x.Spend(len(outcomes))
-		outcomes, arms = take(outcomes, 0, outcomes[0].exit, outcomes[0].label)
+		outcomes, arms = x.take(outcomes, 0, outcomes[0].exit, outcomes[0].label)
 		if len(arms) > 1 || !sparing {
 			arms[0] = x.merge(base, arms, matters || arms[0].exit == jumps)
 		}
@@ -158,10 +158,10 @@ func (x *explorer) merge(base fork, arms []outcome, matters bool) outcome {
 	m := merger{explorer: x, base: base, old: x.olderThan(base.mark)}
 	merged := outcome{exit: arms[0].exit, label: arms[0].label}
 	for i := range arms[0].values {
-		column := project(arms, func(o outcome) *value { return o.values[i] })
-		merged.values = append(merged.values, m.unify(column, matters))
+		column := projectIn(&x.store.lists, arms, func(o outcome) *value { return o.values[i] })
+		merged.values = x.store.lists.Append(merged.values, m.unify(column, matters))
 	}
-	paths := project(arms, func(o outcome) path { return path{steps: o.since(base.trail), spent: o.spent} })
+	paths := projectIn(&x.pathSlab, arms, func(o outcome) path { return path{steps: x.stepsOf(o.trail, base.trail), spent: o.spent} })
 	unified, simple := x.mark(), false
 	if merged.trail, simple = m.takeLargest(paths); !simple {
 		merged.trail = m.callArms(paths, merged.exit == stops)
@@ -197,7 +197,7 @@ func (m *merger) unify(values []*value, matters bool) *value {
 		return first
 	}
 	merged := m.opaque(first.typ)
-	m.made = append(m.made, merged)
+	m.made = m.store.lists.Append(m.made, merged)
 	switch {
 	case first.layout.flat:
 		for i := range first.parts {
@@ -279,7 +279,7 @@ func (m *merger) takeLargest(arms []path) (trail, bool) {
 
 // callArms makes a function of the arms, over the variables that they read, and returns the trail that has called it.
 func (m *merger) callArms(arms []path, stopped bool) trail {
-	f := &function{receives: m.fn.receives}
+	f := m.store.functions.New(function{receives: m.fn.receives})
 	c := &call{callee: f}
 	if stopped {
 		c.exit = stops
@@ -390,7 +390,7 @@ func (m *merger) context(f *function) (facts []fact) {
 
 // plainFacts returns what a call's summary says without the help of gaps or products.
 func (a *analysis) plainFacts(c *call) (facts []fact) {
-	s := c.arguments()
+	s := a.bindArguments(c)
 	for _, b := range c.bindResults(&s) {
 		if b.higher == nil && b.linear.over(s.binds) {
 			facts = append(facts, atLeastZero(s.apply(b.linear)))

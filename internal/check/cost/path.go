@@ -61,8 +61,12 @@ type gap struct {
 	form     form
 }
 
+func (f *function) findParam(v variable) (int, bool) {
+	return slices.BinarySearchFunc(f.params, v, func(s slot, v variable) int { return int(s.variable - v) })
+}
+
 func (f *function) isParam(v variable) bool {
-	_, found := slices.BinarySearchFunc(f.params, v, func(s slot, v variable) int { return int(s.variable - v) })
+	_, found := f.findParam(v)
 	return found
 }
 
@@ -114,6 +118,9 @@ type step struct {
 	depth    int   // the steps up to this one
 	spent    int64 // the constant cost before it
 	place    *core.Place
+
+	pass int32 // the last that met it
+	cuts cut   // the routes that have ended here in that pass
 }
 
 // An event is one of the types below.
@@ -198,9 +205,27 @@ func (e *call) eachForm(visit func(form)) {
 	}
 }
 
-// arguments binds the callee's parameters.
-func (c *call) arguments() substitution {
-	s := make(substitution, 0, len(c.args)+len(c.results)+len(c.callee.gaps)+1)
+// arguments gives a form for each parameter of a function.
+type arguments struct {
+	of    *function
+	forms []form
+}
+
+func (c *call) arguments() arguments { return arguments{c.callee, c.args} }
+
+// apply replaces the parameters in e all at once.
+func (args arguments) apply(e form) form {
+	return e.replacing(func(t term) (form, bool) {
+		if i, found := args.of.findParam(t.variable); found {
+			return args.forms[i], true
+		}
+		return form{}, false
+	})
+}
+
+// bindArguments returns a call's arguments as a substitution, with room for its callee's other variables.
+func (a *analysis) bindArguments(c *call) substitution {
+	s := substitution(a.routing.bindings.Grow(nil, len(c.args)+len(c.results)+len(c.callee.gaps)+1))
 	for i, param := range c.callee.params {
 		s.bind(param.variable, c.args[i])
 	}
@@ -251,9 +276,9 @@ func (t trail) assuming(place *core.Place, facts ...fact) (trail, bool) {
 	return t, true
 }
 
-// since returns the steps that t has taken beyond base, in order.
-func (t trail) since(base trail) []*step {
-	steps := make([]*step, t.depth()-base.depth())
+// stepsOf returns the steps that t has taken beyond base, in order.
+func (a *analysis) stepsOf(t, base trail) []*step {
+	steps := a.trails.Make(t.depth() - base.depth())
 	for i, s := len(steps)-1, t.last; i >= 0; i, s = i-1, s.previous {
 		steps[i] = s
 	}

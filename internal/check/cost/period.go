@@ -89,8 +89,8 @@ func modulo(n, period int64) int64 { return (n%period + period) % period }
 
 // canBe reports whether a route allows a form of its path to have some value.
 func (g *group) canBe(r *route, e form, n int64) bool {
-	return !g.contradictory(inequalities(slices.Clone(r.facts), equals(r.resolve(e), constant(n))))
+	return !g.contradictory(g.routing.inequalities(slices.Clone(r.facts), equals(g.resolve(r, e), constant(n))))
 }
 
-// resolve rewrites a form of the route's path without the variables that its equations have removed.
-func (r *route) resolve(e form) form { return (&solver{r.solved}).resolve(e) }
+// resolve rewrites a form of a route's path without the variables that its equations have removed.
+func (g *group) resolve(r *route, e form) form { return (&solver{&g.routing, r.solved}).resolve(e) }

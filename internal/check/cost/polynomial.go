@@ -39,7 +39,7 @@ type summand struct {
 
 // polynomialOf returns the polynomial of an evident form.
 func polynomialOf(f form) polynomial {
-	p := polynomial{{coefficient: lp.Int(f.constant)}}
+	p := append(make(polynomial, 0, 1+len(f.terms)), summand{coefficient: lp.Int(f.constant)})
 	for _, t := range f.terms {
 		p = append(p, summand{monomial{t.variable}, lp.Int(t.coefficient)})
 	}
@@ -60,9 +60,20 @@ func gather(summands []summand) polynomial {
 	return p
 }
 
-func (p polynomial) plus(q polynomial) polynomial { return gather(slices.Concat(p, q)) }
+func (p polynomial) plus(q polynomial) polynomial {
+	switch {
+	case len(q) == 0:
+		return p
+	case len(p) == 0:
+		return q
+	}
+	return gather(slices.Concat(p, q))
+}
 
 func (p polynomial) scaled(k lp.Number) polynomial {
+	if k == lp.Int(1) {
+		return p
+	}
 	result := make(polynomial, len(p))
 	for i, s := range p {
 		result[i] = summand{s.monomial, s.coefficient.Mul(k)}

@@ -22,10 +22,15 @@ import (
 // Borrowing uses only totals that were proved earlier, so a quantity that feeds its own growth never gets one.
 type potentials struct {
 	*program
-	group    *group
-	own      [][]unknown // by member: one for each of its sizes, and then its constant
-	borrowed map[*atom]unknown
-	lenders  []*atom
+	group *group
+	own   [][]unknown // by member: one for each of its sizes, and then its constant
+	loans []loan
+}
+
+// A loan is the multiple of an atom that routes may borrow.
+type loan struct {
+	*atom
+	times unknown
 }
 
 // The priorities below those of ranks.
@@ -58,7 +63,7 @@ func (g *group) newPotentials(borrow bool, free freedom, only *function) *potent
 		}
 		sizes := g.sizesOf(f)
 		g.Spend(2 + 2*len(sizes))
-		own := make([]unknown, 0, len(sizes)+1)
+		own := g.unknowns.Grow(nil, len(sizes)+1)
 		for i, v := range sizes {
 			r := priority(g.rankOf(v))
 			switch {
@@ -84,13 +89,13 @@ func (g *group) newPotentials(borrow bool, free freedom, only *function) *potent
 
 // borrow gives an unknown to each atom that has a total, at the price of that total.
 func (p *potentials) borrow() {
-	p.borrowed = map[*atom]unknown{}
+	p.loans = make([]loan, 0, len(p.group.atoms))
 	for _, a := range p.group.atoms {
-		if a.total == nil {
+		if a.loan = fixed(0); a.total == nil {
 			continue
 		}
 		u := p.from(0, creditPriority)
-		p.borrowed[a], p.lenders = u, append(p.lenders, a)
+		a.loan, p.loans = u, append(p.loans, loan{a, u})
 		for _, total := range a.total {
 			p.Spend(len(total))
 			for i := range total {
@@ -113,14 +118,9 @@ func (p *potentials) addPotential(sign int64, f *function, sizes []form) {
 // addFunds adds what a route has to spend.
 func (p *potentials) addFunds(r *route) {
 	p.addPotential(1, r.fn, r.sizes)
-	if p.borrowed == nil {
-		return
+	if len(p.loans) > 0 {
+		p.group.eachAtom(r, func(a *atom, value form) { p.add(1, a.loan, value) })
 	}
-	p.group.eachAtom(r, func(a *atom, value form) {
-		if u, ok := p.borrowed[a]; ok {
-			p.add(1, u, value)
-		}
-	})
 }
 
 func (p *program) addEach(sign int64, unknowns []unknown, forms []form) {
@@ -129,15 +129,18 @@ func (p *program) addEach(sign int64, unknowns []unknown, forms []form) {
 	}
 }
 
-// loans returns the totals of what a solution borrows, for a run that begins at f.
-func (p *potentials) loans(f *function, solution []lp.Number) (total []summand) {
-	for _, a := range p.lenders {
-		if k := p.borrowed[a].in(solution); k.Sign() > 0 {
-			total = append(total, a.total[f.member].scaled(k)...)
+// appendBorrowed appends the totals of what a solution borrows, for a run that begins at f.
+func (p *potentials) appendBorrowed(sum []summand, f *function, solution []lp.Number) []summand {
+	before := len(sum)
+	for _, l := range p.loans {
+		if k := l.times.in(solution); k.Sign() > 0 {
+			for _, s := range l.total[f.member] {
+				sum = append(sum, summand{s.monomial, s.coefficient.Mul(k)})
+			}
 		}
 	}
-	p.Spend(len(p.lenders) + len(total))
-	return total
+	p.Spend(len(p.loans) + len(sum) - before)
+	return sum
 }
 
 // conclusion is conclude, for a program that is not needed again.
@@ -153,11 +156,11 @@ func (p *potentials) conclude(more ...lp.Row) bound {
 		return nil
 	}
 	return project(p.group.members, func(f *function) polynomial {
-		total := p.loans(f, solution)
+		total := p.appendBorrowed(make([]summand, 0, 8), f, solution)
 		for i, v := range append(p.sizesOf(f), 0) {
 			total = appendMultiple(total, p.own[f.member][i].in(solution), v)
 		}
-		return gather(total)
+		return append(polynomial(nil), gather(total)...)
 	})
 }
 

@@ -60,7 +60,7 @@ func (x *explorer) primitive(op operation, t trail, out []outcome) []outcome {
 		}
 	}
 	if known := x.recall(op, t); known != nil {
-		return append(out, t.returning(known))
+		return append(out, x.returning(t, known))
 	}
 	t, result := x.apply(op, t)
 	if x.thorough && (op.Op == core.StringOfInt || op.Op == core.StringConcat) {
@@ -69,7 +69,7 @@ func (x *explorer) primitive(op operation, t trail, out []outcome) []outcome {
 	if x.thorough && (op.Type == core.CharType || op.Type == core.BoolType) {
 		t = t.then(computation{op, result}, nil)
 	}
-	return append(out, x.madeBy(op, result, t).returning(result))
+	return append(out, x.returning(x.madeBy(op, result, t), result))
 }
 
 // recall returns what the same operation gave a short while ago, so that a test that is repeated has one outcome.
@@ -110,8 +110,8 @@ func (x *explorer) translated(op operation, t trail) []outcome {
 func (x *explorer) okOrError(op operation, t trail, ok *value, longest form) []outcome {
 	complaint := x.text(x.upTo(longest))
 	return []outcome{
-		x.made(t, ok).returning(x.construct(op.Type, core.OkTag, ok)),
-		x.made(t, complaint).returning(x.construct(op.Type, core.ErrorTag, complaint)),
+		x.returning(x.made(t, ok), x.construct(op.Type, core.OkTag, ok)),
+		x.returning(x.made(t, complaint), x.construct(op.Type, core.ErrorTag, complaint)),
 	}
 }
 

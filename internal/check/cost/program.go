@@ -29,7 +29,7 @@ func (a *analysis) newProgram() *program {
 		return &program{analysis: a}
 	}
 	p := a.sparePrograms[last]
-	a.sparePrograms = a.sparePrograms[:last]
+	p.analysis, a.sparePrograms = a, a.sparePrograms[:last]
 	return p
 }
 

@@ -8,8 +8,9 @@ import (
 // maxSlice is the most facts that a question about a path draws on.
 const maxSlice = 48
 
-// concerning returns the facts that are connected to a form by their variables, preferring the latest.
-func (a *analysis) concerning(facts []form, f form) (slice []form) {
+// concerning returns the facts that are connected to a form by their variables, preferring the latest. The slice
+// lasts until the next call.
+func (a *analysis) concerning(facts []form, f form) []form {
 	reached, order := make([]variable, 0, 32), make([]int, 0, maxSlice)
 	reach := func(f form) {
 		for _, t := range f.terms {
@@ -30,11 +31,11 @@ func (a *analysis) concerning(facts []form, f form) (slice []form) {
 			}
 		}
 	}
-	slice = make([]form, 0, len(order)+2) // its callers add a few
+	a.slice = slices.Grow(a.slice[:0], 2*maxSlice) // its callers add a few
 	for _, i := range order {
-		slice = append(slice, facts[i])
+		a.slice = append(a.slice, facts[i])
 	}
-	return slice
+	return a.slice
 }
 
 // proves reports whether the facts show that a form is at least zero. Since variables are whole numbers, it is enough
@@ -50,7 +51,7 @@ func (a *analysis) proves(facts []form, f form) bool {
 			return false
 		}
 	}
-	return slices.ContainsFunc(slice, func(g form) bool { return f.minus(g).evident() }) ||
+	return slices.ContainsFunc(slice, f.covers) ||
 		a.contradictory(append(slice, f.negation()))
 }
 
@@ -85,45 +86,64 @@ func (a *analysis) contradictory(facts []form) bool {
 	return refuted
 }
 
-// inequalities returns the forms that a fact says are at least zero.
-func inequalities(forms []form, facts ...fact) []form {
-	forms = slices.Grow(forms, len(facts)*5/4)
+// inequalities appends the forms that some facts say are at least zero. They last until routes are next built.
+func (r *routing) inequalities(forms []form, facts ...fact) []form {
 	for _, f := range facts {
 		if forms = append(forms, f.form); f.exact {
-			forms = append(forms, f.times(-1))
+			forms = append(forms, form{appendSum(r.terms.Grow(nil, len(f.terms)), nil, -1, f.terms), -f.constant})
 		}
 	}
 	return forms
 }
 
 // A solver removes the equations from some facts, and so from every linear program that reads them.
-type solver struct{ solved substitution }
+type solver struct {
+	*routing
+	solved substitution
+}
 
 // resolve returns f without the variables that have been solved for.
 func (s *solver) resolve(f form) form {
-	return f.replacing(func(t term) (form, bool) {
-		g, ok := s.solved.lookup(t.variable)
-		if ok {
-			g = s.resolve(g)
-		}
-		return g, ok
-	})
+	if !f.mentions(s.solved.binds) {
+		return f
+	}
+	var buffer [24]term
+	terms, constant := s.expand(buffer[:0], 0, 1, f)
+	return form{s.terms.List(collect(terms)...), constant}
 }
 
+// expand adds k*f, resolved, to some terms and a constant.
+func (s *solver) expand(terms []term, constant, k int64, f form) ([]term, int64) {
+	for _, t := range f.terms {
+		t.coefficient = product(k, t.coefficient)
+		if g, ok := s.solved.lookup(t.variable); ok {
+			terms, constant = s.expand(terms, constant, t.coefficient, g)
+		} else {
+			terms = append(terms, t)
+		}
+	}
+	return terms, sum(constant, product(k, f.constant))
+}
+
+func (s *solver) resolveAll(forms []form) []form { return projectIn(&s.forms, forms, s.resolve) }
+
 // eliminate returns inequalities that say what the facts do, given what it solves for.
-func (s *solver) eliminate(facts []fact) (forms []form) {
-	forms = make([]form, 0, len(facts))
+func (s *solver) eliminate(facts []fact) []form {
+	forms := s.forms.Grow(nil, len(facts))
 	for _, f := range facts {
 		if !f.exact {
 			forms = append(forms, f.form)
 			continue
 		}
 		equation := s.resolve(f.form)
-		v, solution := isolate(equation)
+		v, solution := s.isolate(equation)
 		if v == 0 {
-			forms = inequalities(forms, fact{equation, true})
+			if !equation.equal(form{}) {
+				forms = s.inequalities(forms, fact{equation, true})
+			}
 			continue
 		}
+		s.solved = s.bindings.Grow(s.solved, 1)
 		if s.solved.bind(v, solution); !v.signed() {
 			forms = append(forms, solution)
 		}
@@ -141,12 +161,13 @@ func (s *solver) eliminate(facts []fact) (forms []form) {
 }
 
 // isolate solves an equation for one of its variables, if possible for one that leaves nothing more to say.
-func isolate(equation form) (chosen variable, solution form) {
+func (s *solver) isolate(equation form) (chosen variable, solution form) {
 	for _, t := range slices.Backward(equation.terms) {
 		if t.coefficient != 1 && t.coefficient != -1 {
 			continue
 		}
-		candidate := t.variable.form().plusTimes(-t.coefficient, equation)
+		terms := appendSum(s.terms.Grow(nil, len(equation.terms)-1), []term{{t.variable, 1}}, -t.coefficient, equation.terms)
+		candidate := form{terms, -t.coefficient * equation.constant}
 		if t.variable.signed() || candidate.evident() {
 			return t.variable, candidate
 		}

@@ -171,7 +171,7 @@ func (g *group) explainRequirement(u unproven) *refusal {
 	d := &refusal{
 		Code: wrongSign, Span: spanOf(u.at.place), Hint: hintSign,
 		Message: fmt.Sprintf("%s is known to end only if `%s`, and that is not known where it is called.",
-			nameOf(callee.source), inequality(u.required, g.describe(callee))),
+			nameOf(callee.source), g.inequality(callee, u.required)),
 	}
 	if d.Span.File == nil {
 		d.Span = callee.refusal.Span
@@ -181,15 +181,15 @@ func (g *group) explainRequirement(u unproven) *refusal {
 	return d
 }
 
-// inequality writes e >= 0 with no negative terms.
-func inequality(e form, described map[variable]core.Quantity) string {
+// inequality writes e >= 0, over the parameters of f, with no negative terms.
+func (a *analysis) inequality(f *function, e form) string {
 	side := func(sign int64) string {
 		var parts []string
 		for _, t := range e.terms {
 			if c := sign * t.coefficient; c == 1 {
-				parts = append(parts, described[t.variable].Name)
+				parts = append(parts, a.describe(f, t.variable).Name)
 			} else if c > 1 {
-				parts = append(parts, fmt.Sprintf("%d * %s", c, described[t.variable].Name))
+				parts = append(parts, fmt.Sprintf("%d * %s", c, a.describe(f, t.variable).Name))
 			}
 		}
 		if c := sign * e.constant; c > 0 || parts == nil {
@@ -332,7 +332,7 @@ func (g *group) explainGrowth() *refusal {
 			}
 			what := "A value that this loop carries from one round to the next"
 			if source := v.callee.source; isUsers(v.callee) && i < len(v.callee.params) {
-				what = "`" + nameAt(v.callee, g.describe(v.callee)[a.size].Path) + "`, an argument of " + nameOf(source) + ","
+				what = "`" + nameAt(v.callee, g.describe(v.callee, a.size).Path) + "`, an argument of " + nameOf(source) + ","
 			}
 			return &refusal{
 				Code: growingValue, Span: spanOf(lastPlace(r)), Hint: hintGrowth,
@@ -389,7 +389,6 @@ func (g *group) changes(r *route, v visit) (changes []string, shrinks bool) {
 	if v.callee != f || !isUsers(f) {
 		return nil, false
 	}
-	described := g.describe(f)
 	for i, size := range g.sizesOf(f) {
 		fall := r.sizes[i].minus(v.sizes[i])
 		falls := g.proves(r.facts, fall.shifted(-1))
@@ -411,7 +410,7 @@ func (g *group) changes(r *route, v visit) (changes []string, shrinks bool) {
 		default:
 			change = "may grow"
 		}
-		changes = append(changes, "`"+nameAt(f, described[size].Path)+"` "+change)
+		changes = append(changes, "`"+nameAt(f, g.describe(f, size).Path)+"` "+change)
 	}
 	// What stays the same says the least, so it is left out first.
 	for i := len(changes) - 1; i >= 0 && len(changes) > mostShown; i-- {

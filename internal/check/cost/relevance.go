@@ -68,17 +68,19 @@ type tracedJoin struct {
 }
 
 func (a *analysis) findRelevance() {
-	t := tracer{analysis: a, edges: make([]edge, 1), joins: map[core.Label]tracedJoin{}}
+	t := tracer{analysis: a, edges: make([]edge, 1, 1+a.operations), joins: map[core.Label]tracedJoin{}}
 	r := &a.relevance
 	r.fields = map[field]node{}
+	r.first = make([]node, len(a.program.Funcs))
 	next := nowhere + 1
-	for _, f := range a.program.Funcs {
-		r.first = append(r.first, next)
+	for i, f := range a.program.Funcs {
+		r.first[i] = next
 		next += node(len(f.Vars) + 2)
 	}
-	t.latest = make([]int32, next)
+	t.latest = make([]int32, next, next+16)
+	read, sought := make([]bool, next), make([]bool, next)
 	for _, f := range slices.Concat(a.groups...) {
-		t.fn, t.read, t.sought = f, make([]bool, len(f.Vars)), make([]bool, len(f.Vars))
+		t.fn, t.read, t.sought = f, read[r.first[f.ID]:], sought[r.first[f.ID]:]
 		if t.block(f.Body, t.followed(f.Result, r.resultNode(f)), 0) > 1 {
 			for v := range core.Var(f.Arity) { // any of them may be part of a memo table's key
 				t.seed(v)
@@ -98,14 +100,14 @@ func (a *analysis) findRelevance() {
 }
 
 func (t *tracer) newNode() node {
-	t.latest = append(t.latest, 0)
+	t.latest = appended(t.latest, 0)
 	return node(len(t.latest) - 1)
 }
 
 // link says that if from matters, so does to.
 func (t *tracer) link(from, to node) {
 	if from != nowhere && to != nowhere {
-		t.edges = append(t.edges, edge{to, t.latest[from]})
+		t.edges = appended(t.edges, edge{to, t.latest[from]})
 		t.latest[from] = int32(len(t.edges) - 1)
 	}
 }

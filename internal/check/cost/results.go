@@ -182,7 +182,7 @@ func (g *group) newResultProgram(t target, borrow bool) *resultProgram {
 	}
 	p := &resultProgram{potentials: g.newPotentials(borrow, free, t.fn), target: t}
 	for _, f := range g.members {
-		credits := make([]unknown, len(f.results[t.exit]))
+		credits := g.unknowns.Make(len(f.results[t.exit]))
 		for i := range credits {
 			credits[i] = p.newCredit(f, i)
 		}
@@ -266,14 +266,14 @@ func (p *resultProgram) contributors(r *route) (visits []visit) {
 
 // estimate returns P_f + borrowed - R_f, scaled to whole numbers.
 func (p *resultProgram) estimate(f *function, solution []lp.Number) estimate {
-	var signed []summand
+	signed := make([]summand, 0, 8)
 	for i, v := range append(p.sizesOf(f), 0) {
 		signed = appendMultiple(signed, p.own[f.member][i].in(solution), v)
 	}
 	for i, result := range f.results[p.exit] {
 		signed = appendMultiple(signed, p.credits[f.member][i].in(solution).Neg(), result.variable)
 	}
-	whole := gather(append(signed, p.loans(f, solution)...))
+	whole := gather(p.appendBorrowed(signed, f, solution))
 	// Rounding up loses a little, so it is left for the odd denominator that is not small.
 	const maxScale = 1000
 	scale := int64(1)

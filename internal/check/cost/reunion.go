@@ -69,6 +69,6 @@ func (x *explorer) reunite(
 	for _, o := range values {
 		out = x.lets(f, lets[1:], end, false, x.bind(f, o, lets[0].Var), out)
 	}
-	out, ends = take(out, first, jumps, reunited)
+	out, ends = x.take(out, first, jumps, reunited)
 	return out, x.narrow(base, ends, false, 1)
 }

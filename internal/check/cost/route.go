@@ -58,43 +58,53 @@ type router struct {
 	spent  int64 // the constant cost at the last cut
 	dirty  bool  // there has been some other cost since
 	waited form  // the waits that W has to cover
-	cuts   map[cut]bool
+	pass   int32 // over the paths of its function
 }
 
-type cut struct {
-	step   *step
-	atCall bool
-	nth    int
-}
+// A cut is a point in a step at which a route may end.
+type cut uint8
+
+const (
+	beforeFacts cut = 1 << iota
+	atCall
+	beforeResults
+)
 
 // build finds the group's routes afresh, from what is now known of it.
 func (g *group) build() {
-	g.routes, g.products, g.blocked, g.unproven, g.filled = nil, nil, nil, nil, unfilled
+	g.routes, g.products, g.blocked, g.unproven, g.filled = g.routes[:0], nil, nil, nil, unfilled
+	g.routing.reset()
 	g.listOwnAtoms()
 	for _, f := range g.members {
-		cuts := map[cut]bool{}
-		sizes := project(g.sizesOf(f), variable.form)
+		pass, sizes := g.newPass(), g.formsOf(g.sizesOf(f))
 		given := slices.Concat(f.context, project(f.requires, atLeastZero))
 		for _, gap := range f.gaps {
 			given = append(given, atMost(gap.form, gap.variable.form()))
 		}
 		for _, p := range f.paths {
-			r := router{group: g, route: route{fn: f, sizes: sizes}, cases: [][]fact{nil}, spent: f.prepaid, cuts: cuts}
+			r := router{group: g, route: route{fn: f, sizes: sizes}, spent: f.prepaid, pass: pass}
+			r.cases = g.routing.cases.List(g.routing.facts.Grow(nil, len(given)+2*len(p.steps)))
 			r.learn(given...)
 			r.follow(p)
 		}
 	}
 }
 
+// formsOf returns a form for each variable, which lasts until routes are next built.
+func (g *group) formsOf(variables []variable) []form {
+	return projectIn(&g.routing.forms, variables, func(v variable) form { return form{terms: g.routing.terms.List(term{v, 1})} })
+}
+
 func (r *router) follow(p path) {
+	stateAxioms := r.stateAxioms
 	for i, s := range p.steps {
 		r.steps = p.steps[:i+1]
-		s.eachForm(r.stateAxioms)
+		s.eachForm(stateAxioms)
 		switch e := s.event.(type) {
 		case test:
 			r.learn(e.fact)
 		case assumption:
-			r.cut(cut{step: s})
+			r.cut(s, beforeFacts)
 			r.learn(e.facts...)
 		case choice:
 			if r.learn(e.common...); e.cases != nil {
@@ -109,7 +119,7 @@ func (r *router) follow(p path) {
 		case wait:
 			r.waits++
 			if r.recursive {
-				r.cut(cut{step: s})
+				r.cut(s, beforeFacts)
 				r.waited = r.waited.shifted(1)
 			}
 		case *call:
@@ -121,7 +131,7 @@ func (r *router) follow(p path) {
 	}
 	r.exit, r.results, r.echo = p.exit, p.results, !r.dirty && p.spent+r.fn.prepaid == r.spent
 	if !r.recursive && r.exit != stops {
-		r.results = slices.Clone(r.results)
+		r.results = r.routing.forms.List(r.results...)
 		for i, result := range r.fn.results[r.exit] {
 			if result.key != nil {
 				r.results[i] = r.loosened(r.results[i])
@@ -143,25 +153,33 @@ func (r *router) learn(facts ...fact) {
 	for _, f := range facts {
 		r.stateAxioms(f.form)
 	}
-	for i := range r.cases {
-		r.cases[i] = append(r.cases[i], facts...)
+	r.state(facts)
+}
+
+func (r *router) state(facts []fact) {
+	for i, known := range r.cases {
+		r.cases[i] = append(r.routing.facts.Grow(known, len(facts)), facts...)
 	}
+}
+
+// given returns a case as inequalities, which last until the next call.
+func (r *router) given(facts []fact) []form {
+	r.known = r.routing.inequalities(r.known[:0], facts...)
+	return r.known
 }
 
 // stateAxioms adds the axioms of a form's variables. Those of a parameter are worth knowing, but lead no further.
 func (r *router) stateAxioms(f form) {
-	for pending := []form{f}; len(pending) > 0; pending = pending[1:] {
-		for _, t := range pending[0].terms {
+	pending := append(make([]form, 0, 8), f)
+	for i := 0; i < len(pending); i++ {
+		for _, t := range pending[i].terms {
 			defined := r.about(t.variable).axiom
 			if defined == nil || slices.Contains(r.stated, defined) {
 				continue
 			}
 			r.Spend(1 + len(r.stated)/4)
-			r.stated = append(r.stated, defined)
-			for i := range r.cases {
-				r.cases[i] = append(r.cases[i], defined.facts...)
-			}
-			if !r.fn.isParam(t.variable) {
+			r.stated = r.routing.axioms.Append(r.stated, defined)
+			if r.state(defined.facts); !r.fn.isParam(t.variable) {
 				eachFact(defined.facts, func(f form) { pending = append(pending, f) })
 			}
 		}
@@ -178,13 +196,17 @@ func (r *router) split(alternatives func(known []form) [][]fact) (complete bool)
 	var cases [][]fact
 	complete = true
 	for i, facts := range r.cases {
-		possible := alternatives(inequalities(nil, facts...))
+		possible := alternatives(r.given(facts))
 		if len(possible) > 1 && len(cases)+len(possible)+len(r.cases)-i-1 > limit {
-			cases, complete = append(cases, facts), false
+			cases, complete = r.routing.cases.Append(cases, facts), false
 			continue
 		}
-		for _, more := range possible {
-			cases = append(cases, slices.Concat(facts, more))
+		for j, more := range possible {
+			known := facts // which the last alternative may have
+			if j < len(possible)-1 {
+				known = slices.Clip(facts)
+			}
+			cases = r.routing.cases.Append(cases, append(r.routing.facts.Grow(known, len(more)), more...))
 		}
 	}
 	r.cases = cases
@@ -192,8 +214,8 @@ func (r *router) split(alternatives func(known []form) [][]fact) (complete bool)
 }
 
 func (r *router) excludes(known []form, more []fact) bool {
-	added := inequalities(nil, more...)
-	var mentioned form
+	added := r.routing.inequalities(make([]form, 0, 8), more...)
+	mentioned := form{terms: make([]term, 0, 16)}
 	for _, f := range added {
 		mentioned.terms = append(mentioned.terms, f.terms...)
 	}
@@ -201,44 +223,44 @@ func (r *router) excludes(known []form, more []fact) bool {
 }
 
 // cut emits the route so far, unless it has cost nothing since the last cut.
-func (r *router) cut(at cut) {
-	spent := at.step.spent
-	if (r.dirty || spent > r.spent || at.atCall) && !r.cuts[at] {
-		r.cuts[at], r.exit, r.atCall = true, stops, at.atCall
-		r.emit(spent - r.fn.prepaid)
+func (r *router) cut(s *step, at cut) {
+	if s.pass != r.pass {
+		s.pass, s.cuts = r.pass, 0
+	}
+	if (r.dirty || s.spent > r.spent || at == atCall) && s.cuts&at == 0 {
+		s.cuts, r.exit, r.atCall = s.cuts|at, stops, at == atCall
+		r.emit(s.spent - r.fn.prepaid)
 		r.atCall = false
 	}
-	r.dirty, r.spent = false, spent
+	r.dirty, r.spent = false, s.spent
 }
 
 // emit adds a route for each case that is possible.
 func (r *router) emit(spent int64) {
 	for _, facts := range r.cases {
 		if r.fn.waits != 0 {
-			facts = append(slices.Clip(facts), atMost(r.waited, r.fn.waits.form()))
+			facts = append(facts, atMost(r.waited, r.fn.waits.form()))
 		}
-		var s solver
-		route := r.route
+		s, route := solver{routing: &r.routing}, r.route
 		r.Spend(4 * (len(facts) + len(r.sizes)*(2+2*len(r.visits))))
 		if route.facts = s.eliminate(facts); r.impossible(route.facts) {
 			continue
 		}
 		route.cost, route.solved = s.resolve(r.cost.shifted(spent)), s.solved
 		if len(s.solved) > 0 {
-			route.sizes, route.results = project(r.sizes, s.resolve), project(r.results, s.resolve)
-			route.left = project(r.left, s.resolve)
-			route.passed = project(r.passed, func(p passing) passing { return passing{p.atom, s.resolve(p.form)} })
-			route.visits = project(r.visits, func(v visit) visit {
-				return visit{v.call, v.place, project(v.sizes, s.resolve), project(v.results, s.resolve), project(v.left, s.resolve)}
+			route.sizes, route.results, route.left = s.resolveAll(r.sizes), s.resolveAll(r.results), s.resolveAll(r.left)
+			route.passed = projectIn(&s.passings, r.passed, func(p passing) passing { return passing{p.atom, s.resolve(p.form)} })
+			route.visits = projectIn(&s.visits, r.visits, func(v visit) visit {
+				return visit{v.call, v.place, s.resolveAll(v.sizes), s.resolveAll(v.results), s.resolveAll(v.left)}
 			})
 		}
-		r.routes = append(r.routes, &route)
+		r.group.routes = append(r.group.routes, s.routes.New(route))
 	}
 }
 
 // impossible reports whether some facts contradict one another. Only those that zero does not satisfy can start that.
 func (r *router) impossible(facts []form) bool {
-	var doubtful form
+	doubtful := form{terms: make([]term, 0, 16)}
 	for _, f := range facts {
 		if f.constant < 0 && f.isConstant() {
 			return true
@@ -251,12 +273,12 @@ func (r *router) impossible(facts []form) bool {
 
 // possible reports whether the run can get this far.
 func (r *router) possible() bool {
-	return slices.ContainsFunc(r.cases, func(facts []fact) bool { return !r.impossible(inequalities(nil, facts...)) })
+	return slices.ContainsFunc(r.cases, func(facts []fact) bool { return !r.impossible(r.given(facts)) })
 }
 
 func (r *router) provesAlways(f form) bool {
 	return all(r.cases, func(facts []fact) bool {
-		known := inequalities(nil, facts...)
+		known := r.given(facts)
 		return r.proves(known, f) || r.impossible(known)
 	})
 }
@@ -264,7 +286,7 @@ func (r *router) provesAlways(f form) bool {
 // call adds what a call costs, and then what is known of its results.
 func (r *router) call(at *step, c *call) {
 	callee, inGroup := c.callee, r.has(c.callee)
-	s := c.arguments()
+	s := r.bindArguments(c)
 	for _, required := range callee.requires {
 		if !r.provesAlways(s.apply(required)) {
 			r.unproven = append(r.unproven, unproven{at, required})
@@ -288,7 +310,7 @@ func (r *router) call(at *step, c *call) {
 		r.pay(at, c, s)
 	}
 	bounds := c.bindResults(&s)
-	facts := make([]fact, len(bounds))
+	facts := r.routing.facts.Make(len(bounds))
 	for i, b := range bounds {
 		if facts[i].form = s.apply(b.linear); b.higher != nil {
 			facts[i].form = facts[i].plus(r.nameProduct(c, i, b.higher, s))
@@ -304,12 +326,12 @@ func (r *router) call(at *step, c *call) {
 	}
 	// A fact that results of no size satisfy is one that excludes nothing that came before.
 	harmless := func(f fact) bool {
-		return f.keeping(func(t term) bool { return !slices.Contains(c.results, t.variable) }).evident()
+		return f.constant >= 0 && all(f.terms, func(t term) bool { return t.nonNegative() || slices.Contains(c.results, t.variable) })
 	}
 	if c.detached {
 		facts = slices.DeleteFunc(facts, func(f fact) bool { return !harmless(f) })
 	} else if !all(facts, harmless) {
-		r.cut(cut{step: at, nth: 1})
+		r.cut(at, beforeResults)
 	}
 	if r.learn(facts...); inGroup && c.exit == returns && callee.leftovers != nil {
 		r.visits = slices.Clone(r.visits)
@@ -347,33 +369,32 @@ func (r *router) pay(at *step, c *call, s substitution) {
 // enter adds a visit, and the route that ends there.
 func (r *router) enter(at *step, c *call, s substitution) {
 	sizes := r.sizesOf(c.callee)
-	given := project(sizes, func(v variable) form { return s.apply(v.form()) })
-	v := visit{c, at.place, given, project(c.results, variable.form), nil}
+	v := visit{c, at.place, projectIn(&r.routing.forms, sizes, s.at), r.formsOf(c.results), nil}
 	// A size that is passed on unchanged is worth an atom where only the rounds that wait or use up room are counted.
 	rare := r.fn.waits != 0 || len(r.fn.walks) > 0
-	var atoms []variable
+	atoms := make([]variable, 0, 16)
 	for i, size := range sizes {
 		if r.worthAnAtom(size) && (rare || v.sizes[i].lone() != size) {
 			atoms = append(atoms, size)
 		}
 	}
 	r.passArguments(c, atoms, s)
-	r.visits = append(slices.Clip(r.visits), v)
-	r.cut(cut{step: at, atCall: true})
+	r.visits = r.routing.visits.Append(r.visits, v)
+	r.cut(at, atCall)
 }
 
-func (r *router) pass(a *atom, f form) {
+func (r *router) passAtom(a *atom, f form) {
 	if !slices.ContainsFunc(r.passed, func(p passing) bool { return p.atom == a }) {
-		r.passed = append(slices.Clip(r.passed), passing{a, f})
+		r.passed = r.routing.passings.Append(r.passed, passing{a, f})
 	}
 }
 
 // passArguments makes atoms of a call, and of some of its callee's sizes there.
 func (r *router) passArguments(c *call, sizes []variable, s substitution) {
 	r.Spend(len(sizes) * (1 + len(r.passed)/8))
-	r.pass(r.atomAt(r.fn, c, 0), constant(1))
+	r.passAtom(r.atomAt(r.fn, c, 0), constant(1))
 	for _, size := range sizes {
-		r.pass(r.atomAt(r.fn, c, size), s.apply(size.form()))
+		r.passAtom(r.atomAt(r.fn, c, size), s.at(size))
 	}
 }
 
@@ -385,6 +406,6 @@ func (r *router) nameProduct(c *call, index int, higher polynomial, s substituti
 	for _, v := range higher.variables() {
 		r.atomAt(r.fn, c, v).factor = true
 	}
-	r.pass(a, y)
+	r.passAtom(a, y)
 	return y
 }

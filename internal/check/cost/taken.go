@@ -62,7 +62,7 @@ func (g *group) roundsThatFind(f *function, rounds []*route) (finding map[*route
 			}
 			for i, counter := range counters {
 				for side, sizes := range [][]form{r.sizes, r.visits[0].sizes} {
-					offset := r.resolve(key).minus(paramsAs(f, sizes).apply(counter))
+					offset := g.resolve(r, key).minus(paramsAs(f, sizes).apply(counter))
 					if name := (series{found.question, i, side, offset.constant}); offset.isConstant() && !finding[r] {
 						if finding[r] = true; !counted[name] {
 							counted[name], most = true, most.plus(size)

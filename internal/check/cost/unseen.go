@@ -9,8 +9,8 @@ import (
 // A breadth-first walk often filters out the neighbours that it has seen, and then adds all the rest to its set. Either
 // there were none, or the set has lost room. So has `seen @ [ node ]`, if it lacked that node.
 
-// marking returns the outcomes of a call that may pick the items that a visited set lacks, or add such items to it.
-func (x *explorer) marking(c listCall, t trail) []outcome {
+// marking appends the outcomes of a call that may pick the items that a visited set lacks, or add such items to it.
+func (x *explorer) marking(c listCall, t trail, out []outcome) []outcome {
 	for _, set := range c.args {
 		for _, list := range c.args {
 			if set.room == nil || list == set || list.typ.Role != core.ListRole || !x.isShortLoop(c.fn) {
@@ -20,13 +20,13 @@ func (x *explorer) marking(c listCall, t trail) []outcome {
 			if list.outside == set && x.addsAll(c, list, set) {
 				same, larger := *c.result, *c.result
 				same.room = set.room
-				return []outcome{
-					t.then(test{equals(length, form{})}, nil).returning(&same),
-					x.usingRoom(&larger, set, t.then(test{below(form{}, length)}, nil)).returning(&larger),
-				}
+				return append(out,
+					x.returning(t.then(test{equals(length, form{})}, nil), &same),
+					x.returning(x.usingRoom(&larger, set, t.then(test{below(form{}, length)}, nil)), &larger),
+				)
 			}
 			if list.tag == core.ConsTag && t.knows(question{set, list.parts[0]}, false) && x.addsAll(c, list, set) {
-				return []outcome{x.usingRoom(c.result, set, t).returning(c.result)}
+				return append(out, x.returning(x.usingRoom(c.result, set, t), c.result))
 			}
 			if x.keepsUnseen(c, list, set) {
 				c.result = x.shaped(list.typ, false, func(k key) form { // with no ceilings, which would hide that it is empty
@@ -36,7 +36,7 @@ func (x *explorer) marking(c listCall, t trail) []outcome {
 			}
 		}
 	}
-	return []outcome{t.returning(c.result)}
+	return append(out, x.returning(t, c.result))
 }
 
 // keepsUnseen reports whether a call is a filter that keeps only items that it has looked for in a set, in vain.

@@ -53,7 +53,7 @@ func (a *analysis) mark() variable { return variable(2 * len(a.variables)) }
 
 func (a *analysis) newCount() variable {
 	a.Spend(2)
-	a.variables = append(a.variables, about{})
+	a.variables = appended(a.variables, about{})
 	return a.mark() - 2
 }
 
@@ -115,7 +115,9 @@ func (a *analysis) shortened(size form) form {
 // opaque returns a scalar of which nothing is known, or the beginnings of some other value.
 func (a *analysis) opaque(t *core.Type) *value {
 	a.Spend(2)
-	return &value{typ: t, layout: a.layoutOf(t), born: a.mark(), tag: unknownTag}
+	v := &a.store.values.Make(1)[0]
+	v.typ, v.layout, v.born, v.tag = t, a.layoutOf(t), a.mark(), unknownTag
+	return v
 }
 
 func (a *analysis) integer(number form) *value {
@@ -146,12 +148,12 @@ func (a *analysis) shaped(t *core.Type, matters bool, size func(key) form) *valu
 	}
 	v := a.opaque(t)
 	if v.layout.flat {
-		v.parts = make([]*value, len(t.Fields))
+		v.parts = a.store.lists.Make(len(t.Fields))
 		for i := range t.Fields {
 			v.parts[i] = a.shapedIn(field{t, 0, i}, matters && a.relevance.field(t, 0, i), size)
 		}
 	} else {
-		v.sizes = make([]form, len(v.layout.keys))
+		v.sizes = a.store.forms.Make(len(v.layout.keys))
 		for i, k := range v.layout.keys {
 			v.sizes[i] = a.shortened(size(k))
 		}
@@ -293,13 +295,13 @@ type slot struct {
 }
 
 // appendSlots lists the variables of a fresh value.
-func appendSlots(slots []slot, v *value) []slot {
+func (a *analysis) appendSlots(slots []slot, v *value) []slot {
 	v.eachLeaf(func(leaf *value) {
 		if leaf.tracked {
-			slots = append(slots, slot{variable: leaf.number.lone()})
+			slots = a.store.slots.Append(slots, slot{variable: leaf.number.lone()})
 		}
 		for i, size := range leaf.sizes {
-			slots = append(slots, slot{size.lone(), leaf.layout.keys[i]})
+			slots = a.store.slots.Append(slots, slot{size.lone(), leaf.layout.keys[i]})
 		}
 	})
 	return slots
@@ -310,10 +312,10 @@ func (a *analysis) appendForms(forms []form, pattern, v *value) []form {
 	a.Spend(1)
 	switch {
 	case pattern.tracked:
-		forms = append(forms, a.numberOf(v))
+		forms = a.store.forms.Append(forms, a.numberOf(v))
 		fallthrough
 	case !pattern.layout.flat:
-		return append(forms, v.sizes[:len(pattern.sizes)]...)
+		return append(a.store.forms.Grow(forms, len(pattern.sizes)), v.sizes[:len(pattern.sizes)]...)
 	}
 	for i, part := range pattern.parts {
 		forms = a.appendForms(forms, part, v.parts[i])
@@ -335,12 +337,8 @@ func (a *analysis) refill(pattern *value, next func(variable) form) *value {
 	if v.tracked = pattern.tracked; v.tracked {
 		v.number = next(pattern.number.lone())
 	}
-	for _, part := range pattern.parts {
-		v.parts = append(v.parts, a.refill(part, next))
-	}
-	for _, size := range pattern.sizes {
-		v.sizes = append(v.sizes, next(size.lone()))
-	}
+	v.parts = projectIn(&a.store.lists, pattern.parts, func(part *value) *value { return a.refill(part, next) })
+	v.sizes = projectIn(&a.store.forms, pattern.sizes, func(size form) form { return next(size.lone()) })
 	a.tie(v)
 	v.born = a.mark()
 	return v
