@@ -3,6 +3,7 @@ package compile
 import (
 	"context"
 
+	"github.com/tarry/tarry/internal/core/simplify"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/flatten"
 	"github.com/tarry/tarry/internal/front/typed"
@@ -26,7 +27,7 @@ func Addition(ctx context.Context, name, earlier, more string, options Options) 
 	}
 	program, err := flatten.Program(c.budget(), source, flatten.Options{File: c.main, Entries: names, IfPlain: true})
 	if err == nil {
-		err = c.simplify(program)
+		err = c.simplify(program, simplify.Tree)
 	}
 	if err != nil {
 		return nil, nil, err

@@ -143,11 +143,11 @@ func (c *compilation) lower(source *typed.Program) (*core.Program, error) {
 	if !c.options.Survey {
 		source.Release()
 	}
-	return program, c.simplify(program)
+	return program, c.simplify(program, simplify.Tree)
 }
 
-func (c *compilation) simplify(program *core.Program) error {
-	finished, err := diag.Guard(func() { simplify.Program(c.budget(), program) })
+func (c *compilation) simplify(program *core.Program, shape simplify.Shape) error {
+	finished, err := diag.Guard(func() { simplify.Program(c.budget(), program, shape) })
 	if err == nil && !finished {
 		err = diag.List{flatten.TooLarge(diag.Span{File: c.main})}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tarry/tarry/internal/check/effect"
+	"github.com/tarry/tarry/internal/core/simplify"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/flatten"
 )
@@ -39,7 +40,7 @@ func (c *compilation) laws() (*Claims, error) {
 	if claims.Testing, err = flatten.ProgramLaws(c.budget(), source, c.main, flatten.Testing); err != nil {
 		return nil, err
 	}
-	if err := c.simplify(claims.Testing.Program); err != nil {
+	if err := c.simplify(claims.Testing.Program, simplify.Graph); err != nil {
 		return nil, err
 	}
 	if misplaced := effect.Infer(claims.Testing.Program); misplaced.Failed() {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/core/simplify"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/machine/state"
 	"github.com/tarry/tarry/internal/specialize"
@@ -46,7 +47,7 @@ func Specialize(
 		return nil, err
 	}
 	c := compilation{ctx: ctx, options: options, main: entry.Func.Span.File, size: len(stored) + len(p.Funcs)*bytesPerFunc}
-	if err := c.simplify(p); err != nil {
+	if err := c.simplify(p, simplify.Graph); err != nil {
 		return nil, err
 	}
 	specialize.Prune(p, outcome.Spare)

@@ -3,6 +3,7 @@ package compile
 import (
 	"context"
 
+	"github.com/tarry/tarry/internal/core/simplify"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/flatten"
 )
@@ -25,7 +26,7 @@ func (c *compilation) suite(mark string) (*flatten.Suite, diag.List, error) {
 	}
 	suite, err := flatten.ProgramSuite(c.budget(), source, flatten.Options{File: c.main, Entries: c.options.Entries}, mark)
 	if err == nil {
-		err = c.simplify(suite.Program)
+		err = c.simplify(suite.Program, simplify.Graph)
 	}
 	if err == nil {
 		_, err = c.check(suite.Program) // which chooses what to memoise, as it would for a run

@@ -51,7 +51,7 @@ func (s *simplifier) rewrite(fn *core.Func, first bool) {
 	r := &s.rewriter
 	r.simplifier, r.fn, r.inlining, r.labels = s, fn, first, 0
 	r.vars, r.known = slices.Grow(r.vars[:0], len(fn.Vars)), slices.Grow(r.known[:0], len(fn.Vars))
-	from := r.own.open(fn, s.census.jumps, !first)
+	from := r.own.open(fn, s.census.jumps, !first || s.shape == Tree)
 	for i := range fn.Arity {
 		if dropped := s.about[fn.ID].dropped; dropped == nil || !dropped[i] {
 			r.declare(from, core.Var(i))

@@ -3,12 +3,12 @@
 // Functions are taken callees first, so whatever is inlined has been simplified already. Each is rewritten forwards
 // (rewrite.go), which inlines calls, propagates atoms and resolves the tests whose outcome is known, and then tidied
 // backwards (tidy.go), which drops what is unused and moves a test into the branches that produce its subject. Each
-// of the two makes work for the other, so they alternate for a few rounds. Only the first copies the function, since its
-// author may have used a node twice; the rest change that copy in place.
+// of the two makes work for the other, so they alternate for a few rounds. Both work in place.
 package simplify
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
@@ -24,9 +24,19 @@ const (
 	maxRounds  = 4
 )
 
+// A Shape says how a program's expressions are held.
+type Shape bool
+
+// The shapes.
+const (
+	Tree  Shape = false // no block, expression or list is in two places, as flatten promises
+	Graph Shape = true  // some may be, so each function is copied first
+)
+
 // Program simplifies p, and seals it again. It unwinds if the budget runs out.
-func Program(budget *diag.Budget, p *core.Program) {
-	s := simplifier{budget: budget, about: make([]about, len(p.Funcs))}
+func Program(budget *diag.Budget, p *core.Program, shape Shape) {
+	s := simplifiers.Get().(*simplifier)
+	s.budget, s.shape, s.about = budget, shape, zeroed(s.about, len(p.Funcs))
 	roots := p.Roots()
 	for _, root := range roots {
 		s.about[root.ID].root = true
@@ -34,11 +44,16 @@ func Program(budget *diag.Budget, p *core.Program) {
 	for _, fn := range s.calleesFirst(roots) {
 		s.simplify(fn)
 	}
+	s.budget = nil
+	simplifiers.Put(s)
 	p.Seal()
 }
 
+var simplifiers = sync.Pool{New: func() any { return new(simplifier) }}
+
 type simplifier struct {
 	budget *diag.Budget
+	shape  Shape
 	about  []about // by function ID
 
 	// These are kept from one function to the next, for their memory.

@@ -55,7 +55,7 @@ func mustCompile(t testing.TB, name, source string) *core.Program {
 	p, err := flatten.Program(budget, tree, flatten.Options{File: file, Entries: []string{"main"}})
 	must("flatten", err)
 	must("flatten", core.Check(p))
-	simplify.Program(budget, p)
+	simplify.Program(budget, p, simplify.Tree)
 	must("simplify", core.Check(p))
 	if problems := effect.Infer(p); problems.Failed() {
 		must("effects", problems)
