@@ -1,6 +1,9 @@
 // Package regex is Go's regexp, made fit for patterns and texts that a program chose: patterns are limited in size and
 // cached within a bound, and a long search reads its text through a reader that watches the context.
 //
+// Most uses only ask whether there is a match. An automaton answers that several times as fast as regexp, which takes
+// over if a pattern needs too many states.
+//
 // One search is linear in the text, but finding every match need not be: in `a*b|a` each search reads to the end
 // before it settles for one letter. So Split counts what it reads, and gives up past a multiple of the text.
 package regex
@@ -25,14 +28,16 @@ const (
 	maxPasses       = 16      // over a text, in finding every match
 	freeReading     = 1 << 15 // the bytes that may be read besides, so that a short text is never refused
 
-	maxCached = 1 << 20 // the total weight of the cached patterns, each unit being a few bytes
-	pollEvery = 1 << 18 // instructions times bytes, between looks at the context
+	maxCached     = 1 << 20 // the total weight of the cached patterns, each unit being a few bytes without its automaton
+	roomPerWeight = 16      // the bytes that a pattern's automaton may take
+	pollEvery     = 1 << 18 // instructions times bytes, between looks at the context
 )
 
 // A Pattern is a compiled regular expression. It is safe for concurrent use.
 type Pattern struct {
 	first        *regexp.Regexp
 	later        func() (*regexp.Regexp, error) // any character and then the pattern, as group 1
+	automaton    func() *automaton
 	instructions int
 	prefix       []byte     // of every match
 	starts       *[256]bool // the bytes that a match may begin with; nil if it may be empty, or looks around first
@@ -105,6 +110,7 @@ func compile(source string) (p *Pattern, weight int, err error) {
 	}
 	prefix, _ := program.Prefix()
 	p = &Pattern{instructions: len(program.Inst), prefix: []byte(prefix), starts: firstBytes(program)}
+	p.automaton = sync.OnceValue(func() *automaton { return newAutomaton(program, roomPerWeight*weight) })
 	p.later = sync.OnceValues(func() (*regexp.Regexp, error) {
 		if later, err := regexp.Compile(`(?s:.)(` + source + `)`); err == nil {
 			return later, nil
@@ -157,7 +163,14 @@ func (p *Pattern) skip(text []byte) []byte {
 
 // Matches reports whether the pattern matches anywhere in text. The error is the context's.
 func (p *Pattern) Matches(ctx context.Context, text []byte) (bool, error) {
-	if text = p.skip(text); p.quick(text) {
+	const worthSkipping = 32
+	if len(text) > worthSkipping {
+		text = p.skip(text)
+	}
+	if found, err := p.automaton().matches(ctx, text); !errors.Is(err, errNoRoom) {
+		return found, err
+	}
+	if p.quick(text) {
 		return p.first.Match(text), nil
 	}
 	r := p.reader(ctx, text)

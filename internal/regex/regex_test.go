@@ -32,6 +32,39 @@ func FuzzSplit(f *testing.F) {
 	})
 }
 
+// FuzzMatches compares the automaton with regexp.
+func FuzzMatches(f *testing.F) {
+	for _, pattern := range []string{
+		"", "^$", "^a", `a\b`, `\Ba`, "(?m)^b|a$", `(?i)k[ß-é]`, "(?s)a.b", "a.b", `\x{fffd}`, `[^\pL\n]{2}`, "^(a|ab)(c|bcd)$", `[^\x00-\x{10ffff}]`,
+	} {
+		for _, text := range []string{"", "a\nb", "ba a", "\u212aÉ", "abcd", "\xffé\xc3.", strings.Repeat("x", 40) + "a b"} {
+			f.Add(pattern, []byte(text))
+		}
+	}
+	f.Fuzz(func(t *testing.T, pattern string, text []byte) {
+		p, err := Compile([]byte(pattern))
+		if err != nil {
+			return
+		}
+		if got, err := p.Matches(t.Context(), text); err != nil || got != p.first.Match(text) {
+			t.Fatalf("%q in %q: %t, %v", pattern, text, got, err)
+		}
+	})
+}
+
+func TestAPatternWithTooManyStatesStillMatches(t *testing.T) {
+	p, _ := Compile([]byte(`1[01]{14}$`))
+	for n := range 3000 {
+		text := fmt.Appendf(nil, "%b", n*7919)
+		if got, err := p.Matches(t.Context(), text); err != nil || got != p.first.Match(text) {
+			t.Fatalf("%s: %t, %v", text, got, err)
+		}
+	}
+	if states := len(p.automaton().states); states > 100 {
+		t.Errorf("it has %d states", states)
+	}
+}
+
 func TestLongSearchesWatchTheContext(t *testing.T) {
 	p, _ := Compile([]byte(`(x)?(\d+)$`))
 	text := []byte(strings.Repeat("a1 ", 50_000) + "42")
