@@ -67,8 +67,7 @@ func Bind[In, Out any](program *Program, entry string) (_ *Func[In, Out], err er
 
 // Call runs the entry to its end, in memory. Tasks are retried and timed out as they are declared, those of
 // different fibers run at once, and sleeps take real time. When ctx ends the call stops where it is, and undoes nothing.
-// Only what the program can read of in is copied or checked, and most entries that build no list
-// copy none of it.
+// Only what the program can read of in is copied or checked, and most rules copy none of it.
 //
 // The error is an [*Exception], a [*Fault], a [*ValueError] or the context's.
 func (f *Func[In, Out]) Call(ctx context.Context, in In) (Out, error) {

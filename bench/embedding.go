@@ -90,7 +90,7 @@ func prepareAll(r rule) ([]decision, error) {
 	var decisions []decision
 	for _, e := range engines {
 		for _, prepare := range e.setUps {
-			decide, err := prepare(r, sampleOrder())
+			decide, err := prepare(r, r.order())
 			if err != nil {
 				return nil, fmt.Errorf("%s in %s: %w", r.name, e.name, err)
 			}

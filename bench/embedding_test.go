@@ -24,7 +24,7 @@ func TestEnginesAgree(t *testing.T) {
 func BenchmarkCall(b *testing.B) {
 	for _, r := range rules {
 		b.Run(r.name, func(b *testing.B) {
-			decide, err := inTarry(r, sampleOrder())
+			decide, err := inTarry(r, r.order())
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -97,7 +97,7 @@ var celEnv = sync.OnceValues(func() (*cel.Env, error) {
 	host := func(country ref.Val) ref.Val { return types.Int(vatRate(string(country.(types.String)))) }
 	itemType := reflect.TypeFor[item]()
 	return cel.NewEnv(
-		ext.Strings(),
+		ext.Strings(), ext.Math(), ext.Lists(),
 		ext.NativeTypes(itemType, ext.ParseStructTags(true)),
 		cel.Variable("amount", cel.IntType),
 		cel.Variable("country", cel.StringType),

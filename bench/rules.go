@@ -45,6 +45,7 @@ type rule struct {
 	name             string
 	tarry, expr, cel string
 	priced           bool
+	few              bool                        // the order has 5 items
 	untyped          func(*order) map[string]any // what every engine is given, if not the struct
 }
 
@@ -74,6 +75,23 @@ var counting = rule{
 	tarry: `let main o = List.length (List.filter (fun i -> i.quantity > 2) o.items) = 333`,
 	expr:  `count(items, .quantity > 2) == 333`,
 	cel:   `size(items.filter(i, i.quantity > 2)) == 333`,
+}
+
+var pipeline = rule{
+	name: "filtering and mapping 5 items", few: true,
+	tarry: `let main o =
+  o.items |> List.filter (fun i -> i.quantity > 1) |> List.map (fun i -> i.cents * i.quantity) |> List.for_all (fun n -> n < 5000)`,
+	expr: `items | filter(.quantity > 1) | map(.cents * .quantity) | all(# < 5000)`,
+	cel:  `items.filter(i, i.quantity > 1).map(i, i.cents * i.quantity).all(n, n < 5000)`,
+}
+
+// order returns what the rule is given.
+func (r rule) order() *order {
+	o := sampleOrder()
+	if r.few {
+		o.Items = o.Items[:5]
+	}
+	return o
 }
 
 func (r rule) given(name string, untyped func(*order) map[string]any) rule {
@@ -184,9 +202,35 @@ let main o = Table.find "part-42" o.stock > 0`,
 		expr:  `let doubled = map(items, .cents * 2); doubled[0] == 200`,
 		cel:   `items.map(i, i.cents * 2)[0] == 200`,
 	},
+	{
+		name:  "rounding",
+		tarry: `let main o = Float.round (float o.amount *. 0.19) = 2375.`,
+		expr:  `round(amount * 0.19) == 2375`,
+		cel:   `math.round(double(amount) * 0.19) == 2375.0`,
+	},
+	{
+		name:  "splitting a string, and reading a number",
+		tarry: `let main o = int_of_string (List.nth (String.split_on_char '-' (List.hd o.items).sku) 1) = 42`,
+		expr:  `int(split(items[0].sku, "-")[1]) == 42`,
+		cel:   `int(items[0].sku.split("-")[1]) == 42`,
+	},
+	pipeline,
+	{
+		name: "joining 5 items", few: true,
+		tarry: `let main o = String.concat "," (List.map (fun i -> i.sku) o.items) <> ""`,
+		expr:  `join(map(items, .sku), ",") != ""`,
+		cel:   `items.map(i, i.sku).join(",") != ""`,
+	},
+	{
+		name: "sorting 5 items", few: true,
+		tarry: `let main o = List.hd (List.sort compare (List.map (fun i -> i.cents mod 3) o.items)) = 0`,
+		expr:  `sort(map(items, .cents % 3))[0] == 0`,
+		cel:   `items.map(i, i.cents % 3).sort()[0] == 0`,
+	},
 	fourFields.given("four fields of a `map[string]any`", fieldsOf),
 	allItems.given("all of 1,000 structs in a `map[string]any`", fieldsOf),
 	allItems.given("all of 1,000 items of decoded JSON", decoded),
+	pipeline.given("filtering and mapping 5 items of decoded JSON", decoded),
 	counting.given("counting among 1,000 items of decoded JSON", decoded),
 }
 
