@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // An order is what every rule is given.
 type order struct {
@@ -85,6 +88,15 @@ var pipeline = rule{
 	cel:  `items.filter(i, i.quantity > 1).map(i, i.cents * i.quantity).all(n, n < 5000)`,
 }
 
+// codes lists the pairs of letters from AA on.
+func codes(separator string) string {
+	quoted := make([]string, 200)
+	for i := range quoted {
+		quoted[i] = fmt.Sprintf(`"%c%c"`, 'A'+i/26, 'A'+i%26)
+	}
+	return strings.Join(quoted, separator)
+}
+
 // order returns what the rule is given.
 func (r rule) order() *order {
 	o := sampleOrder()
@@ -148,6 +160,12 @@ let main o = o.amount * vat_rate o.country > 200_000`,
 		tarry: `let main o = List.mem o.country ["AT"; "BE"; "DK"; "ES"; "DE"; "FR"; "IT"; "NL"]`,
 		expr:  `country in ["AT", "BE", "DK", "ES", "DE", "FR", "IT", "NL"]`,
 		cel:   `country in ["AT", "BE", "DK", "ES", "DE", "FR", "IT", "NL"]`,
+	},
+	{
+		name:  "one of 200 codes",
+		tarry: `let main o = List.mem o.country [` + codes("; ") + `]`,
+		expr:  `country in [` + codes(", ") + `]`,
+		cel:   `country in [` + codes(", ") + `]`,
 	},
 	{
 		name:  "a prefix, on 1,000 items",

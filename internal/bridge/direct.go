@@ -77,8 +77,8 @@ type directCode struct {
 	small      bool  // it needs few words, and no strings
 	works      bool  // it needs a workspace
 	partial    bool  // some path gives up although nothing has gone wrong
-	weight     int64 // at least the steps of any path that goes round no loop, apart from strings' bytes
-	allowance  int64 // the steps that a call may take
+	turns      int64 // how often a call may start, or go round a loop
+	allowance  int64 // the steps that it may take besides, for strings' bytes and the like
 }
 
 // An address is an offset from one of the frame's pointers. Every operand is one, so that a field of the argument, a
@@ -119,7 +119,11 @@ const (
 	finish
 	finishTrue
 	jump // during translation alone
-	loop // a jump backwards, which is charged for
+	loop // a jump backwards, which takes a turn
+
+	// These go on to the bucket for a's hash.
+	pickByWord
+	pickByText
 
 	ifWord   // a is not zero
 	ifBool   // the Go bool a
@@ -193,7 +197,9 @@ type instruction struct {
 	opcode          opcode
 	op              core.Op
 	operands        core.Kind
+	onlyTests       bool // nothing reads to
 	next, otherwise *instruction
+	buckets         []*instruction
 	target          int // the index of otherwise, during translation
 	to, a, b, c     address
 	low, span       uint64
@@ -228,9 +234,9 @@ type directCall struct {
 }
 
 type stepMeter struct {
-	ctx      context.Context
-	left     int64
-	nextPoll int64 // when so much is left
+	ctx   context.Context
+	left  int64
+	turns int64
 }
 
 // spend reports whether so many steps were left.
@@ -239,10 +245,11 @@ func (m *stepMeter) spend(steps int) bool {
 	return m.left >= 0
 }
 
-// poll reports whether the call may go on.
-func (m *stepMeter) poll() bool {
-	m.nextPoll = max(m.left-pollEvery, 0)
-	return m.left >= 0 && m.ctx.Err() == nil
+// turn reports whether the call may go round a loop.
+func (m *stepMeter) turn() bool {
+	const turnsPerPoll = 256
+	m.turns--
+	return m.left >= 0 && (m.turns%turnsPerPoll != 0 || m.turns > 0 && m.ctx.Err() == nil)
 }
 
 // run sets the bases itself, and not through a pointer, so that Go can see that the frame and the argument stay put.
@@ -261,7 +268,7 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 	bases[numbersBase] = unsafe.Pointer(unsafe.SliceData(d.numbers))
 	bases[textsBase] = unsafe.Pointer(unsafe.SliceData(d.texts))
 	var meter stepMeter // a composite literal would be built elsewhere and copied, which stalls the processor
-	meter.ctx, meter.left, meter.nextPoll = ctx, d.allowance-d.weight, d.allowance
+	meter.ctx, meter.left, meter.turns = ctx, d.allowance, d.turns
 	for in := d.start; ; {
 		holds := true
 		switch in.opcode {
@@ -273,10 +280,19 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			*(*bool)(bases[outBase]) = true
 			return meter.left >= 0
 		case loop:
-			if meter.left -= d.weight; meter.left < meter.nextPoll && !meter.poll() {
+			if !meter.turn() {
 				return false
 			}
 			holds = false
+		case pickByWord:
+			in = *in.bucket(hashWord(*at[state.Word](&bases, in.a)))
+			continue
+		case pickByText:
+			if !meter.spend(len(*at[string](&bases, in.a))) {
+				return false
+			}
+			in = *in.bucket(hashText(*at[string](&bases, in.a)))
+			continue
 		case ifWord:
 			holds = *at[int64](&bases, in.a) != 0
 		case ifBool:

@@ -8,6 +8,7 @@ import (
 
 // An activation is one inlined call.
 type activation struct {
+	*survey
 	f     *core.Func
 	vars  []*value
 	joins map[core.Label]*exit
@@ -25,21 +26,42 @@ const (
 	varies
 )
 
-// A recursion is how a function calls itself.
-type recursion struct {
+// A survey is how a function uses its variables, and how it calls itself.
+type survey struct {
+	locals  []local
 	changes []change
 	conses  bool // probably onto its own result
 }
 
-func recursionOf(f *core.Func) recursion {
-	r := recursion{changes: make([]change, f.Arity)}
-	var parts []core.Var
-	var calls bool
+type local struct {
+	uses            int32
+	part, primitive bool // it is bound by a match, or to a primitive's result
+}
+
+// onlyTested reports whether the test of an if is a comparison that nothing else reads.
+func (s *survey) onlyTested(test core.Atom) bool {
+	v, ok := test.(core.Var)
+	return ok && s.locals[v].uses == 1 && s.locals[v].primitive
+}
+
+func (t *translator) survey(f *core.Func) *survey {
+	if known := t.surveys[f]; known != nil {
+		return known
+	}
+	r, calls := &survey{locals: make([]local, len(f.Vars)), changes: make([]change, f.Arity)}, false
+	t.surveys[f] = r
 	f.Body.Walk(func(e core.Expr) {
+		core.Operands(e, func(operand core.Atom) {
+			if v, ok := operand.(core.Var); ok {
+				r.locals[v].uses++
+			}
+		})
 		switch e := e.(type) {
 		case *core.Match:
 			for _, arm := range e.Arms {
-				parts = append(parts, arm.Fields...)
+				for _, v := range arm.Fields {
+					r.locals[v].part = true
+				}
 			}
 		case *core.Construct:
 			r.conses = r.conses || e.Type == f.Result && e.Type.Role == core.ListRole && e.Tag == core.ConsTag
@@ -49,7 +71,7 @@ func recursionOf(f *core.Func) recursion {
 			}
 			calls = true
 			for i, argument := range e.Args {
-				if v, ok := argument.(core.Var); !ok || int(v) != i && !slices.Contains(parts, v) {
+				if v, ok := argument.(core.Var); !ok || int(v) != i && !r.locals[v].part {
 					r.changes[i] = varies
 				} else if int(v) != i {
 					r.changes[i] = max(r.changes[i], shrinks)
@@ -67,7 +89,7 @@ func recursionOf(f *core.Func) recursion {
 // inline translates a call. A recursion is unrolled if what is built among its arguments gets smaller.
 func (t *translator) inline(f *core.Func, arguments []*value, to *exit) {
 	defer t.release(t.mark())
-	r, size, unrolls := recursionOf(f), 0, false
+	r, size, unrolls := t.survey(f), 0, false
 	for i, argument := range arguments {
 		if r.changes[i] != varies || !argument.builtList() {
 			size += argument.size
@@ -94,21 +116,21 @@ func (t *translator) inline(f *core.Func, arguments []*value, to *exit) {
 	case r.conses && !unrolls && to.growth == nil:
 		t.grow(f, arguments, to)
 	default:
-		t.activate(&activation{f: f, exit: to, size: size}, r, arguments)
+		t.activate(&activation{survey: r, f: f, exit: to, size: size}, arguments)
 	}
 }
 
-func (t *translator) activate(a *activation, r recursion, arguments []*value) {
+func (t *translator) activate(a *activation, arguments []*value) {
 	f := a.f
 	t.weight += f.Weight
 	t.effort += len(f.Vars) / 8
 	a.vars = make([]*value, len(f.Vars))
 	for i, argument := range arguments {
 		switch {
-		case r.changes[i] == stays:
+		case a.changes[i] == stays:
 			a.vars[i] = argument
 			continue
-		case r.changes[i] == varies && argument.builtList():
+		case a.changes[i] == varies && argument.builtList():
 			a.vars[i] = &value{form: placeForm, node: t.linkedNode(argument.ml), at: baseAt(t.bases.keep())}
 		default:
 			a.vars[i] = t.slotLike(argument, false)

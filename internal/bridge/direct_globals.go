@@ -11,7 +11,7 @@ import (
 )
 
 // A table or a string that is copied from the machine takes one of the effort for so many words.
-const wordsPerEffort = 16
+const wordsPerEffort = 2
 
 func (t *translator) global(g *core.Global) *value {
 	if t.globals[g] == nil {

@@ -131,7 +131,7 @@ func (t *translator) onTexts(e *core.Primitive, args []*value) *value {
 		}
 		t.effort += maxEffort / 16 // which limits the patterns that are compiled and kept
 		t.weight += core.FlatSteps
-		source := []byte(t.texts[at[0].offset/textSize])
+		source := []byte(t.textAt(at[0]))
 		if pattern, err := regex.Compile(source); err == nil {
 			found := t.compute(instruction{opcode: matchText, a: at[1], pattern: pattern, size: uintptr(regex.Size(source))})
 			return t.construct(e.Type, core.OkTag, []*value{found})

@@ -41,6 +41,8 @@ type order = {
 type verdict = Allow | Deny of string | Review of { score : int; tier : tier }
 external rate : string -> int -> int = "rate" [@@pure]
 let banned = ["ab"; "c"]
+let codes = List.init 200 (fun n -> (string_of_int n, n)) @ [("ab", -1); ("", -2); ("ab", -3)]
+let many = List.init 1000 (fun n -> 3 * n)
 let rates = [(Gold, 3); (Silver, 2)]
 let catalog = Names.of_list (List.map (fun sku -> (sku, { sku = sku ^ "!"; cents = String.length sku; gift = sku = "c" })) banned)
 let tiers = Names.of_list [("", Silver); ("abc", Gold)]
@@ -290,6 +292,13 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`List.fold_left (fun n i -> n + List.length (List.filter (fun j -> j.sku = i.sku) o.items)) 0 o.items`,
 		`int_of_string (List.nth (String.split_on_char 'b' ("1b" ^ string_of_int o.a ^ o.name)) 1)`,
 		`Tiers.find o.tier fees`,
+		`Option.value (List.assoc_opt o.name codes) ~default:0 + Bool.to_int (List.mem o.a many)`,
+		`let ab = o.name = "ab" in
+		 let n = if ab then 1 else if o.name = "x" then 2 else if o.name = "y" then 3 else if o.name = "c" && o.flag then 4
+		   else if o.name = "z" then 5 else if o.name = "" then 6 else if o.name = "" then 7 else if o.name = "w" then 8
+		   else if o.name = "v" then 9 else if o.name = "c" then 10 else 11 in
+		 if ab then -n else n`,
+		`match o.small with 0 -> 5 | 1 when o.flag -> 6 | 2 -> 7 | 3 -> 8 | -1 -> 9 | -2 -> 10 | 1 -> 11 | 9 -> 12 | _ -> 0`,
 		`Names.find o.name o.counts + String.length (Option.value (Names.find_opt o.other o.labels) ~default:"?????")`,
 		`Option.value (List.assoc_opt o.tier rates) ~default:0 + fst squares.(o.small) + Array.length squares`,
 		`(match List.find_opt (fun i -> i.gift) o.items with Some i -> i.cents | None -> 0) + 1`,
@@ -399,6 +408,7 @@ var forms = map[string][]string{
 	"bool": {
 		"o.flag", "true", "<int> < <int>", "<int> >= 2", "<int> = <int>", "<string> = <string>", "<string> <= <string>", "<item>.gift",
 		"<bool> && <bool>", "<bool> || <bool>", "not <bool>", "<tier> = <tier>", "List.mem <string> banned",
+		`List.mem <string> ["a"; "b"; "c"; "1"; "2"; "ab"; "Ab"]`, "List.mem <int> [1; 2; 3; 5; 8; 13; 21]",
 		"<items> |> List.exists (fun <+item> -> <bool>)", "Numbers.mem <int> primes", "String.starts_with ~prefix:<string> <string>",
 	},
 	"string": {

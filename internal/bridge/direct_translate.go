@@ -14,10 +14,13 @@ import (
 )
 
 // maxEffort is the most expressions and values that a translation looks at.
-const maxEffort = 4000
+const maxEffort = 32_000
 
 // maxInstructions is where this code outgrows the processor's cache, and the machine's denser code is faster.
 const maxInstructions = 1000
+
+// maxRun is about the most instructions that a call runs. A longer one has paid for a machine, whose loops are faster.
+const maxRun = 1 << 24
 
 // Globals is a machine that has computed the program's top-level values. It may be nil if there are none.
 type Globals interface {
@@ -39,9 +42,8 @@ func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.
 	if in.whole != nil {
 		return never
 	}
-	t := translator{machine: machine, handlers: handlers, globals: map[*core.Global]*value{}}
+	t := translator{machine: machine, handlers: handlers, globals: map[*core.Global]*value{}, surveys: map[*core.Func]*survey{}}
 	t.words.limit, t.frameTexts.limit, t.bases.limit = maxWords, maxTexts, maxBases-fixedBases
-	t.allowance = min(limits.Steps, limits.Memory, state.MaxMessage) // a step builds a byte at most
 	t.emit(instruction{opcode: giveUp})
 	arguments := make([]*value, len(in.parts))
 	for i, part := range in.parts {
@@ -53,29 +55,20 @@ func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.
 		return slices.ContainsFunc(t.code, func(in instruction) bool { return in.opcode == wanted })
 	}
 	// Giving up repeats the calls of the host so far, which had better be rare.
-	if t.partial && has(callHost) || len(t.code) > maxInstructions {
+	if t.partial && has(callHost) {
 		return never
 	}
 	if !has(finish) || t.tired() || t.words.overflowed || t.frameTexts.overflowed || t.bases.overflowed {
 		return never
 	}
 	t.start, t.frameWords = link(t.code), len(t.words.used)
+	length := int64(len(t.code) - t.hashLadders())
+	t.allowance = min(limits.Steps/2, limits.Memory, state.MaxMessage) // a step builds a byte at most
+	if t.turns = min((limits.Steps-t.allowance)/max(t.weight, 1), maxRun/max(length, 1)); t.turns == 0 || length > maxInstructions {
+		return never
+	}
 	t.small = t.frameWords <= fewWords && t.frameTexts.used == nil
 	return t.directCode
-}
-
-// link points each instruction at those that may follow it, past any jumps, and returns the entry's first.
-func link(code []instruction) *instruction {
-	resolve := func(i int) *instruction {
-		for i < len(code) && code[i].opcode == jump {
-			i = code[i].target
-		}
-		return &code[i%len(code)] // nothing runs off the end
-	}
-	for i := range code {
-		code[i].next, code[i].otherwise = resolve(i+1), resolve(code[i].target)
-	}
-	return resolve(1)
 }
 
 type translator struct {
@@ -86,9 +79,11 @@ type translator struct {
 	globals                  map[*core.Global]*value
 	words, frameTexts, bases allocator
 	active                   []*activation
+	surveys                  map[*core.Func]*survey
 	selected                 []selection
-	labelled                 int // the latest place that is jumped to
-	effort                   int // see maxEffort
+	labelled                 int   // the latest place that is jumped to
+	weight                   int64 // at least the steps of any path that goes round no loop, apart from those that are spent as it runs
+	effort                   int   // see maxEffort
 }
 
 // An exit is where paths meet, and the slots that they fill on the way there.
@@ -140,6 +135,7 @@ func (t *translator) block(a *activation, b *core.Block, to *exit) {
 		}
 	}
 	for _, let := range lets {
+		_, a.locals[let.Var].primitive = let.Value.(*core.Primitive)
 		if a.vars[let.Var] = t.valueOf(a, let.Value); a.vars[let.Var] == nil {
 			return
 		}
@@ -191,6 +187,10 @@ func (t *translator) expr(a *activation, e core.Expr, to *exit) {
 		t.inline(e.Func, t.atoms(a, e.Args), to)
 	case *core.If:
 		test := t.test(t.atom(a, e.Test))
+		if in := &t.code[test]; in.opcode > within && a.onlyTested(e.Test) {
+			in.onlyTests = true
+			t.words.giveBack(int(in.to.offset / wordSize))
+		}
 		t.block(a, e.Then, to)
 		t.label(test)
 		t.block(a, e.Else, to)

@@ -80,8 +80,16 @@ func (a *allocator) borrow() int {
 	return i
 }
 
+// giveBack frees a temporary early, if it is the latest.
+func (a *allocator) giveBack(i int) {
+	if last := len(a.temporary) - 1; last >= 0 && a.temporary[last] == i {
+		a.release(last)
+	}
+}
+
 // release frees all but so many of the temporaries.
 func (a *allocator) release(remaining int) {
+	remaining = min(remaining, len(a.temporary))
 	for _, i := range a.temporary[remaining:] {
 		a.used[i] = false
 	}
@@ -128,6 +136,8 @@ func (t *translator) text(text string) *value {
 	t.texts = append(t.texts, text)
 	return t.place(plainText, address{textsBase, uintptr(len(t.texts)-1) * textSize})
 }
+
+func (t *translator) textAt(constant address) string { return t.texts[constant.offset/textSize] }
 
 // place returns the Go value at an address.
 func (t *translator) place(n *node, at address) *value {
