@@ -16,6 +16,7 @@ type File struct {
 
 	indexOnce  sync.Once
 	lineStarts []int
+	trailing   []int // the offsets of the bytes that continue a character
 }
 
 // NewFile returns the file with the given contents, less any byte-order mark.
@@ -54,18 +55,23 @@ func (s Span) Position() Position {
 		return Position{}
 	}
 	line := s.File.lineOf(int(s.Start))
-	before := s.File.Text[s.File.lineStarts[line]:s.Start]
-	return Position{s.File.Name, line + 1, utf8.RuneCountInString(before) + 1}
+	characters := func(offset int) int { return offset - sort.SearchInts(s.File.trailing, offset) }
+	return Position{s.File.Name, line + 1, characters(int(s.Start)) - characters(s.File.lineStarts[line]) + 1}
 }
 
 // lineOf returns the line, counted from zero, that holds the byte at offset.
 func (f *File) lineOf(offset int) int {
 	f.indexOnce.Do(func() {
 		f.lineStarts = []int{0}
-		for i := range len(f.Text) {
-			if f.Text[i] == '\n' {
+		for i := 0; i < len(f.Text); {
+			r, size := utf8.DecodeRuneInString(f.Text[i:])
+			if r == '\n' {
 				f.lineStarts = append(f.lineStarts, i+1)
 			}
+			for n := 1; n < size; n++ {
+				f.trailing = append(f.trailing, i+n)
+			}
+			i += size
 		}
 	})
 	return sort.SearchInts(f.lineStarts, offset+1) - 1

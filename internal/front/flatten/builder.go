@@ -1,8 +1,6 @@
 package flatten
 
 import (
-	"slices"
-
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/diag"
 	"github.com/tarry/tarry/internal/front/typed"
@@ -42,12 +40,7 @@ func (f *flattener) enqueue(fn *core.Func, body func(*builder) core.Expr) {
 	f.schedule(writing{fn: fn, blame: f.blame, body: body})
 }
 
-func (f *flattener) schedule(w writing) {
-	if len(f.unwritten) == cap(f.unwritten) {
-		f.unwritten = slices.Grow(f.unwritten, len(f.unwritten))
-	}
-	f.unwritten = append(f.unwritten, w)
-}
+func (f *flattener) schedule(w writing) { f.unwritten = append(roomy(f.unwritten), w) }
 
 func (f *flattener) write(w writing) {
 	b := &f.writer
@@ -69,7 +62,7 @@ func (f *flattener) write(w writing) {
 
 func (b *builder) finish(body *core.Block) {
 	b.fn.Body = body
-	b.written = append(b.written, b.fn)
+	b.written = append(roomy(b.written), b.fn)
 }
 
 // block returns what fill emits, ending in what it returns.
@@ -105,8 +98,9 @@ func (b *builder) emit(e core.Expr, t *core.Type) core.Atom {
 		return atom
 	}
 	b.budget.Spend(4)
+	b.fn.Vars = roomy(b.fn.Vars)
 	v := b.fn.NewVar("", t)
-	b.lets = append(b.lets, core.Let{Var: v, Value: e})
+	b.lets = append(roomy(b.lets), core.Let{Var: v, Value: e})
 	return v
 }
 

@@ -1,7 +1,6 @@
 package flatten
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -67,22 +66,12 @@ func (b *builder) dispatch(fn core.Atom, args []core.Atom, at *core.Place) core.
 	return b.emit(match, resultAfter(b.fn.TypeOf(fn), len(args)))
 }
 
-// admit lets the call that match stands for, in fn, run the closure of that tag. It returns the new arm, or false if
-// there is one already.
-func (f *flattener) admit(fn *core.Func, match *core.Match, tag int) (core.Arm, bool) {
-	at, present := slices.BinarySearchFunc(match.Arms, tag, func(arm core.Arm, tag int) int {
-		return cmp.Compare(arm.Tag, tag)
-	})
-	if present {
-		return core.Arm{}, false
-	}
-	t, call := fn.TypeOf(match.Subject), f.closures.callers[match]
-	b := builder{flattener: f, fn: fn}
-	arm := b.arm(t, tag, func(fields []core.Atom) core.Expr {
+// admit returns the arm by which a call in fn runs its subject, when that is the closure of some tag.
+func (f *flattener) admit(fn *core.Func, subject core.Atom, call *caller, tag int) core.Arm {
+	t, b := fn.TypeOf(subject), builder{flattener: f, fn: fn}
+	return b.arm(t, tag, func(fields []core.Atom) core.Expr {
 		return b.call(f.runner(caseOf{t, tag}, len(call.args)), call.place, slices.Concat(fields, call.args)...)
 	})
-	match.Arms = slices.Insert(match.Arms, at, arm)
-	return arm, true
 }
 
 // runner returns the function that applies a stored closure, given as its fields, to so many arguments at once.

@@ -13,10 +13,13 @@ import (
 // chooseEntries returns the exports that are to be entries. It runs first, since it settles what their unconstrained
 // type variables stand for.
 func (f *flattener) chooseEntries(options Options) []typed.Export {
-	var chosen []typed.Export
+	chosen, wanted := make([]typed.Export, 0, len(f.source.Exports)), map[string]bool{}
+	for _, name := range options.Entries {
+		wanted[name] = true
+	}
 	for _, export := range f.source.Exports {
 		v := export.Var
-		asked := slices.Contains(options.Entries, export.Name) || len(options.Entries) == 0 && export.Name == "main"
+		asked := wanted[export.Name] || len(options.Entries) == 0 && export.Name == "main"
 		if !asked && (len(options.Entries) > 0 || v.Library || v.External != nil && !options.Survey) {
 			continue
 		}
@@ -107,6 +110,8 @@ func (f *flattener) uncurry(t *core.Type) (params []*core.Type, result *core.Typ
 
 // addEntries gives the program its entries. The phrases run at the start of main, and are all of it if there is none.
 func (f *flattener) addEntries(exports []typed.Export, phrases []typed.Expr, options Options) {
+	f.program.Entries = slices.Grow(f.program.Entries, len(exports))
+	f.unwritten = slices.Grow(f.unwritten, len(exports))
 	for _, export := range exports {
 		if export.Name == "main" {
 			f.addEntry(export, phrases)
@@ -120,8 +125,15 @@ func (f *flattener) addEntries(exports []typed.Export, phrases []typed.Expr, opt
 		fn.Span = phrases[0].Where().Span
 		f.define("main", fn, phrases, func(*builder) core.Expr { return core.Unit{} })
 	}
+	if len(options.Entries) == 0 || options.IfPlain {
+		return
+	}
+	made := map[string]bool{}
+	for _, entry := range f.program.Entries {
+		made[entry.Name] = true
+	}
 	for _, name := range options.Entries {
-		if f.program.Entry(name) == nil && len(f.errors) == 0 && !options.IfPlain {
+		if !made[name] && len(f.errors) == 0 {
 			f.refuseMissing(name, options.File)
 		}
 	}

@@ -48,7 +48,7 @@ func (w *flow) solve() {
 		return
 	}
 	for _, fn := range w.written {
-		r := flowReader{w, fn, map[core.Label][]core.Var{}}
+		r := flowReader{flow: w, fn: fn}
 		r.block(fn.Body, w.at(fn, result))
 	}
 	w.written = w.written[:0]
@@ -108,7 +108,7 @@ func (w *flow) watch(s *set, watcher func(*object)) {
 }
 
 func (w *flow) include(from, into *set) {
-	if into != nil {
+	if from != nil && into != nil {
 		w.watch(from, func(o *object) { w.add(into, o) })
 	}
 }
@@ -145,7 +145,7 @@ func (w *flow) pool(t *core.Type) *set {
 type flowReader struct {
 	*flow
 	fn    *core.Func
-	joins map[core.Label][]core.Var
+	joins table[core.Label, []core.Var]
 }
 
 func (r *flowReader) of(a core.Atom) *set {
@@ -173,7 +173,9 @@ func (r *flowReader) expr(e core.Expr, into *set) {
 	case *core.Construct:
 		r.construct(e, into)
 	case *core.Select:
-		r.watch(r.of(e.Tuple), func(o *object) { r.include(o.fields[e.Index], into) })
+		if into != nil {
+			r.watch(r.of(e.Tuple), func(o *object) { r.include(o.fields[e.Index], into) })
+		}
 	case *core.Primitive:
 		r.primitive(e, into)
 	case *core.Request:
@@ -195,7 +197,9 @@ func (r *flowReader) expr(e core.Expr, into *set) {
 			r.include(r.of(arg), r.at(r.fn, r.joins[e.Label][i]))
 		}
 	case *core.Join:
-		r.joins[e.Label] = e.Params
+		if len(e.Params) > 0 {
+			r.joins.set(e.Label, e.Params)
+		}
 		r.block(e.Body, into)
 		r.block(e.Target, into)
 	case *core.Try:
@@ -264,19 +268,18 @@ func (r *flowReader) match(e *core.Match, into *set) {
 	if subject == nil {
 		return
 	}
-	fields := map[int][]core.Var{}
-	for _, arm := range e.Arms {
-		fields[arm.Tag] = arm.Fields
-	}
-	isCall := r.closures.callers[e] != nil
+	call := r.closures.callers[e]
 	r.watch(subject, func(o *object) {
-		if isCall {
-			if arm, added := r.admit(r.fn, e, o.tag); added {
-				fields[o.tag] = arm.Fields
-				r.block(arm.Body, into)
-			}
+		at, present := slices.BinarySearchFunc(e.Arms, o.tag, func(arm core.Arm, tag int) int { return arm.Tag - tag })
+		var arm core.Arm
+		if present {
+			arm = e.Arms[at]
+		} else if call != nil {
+			arm = r.admit(r.fn, e.Subject, call, o.tag)
+			e.Arms = slices.Insert(e.Arms, at, arm)
+			r.block(arm.Body, into)
 		}
-		for i, v := range fields[o.tag] {
+		for i, v := range arm.Fields {
 			r.include(o.fields[i], r.at(r.fn, v))
 		}
 	})

@@ -42,7 +42,7 @@ func (f *flattener) captures(c *code) []*typed.Var {
 		return c.captured
 	}
 	seen := map[*typed.Var]bool{}
-	pending := append(make([]*typed.Var, 0, 16), c.Mentions...)
+	pending, passed := append(make([]*typed.Var, 0, 16), c.Mentions...), make([]*code, 0, 8)
 	for ; len(pending) > 0; pending = pending[1:] {
 		f.budget.Spend(1)
 		v := pending[0]
@@ -57,10 +57,14 @@ func (f *flattener) captures(c *code) []*typed.Var {
 		} else if d := f.codeOf(text); d.settled {
 			pending = append(pending, d.captured...)
 		} else {
-			pending = append(pending, d.Mentions...)
+			pending, passed = append(pending, d.Mentions...), append(passed, d)
 		}
 	}
-	c.settled = true
+	if c.settled = true; c.captured == nil {
+		for _, d := range passed { // which spares a long chain from being followed again at every link
+			d.settled = true
+		}
+	}
 	return c.captured
 }
 

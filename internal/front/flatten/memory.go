@@ -1,6 +1,7 @@
 package flatten
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/tarry/tarry/internal/core"
@@ -98,6 +99,14 @@ func (f *flattener) release() {
 	w.lets, w.locals = emptied(w.lets), emptied(w.locals)
 	slab.Reset(&w.temp, &k.codes, &k.scopes, &k.closures, &k.valueLists, &k.varLists, &k.typeLists)
 	workspaces.Put(w)
+}
+
+// roomy doubles a list that is full. Left to append, a long one would be copied five times over.
+func roomy[T any](list []T) []T {
+	if len(list) < cap(list) {
+		return list
+	}
+	return slices.Grow(list, len(list))
 }
 
 func emptied[T any](list []T) []T {

@@ -27,6 +27,7 @@ type Arena struct {
 	exprLists    slab.Of[Expr]
 	clauseLists  slab.Of[Clause]
 	paramLists   slab.Of[Param]
+	valueLists   slab.Of[FieldValue]
 	armLists     slab.Of[Arm]
 	stepLists    slab.Of[Step]
 	itemLists    slab.Of[Item]
@@ -34,6 +35,7 @@ type Arena struct {
 	patternLists slab.Of[Pattern]
 	typeLists    slab.Of[Type]
 	fieldLists   slab.Of[*FieldDecl]
+	declLists    slab.Of[*TypeDecl]
 	caseLists    slab.Of[*ConstructorDecl]
 }
 
@@ -42,5 +44,5 @@ func (a *Arena) Reset() {
 	slab.Reset(&a.vars, &a.literals, &a.applies, &a.fields, &a.constructs, &a.tuples, &a.ifs, &a.funs, &a.blocks,
 		&a.evals, &a.lets, &a.bindings, &a.patVars, &a.patCases, &a.typeNames, &a.typeDecls, &a.declFields,
 		&a.nameLists, &a.argLists, &a.exprLists, &a.clauseLists, &a.paramLists, &a.armLists, &a.stepLists, &a.itemLists,
-		&a.bindingLists, &a.patternLists, &a.typeLists, &a.fieldLists, &a.caseLists)
+		&a.bindingLists, &a.patternLists, &a.typeLists, &a.fieldLists, &a.caseLists, &a.valueLists, &a.declLists)
 }

@@ -281,7 +281,7 @@ func (p *parser) record() Expr {
 		if annotation != nil {
 			value = &Annotated{p.node(field.Where().Start), value, annotation}
 		}
-		record.Fields = append(record.Fields, FieldValue{field, value})
+		record.Fields = p.arena.valueLists.Append(record.Fields, FieldValue{field, value})
 	}
 	p.close(opener)
 	record.Node = p.node(opener.start)

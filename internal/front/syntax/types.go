@@ -7,7 +7,7 @@ func (p *parser) types() Item {
 	for {
 		decl := p.typeDecl()
 		decl.Attributes = p.attributes(attributes, tItemAttribute)
-		item.Decls = append(item.Decls, decl)
+		item.Decls = p.arena.declLists.Append(item.Decls, decl)
 		if !p.is(tAnd) {
 			item.Node = p.node(start)
 			return item

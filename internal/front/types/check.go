@@ -236,7 +236,7 @@ func exports(top *module, file *diag.File) []typed.Export {
 		if seen[m] || m.file != file {
 			return
 		}
-		seen[m] = true
+		seen[m], list = true, slices.Grow(list, len(m.members.entries))
 		for sym := range m.members.latest {
 			switch {
 			case sym.space == modules:

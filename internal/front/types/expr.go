@@ -237,7 +237,6 @@ func (c *checker) loop(e *syntax.For) typed.Expr {
 
 func (c *checker) assertion(e *syntax.Assert) typed.Expr {
 	place := e.Span.Position()
-	c.budget.Spend(place.Column / 64)
 	k := c.standard(constructors, "Assert_failure").constructor
 	args := c.mem.exprLists.List(c.text(place.File, e.Span), c.integer(place.Line, e.Span), c.integer(place.Column-1, e.Span))
 	if len(k.Args) == 1 {

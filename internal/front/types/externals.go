@@ -62,22 +62,20 @@ func (c *checker) crossesToHost(t *typed.Type, span diag.Span) {
 }
 
 // taskMarks are the attributes of an external, each with the way to write it.
-func taskMarks() map[string]string {
-	return map[string]string{
-		"retry": "[@@retry 3]", "backoff": `[@@backoff "1s"]`, "timeout": `[@@timeout "30s"]`,
-		"at_most_once": "[@@at_most_once]", "signal": "[@@signal]", "run": "[@@run]", "pure": "[@@pure]",
-	}
+var taskMarks = map[string]string{
+	"retry": "[@@retry 3]", "backoff": `[@@backoff "1s"]`, "timeout": `[@@timeout "30s"]`,
+	"at_most_once": "[@@at_most_once]", "signal": "[@@signal]", "run": "[@@run]", "pure": "[@@pure]",
 }
 
 func (c *checker) taskAttributes(attributes []*syntax.Attribute, task *typed.External) {
-	marks, seen := taskMarks(), distinct{}
+	seen := distinct{}
 	var given []*syntax.Attribute
 	for _, a := range attributes {
 		if strings.HasPrefix(a.Name, "ocaml.") || c.library && a.Name == "private" {
 			continue
 		}
-		if marks[a.Name] == "" {
-			names := slices.Sorted(maps.Keys(marks))
+		if taskMarks[a.Name] == "" {
+			names := slices.Sorted(maps.Keys(taskMarks))
 			c.fail(a.Span, "bad-attribute", "An external has no attribute `%s`.", a.Name).Hint =
 				suggest(a.Name, names, "The attributes are "+enumerate(names)+".")
 			continue
@@ -86,7 +84,7 @@ func (c *checker) taskAttributes(attributes []*syntax.Attribute, task *typed.Ext
 			continue
 		}
 		if need := setAttribute(task, a); need != "" {
-			c.fail(a.Span, "bad-attribute", "The attribute `%s` takes %s.", a.Name, need).Hint = "Write `" + marks[a.Name] + "`."
+			c.fail(a.Span, "bad-attribute", "The attribute `%s` takes %s.", a.Name, need).Hint = "Write `" + taskMarks[a.Name] + "`."
 		}
 		for _, earlier := range given {
 			if why := conflict(earlier.Name, a.Name) + conflict(a.Name, earlier.Name); why != "" {
@@ -97,7 +95,7 @@ func (c *checker) taskAttributes(attributes []*syntax.Attribute, task *typed.Ext
 		given = append(given, a)
 	}
 	if span, ok := seen["backoff"]; ok && attribute(given, "retry") == nil && !task.AtMostOnce {
-		c.warn(span, "bad-attribute", "`backoff` has no effect on a task that is never tried again.", "Add `"+marks["retry"]+"`.")
+		c.warn(span, "bad-attribute", "`backoff` has no effect on a task that is never tried again.", "Add `"+taskMarks["retry"]+"`.")
 	}
 }
 

@@ -52,6 +52,8 @@ func TestLargePrograms(t *testing.T) {
 		"same fields":      repeat(n, "type t# = { id : int; f# : int } let g (r : t#) = r.id + r.f#", "\n"),
 		"ladder":           "let f x = " + repeat(n, "if x = # then $ else", " ") + " 0",
 		"local opens":      "let f l = " + repeat(n, "ignore List.(length l);", "\n") + " ()",
+		"opens":            repeat(n, "module M# = struct let v = # end open M# let f x = x + v", "\n"),
+		"one long line":    "let f x = " + repeat(n, `assert (x <> "é#");`, " ") + " ()",
 		"operators":        "let f x = x" + strings.Repeat(" + x", 900),
 		"modules":          "module M0 = struct let x = 1 end " + repeat(60, "module M$ = struct module A = M# module B = M# end", " "),
 		"shared types":     "let p x = (x, x) let f a b = " + repeat(2, strings.Repeat("p (", 100)+"a"+strings.Repeat(")", 100), " = "),
