@@ -37,7 +37,11 @@ func (c *checker) check(t *term, e env, typ *value) {
 	c.descend()
 	for t != nil {
 		c.step()
-		t, typ = c.checkOutermost(t.expand(), e, c.force(typ))
+		rest, restType := c.checkOutermost(t.expand(), e, c.force(typ))
+		if t.shape == numeral && restType == typ.settled() { // each other suc would be checked just as this one was
+			rest = t.head
+		}
+		t, typ = rest, restType
 	}
 	c.depth--
 }

@@ -46,6 +46,11 @@ func (m *machine) compare(a, b *value) bool {
 			return true
 		}
 		a, b = a.fields[last], b.fields[last]
+		if left, ok := a.unpeeled(); ok {
+			if right, ok := b.unpeeled(); ok {
+				return left == right
+			}
+		}
 		if !guessed && m.allowed-m.left >= max(firstGuess, m.nextGuess) && twins(a, b) {
 			if m.guess(a, b) {
 				return true

@@ -263,10 +263,10 @@ func (m *machine) run(v *value) *value {
 	}
 	m.descend()
 	var result *value
-	if v.term != nil {
-		result = m.chkInto(v, v.term, v.env, v.typ)
-	} else {
+	if v.term == nil {
 		result = m.cast(m.force(v.head), v.typ)
+	} else if result = m.peel(v); result == nil {
+		result = m.chkInto(v, v.term, v.env, v.typ)
 	}
 	if m.depth--; result != v {
 		v.form, v.head, v.env = forced, result, env{}

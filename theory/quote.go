@@ -88,6 +88,10 @@ func (q *quoter) numeral(v *value) *term {
 	suc, count := v.rule.tag, 0
 	for v.form == going && v.rule != nil && v.rule.tag == suc && suc.name == "suc" && len(v.fields) == 1 &&
 		v.fields[0].form != closure {
+		if sucs, ok := v.fields[0].unpeeled(); ok && v.rule.fields[0].recursive {
+			v, count = q.chk(v.fields[0].term.head, env{}, v.typ), count+1+sucs
+			break
+		}
 		q.step()
 		v, count = q.force(v.fields[0]), count+1
 	}

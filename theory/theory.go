@@ -6,7 +6,7 @@
 // evaluator (eval.go) takes its fuel from types, so it halts even on terms that make no sense. Its specification is
 // the slow normaliser in develop.go, which only substitutes.
 //
-// A proof rests on those files, on convert.go, positive.go and the data in term.go and value.go, on the parser, and for
+// A proof rests on those files, on convert.go, numeral.go, positive.go and the data in term.go and value.go, on the parser, and for
 // integers on primitive.go and linear.go. Nothing in develop.go, quote.go or print.go can make a term check.
 //
 // The design follows Conor McBride's potato. docs/theory.md describes the notation.

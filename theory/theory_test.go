@@ -197,6 +197,19 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestLargeNumeralsAreNotSpeltOut(t *testing.T) {
+	th, shown := load(t, standard), ""
+	few := Options{Steps: 100, Result: func(term string) { shown = term }}
+	err := th.AddTerms(t.Context(), "big", `def n : Nat = 2000000000
+		def same : Id(Nat, suc(n), 2000000001) = refl
+		reject (refl : Id(Nat, 40000000, 40000001))
+		reject (40000000 : List(Nat))
+		eval (suc(n) : Nat)`, few)
+	if err != nil || shown != "2000000001" {
+		t.Errorf("got %q and %v", shown, err)
+	}
+}
+
 func FuzzFile(f *testing.F) {
 	f.Add(strings.TrimPrefix(readFile(f, "accepted.theory"), "import arithmetic"))
 	for _, file := range txtar.Parse([]byte(readFile(f, "refused.txtar"))).Files {
