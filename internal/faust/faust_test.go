@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -187,6 +188,24 @@ func TestLimits(t *testing.T) {
 	err := Run(ctx, diag.NewFile("a.ml", growing), strings.NewReader("Z"), io.Discard, options)
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after cancellation", err)
+	}
+}
+
+func TestMemoryStaysNearItsLimit(t *testing.T) {
+	const limit = 8 << 20
+	for _, source := range []string{
+		"let main(x) = S(main(x))",
+		"let main(x) = main(S(x))",
+		"type t = L | N of t * t let main(x) = match x with Z -> L | S(p) -> N(main(p),main(p))",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, refusal := execute(t, numbers+source, unary(30), Options{Phases: Naive, MaxMemory: limit})
+		runtime.ReadMemStats(&after)
+		// The heap, the stack and the frames may each be given room for all of it.
+		if taken := after.TotalAlloc - before.TotalAlloc; len(refusal) != 1 || refusal[0].Code != "memory-limit" || taken > 9*limit/2 {
+			t.Errorf("%s took %d bytes to come to %v", source, taken, refusal)
+		}
 	}
 }
 

@@ -123,6 +123,10 @@ func (m *machine) bytes() int64 {
 
 // fits reports whether the machine is within its memory. With sharing nothing is garbage, since it may be asked for.
 func (m *machine) fits() bool {
+	reserve(&m.heap.words, m.maxMemory/4)
+	reserve(&m.calls.words, m.maxMemory/4)
+	reserve(&m.stack, m.maxMemory/4)
+	reserve(&m.frames, m.maxMemory/12)
 	if m.sharing {
 		return m.bytes() <= m.maxMemory
 	}
@@ -132,8 +136,20 @@ func (m *machine) fits() bool {
 	m.heap.compact(m.stack)
 	// Even near the limit, a fair share of new nodes must pay for each collection.
 	live := m.bytes()
-	m.collectAt = max(min(2*live+1<<20, m.maxMemory), live+live/4)
+	m.collectAt = max(min(2*live+1<<20, m.maxMemory), live+live/8)
 	return live <= m.maxMemory
+}
+
+// reserve makes room in a slice that is nearly full, and may come to hold so many items. Left to append, it would leave
+// four times its size behind. Room that is never written to takes no memory, so it grows in leaps that end past the most.
+func reserve[T any](s *[]T, most int64) {
+	if n := len(*s); n > cap(*s)-cap(*s)/16 {
+		size := int(most + most/4)
+		for size/16 > 2*n {
+			size /= 16
+		}
+		*s = append(make([]T, 0, max(size, 2*n)), *s...)
+	}
 }
 
 func (m *machine) outOfMemory() *diag.Diagnostic {

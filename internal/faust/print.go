@@ -3,6 +3,7 @@ package faust
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -12,21 +13,21 @@ const mostUnfolded = 16 << 20
 // A printer writes values, with some of their nodes replaced by names.
 type printer struct {
 	*machine
-	out   *bufio.Writer
-	names map[word]int
+	out    *bufio.Writer
+	named  marks // nil if none are
+	number func(word) word
 }
 
 // print writes v as C(a,b). If that is too long, each node that is used twice is first named by a let.
 func (m *machine) print(out *bufio.Writer, v word) error {
-	p := &printer{m, out, map[word]int{}}
-	if uses := m.heap.countUses([]word{v}); m.unfoldedLength(v, uses) > mostUnfolded {
-		for node := range used(uses) {
-			if uses[node] > 1 {
-				fmt.Fprintf(p.out, "let v%d = ", len(p.names)+1)
-				p.tree(node)
-				p.write(" in ")
-				p.names[node] = len(p.names) + 1
-			}
+	p := &printer{machine: m, out: out}
+	if !m.unfolds(v) {
+		_, p.named = m.heap.reach([]word{v})
+		p.number = p.named.ranks()
+		for node := range p.named.all {
+			fmt.Fprintf(p.out, "let v%d = ", p.number(node)+1)
+			p.tree(node)
+			p.write(" in ")
 		}
 	}
 	p.tree(v)
@@ -34,23 +35,15 @@ func (m *machine) print(out *bufio.Writer, v word) error {
 	return p.out.Flush()
 }
 
-// unfoldedLength returns the length of root as a tree, or anything above mostUnfolded if it is longer than that.
-func (m *machine) unfoldedLength(root word, uses []word) int32 {
-	lengths := make([]int32, len(uses))
-	length := func(v word) int32 {
-		if v < 0 {
-			return int32(len(m.constructors[^v].name))
-		}
-		return lengths[v]
+// unfolds reports whether root is short enough to print as a tree.
+func (m *machine) unfolds(root word) bool {
+	length := 0
+	for pending := []word{root}; len(pending) > 0 && length <= mostUnfolded; {
+		c, fields := m.heap.open(pending[len(pending)-1])
+		pending = append(pending[:len(pending)-1], fields...)
+		length += len(c.name) + len(fields) + min(len(fields), 1)
 	}
-	for v := range used(uses) {
-		c, fields := m.heap.open(v)
-		lengths[v] = int32(len(c.name) + len("("))
-		for _, field := range fields {
-			lengths[v] = min(lengths[v]+length(field)+1, mostUnfolded+1)
-		}
-	}
-	return length(root)
+	return length <= mostUnfolded
 }
 
 // write takes a step for each byte. Flush reports any error.
@@ -59,30 +52,34 @@ func (p *printer) write(text string) {
 	_, _ = p.out.WriteString(text)
 }
 
-func (p *printer) tree(v word) {
-	// A place on the path down from the root: a node, and how many of its fields have been started.
-	type place struct{ node, started word }
-	var path []place
-	for {
-		if name, named := p.names[v]; named {
-			p.write("v" + strconv.Itoa(name))
-		} else if p.write(p.constructors[p.heap.head(v)].name); v >= 0 {
-			path = append(path, place{v, 0})
+// tree spells out root, even if it has a name.
+func (p *printer) tree(root word) {
+	type part struct{ value, closes word } // and the parentheses that close when it ends
+	var later []part
+	for at := (part{root, 0}); ; {
+		c, fields := p.heap.open(at.value)
+		if p.named != nil && at.value >= 0 && at.value != root && p.named.has(at.value) {
+			p.write("v" + strconv.Itoa(int(p.number(at.value))+1))
+			fields = nil
+		} else {
+			p.write(c.name)
 		}
-		for {
-			if len(path) == 0 {
+		closes := at.closes + 1
+		for _, field := range slices.Backward(fields) {
+			later, closes = append(later, part{field, closes}), 0
+		}
+		if len(fields) > 0 {
+			p.write("(")
+		} else {
+			for range at.closes {
+				p.write(")")
+			}
+			if len(later) == 0 {
 				return
 			}
-			top := &path[len(path)-1]
-			if _, fields := p.heap.open(top.node); int(top.started) < len(fields) {
-				p.write(separator(int(top.started)))
-				v = fields[top.started]
-				top.started++
-				break
-			}
-			p.write(")")
-			path = path[:len(path)-1]
+			p.write(",")
 		}
+		at, later = later[len(later)-1], later[:len(later)-1]
 	}
 }
 

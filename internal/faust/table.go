@@ -23,7 +23,15 @@ type slot struct {
 	at   word
 }
 
-func (t *table) bytes() int64 { return 4*int64(len(t.words)) + 8*int64(len(t.slots)) }
+func (t *table) crowded() bool { return 4*t.count >= 3*len(t.slots) }
+
+// bytes counts an index that is about to double as if it had, so that a limit is met before the memory is taken.
+func (t *table) bytes() int64 {
+	if t.crowded() {
+		return 4*int64(len(t.words)) + 16*int64(len(t.slots))
+	}
+	return 4*int64(len(t.words)) + 8*int64(len(t.slots))
+}
 
 // fields returns the n words before the head at at.
 func (t *table) fields(at word, n int) []word { return t.words[int(at)-n : at] }
@@ -35,7 +43,7 @@ func (t *table) add(head word, fields []word) word {
 
 // intern is add, unless the same tuple was interned before. A head always has the same number of fields.
 func (t *table) intern(head word, fields []word) (at word, added bool) {
-	if 4*t.count >= 3*len(t.slots) {
+	if t.crowded() {
 		t.grow()
 	}
 	mixed := mix(t.seed, head)
