@@ -1,51 +1,45 @@
 package lambda
 
-// A thunk is a position in the code and its environment. One that is stuck on a variable of the result instead has
-// the complement of that variable's depth for a position, and its arguments, last first, for an environment.
-type thunk struct {
-	at  int32
-	env *cell
-}
-
-type cell struct {
-	value *thunk
-	up    *cell
-}
-
 // evaluate is a strong Krivine machine, to which an application is PUSH, a λ is GRAB and a variable is ENTER. Without
 // sharing, that is the machine of untyped LLL: UNP with each item dropped once no pointer reaches it. With sharing, a
 // thunk is overwritten by its value, which makes it call by need.
 func evaluate(code []node, sharing bool, out *output) {
-	type entry struct {
-		*thunk
-		update bool // it is being evaluated, and is no argument
-	}
-	type branch struct {
-		*thunk
-		depth int32
-	}
+	type branch struct{ thunk, depth int32 }
 	var (
-		stack    []entry
-		branches []branch
-		at       int32
-		env      *cell
-		depth    int32
+		heap      closures
+		stack     []ref // arguments, and the complement of each thunk that is being evaluated
+		branches  = pile[branch]{budget: out.steps}
+		at, depth int32
+		env       ref
 	)
-	lookUp := func(env *cell, index node) *thunk {
-		out.steps.Spend(int(index) / 8)
-		for ; index > 0; index-- {
-			env = env.up
+	roots := func(keep func(ref)) {
+		for _, thunk := range stack {
+			keep(max(thunk, ^thunk))
 		}
-		return env.value
+		for i := range branches.height {
+			keep(branches.at(i).thunk)
+		}
 	}
-	enter := func(t *thunk) (int32, *cell) {
-		if sharing && t.at >= 0 && code[t.at] != abstraction {
-			stack = append(stack, entry{t, true})
+	lookUp := func(env ref, index node) ref {
+		if index >= 8 {
+			out.steps.Spend(int(index) / 8)
 		}
-		return t.at, t.env
+		for ; index > 0; index-- {
+			env = heap.pairs[env].rest
+		}
+		return heap.pairs[env].first
+	}
+	enter := func(thunk ref) (int32, ref) {
+		t := heap.pairs[thunk]
+		if sharing && t.first >= 0 && code[t.first] != abstraction {
+			stack = append(grown(stack, 1, out.steps), ^thunk)
+		}
+		return t.first, t.rest
 	}
 	for {
-		out.steps.Spend(1)
+		if out.steps.Spend(1); heap.free < 2 {
+			heap.collect(env, roots, out.steps)
+		}
 		n := abstraction // a stuck term takes arguments as a λ does
 		if at >= 0 {
 			n = code[at]
@@ -54,33 +48,32 @@ func evaluate(code []node, sharing bool, out *output) {
 		case n.isVariable():
 			at, env = enter(lookUp(env, n))
 		case n.isApplication():
-			if operand := code[n.operand()]; operand.isVariable() {
-				stack = append(stack, entry{thunk: lookUp(env, operand)})
+			if stack = grown(stack, 1, out.steps); code[n.operand()].isVariable() {
+				stack = append(stack, lookUp(env, code[n.operand()]))
 			} else {
-				stack = append(stack, entry{thunk: &thunk{n.operand(), env}})
+				stack = append(stack, heap.add(n.operand(), env))
 			}
 			at++
-		case top >= 0 && stack[top].update:
-			*stack[top].thunk, stack = thunk{at, env}, stack[:top]
+		case top >= 0 && stack[top] < 0:
+			heap.pairs[^stack[top]], stack = pair{at, env}, stack[:top]
 		case top >= 0:
-			env, stack = &cell{stack[top].thunk, env}, stack[:top]
+			env, stack = heap.add(stack[top], env), stack[:top]
 			if at >= 0 {
 				at++
 			}
 		case at >= 0:
 			out.repeat(abstraction, 1)
-			at, env, depth = at+1, &cell{&thunk{at: ^depth}, env}, depth+1
+			at, env, depth = at+1, heap.add(heap.add(^depth, 0), env), depth+1
 		default:
-			before := len(branches)
-			for ; env != nil; env = env.up {
-				branches = append(branches, branch{env.value, depth})
+			before := branches.height
+			for ; env != 0; env = heap.pairs[env].rest {
+				branches.push(branch{heap.pairs[env].first, depth})
 			}
-			out.head(depth-1-^at, len(branches)-before)
-			if len(branches) == 0 {
+			if out.head(depth-1-^at, int(branches.height-before)); branches.height == 0 {
 				return
 			}
-			next := branches[len(branches)-1]
-			branches, depth = branches[:len(branches)-1], next.depth
+			next := branches.pop()
+			depth = next.depth
 			at, env = enter(next.thunk)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -191,6 +192,22 @@ func TestLimits(t *testing.T) {
 	cancel()
 	if _, err := parse(t, `(\x.x x) (\x.x x)`).Normalize(ctx, lambda.Need, lambda.Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestEndlessTraversalsStayInTheirRoom(t *testing.T) {
+	for endless, most := range map[string]uint64{
+		`(\x.x x) (\x.x x)`:                  1 << 20,
+		strings.Repeat(`(\s z.s (s z)) `, 5): 270 << 20,
+	} {
+		term := parse(t, endless)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := term.Normalize(t.Context(), lambda.UNP, lambda.Options{})
+		runtime.ReadMemStats(&after)
+		if taken := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, lambda.ErrStepLimit) || taken > most {
+			t.Errorf("%s took %d bytes to come to: %v", endless, taken, err)
+		}
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/tarry/tarry/internal/diag"
 )
 
 // A Handle names a place in one player's private history. The players are the observer, which reads off the result,
@@ -41,17 +39,17 @@ func (m Message) String() string { return fmt.Sprintf("(%s,%d,%s)", m.To, m.Inde
 // another's code: they play against each other by messages, each of which is shown to watch if that is not nil.
 func Link(ctx context.Context, program *Program, data []*Program, watch func(Message), options Options) (*Term, error) {
 	g := game{watch: watch}
-	err := options.metered(ctx, func(steps *diag.Budget) error {
+	err := options.metered(ctx, func(steps *budget) error {
 		g.steps = steps
 		for _, p := range append([]*Program{program}, data...) {
 			if p.target != Typed {
 				return errors.New("only typed LLL can be linked")
 			}
-			g.units = append(g.units, unit{history: p.form.newHistory(), senders: map[int32]Handle{}})
+			g.units = append(g.units, unit{history: p.form.newHistory(steps), senders: map[int32]Handle{}})
 		}
 		params := program.form.typ.params()
 		if len(data) > len(params) {
-			return fmt.Errorf("the program's type, %s, has no room for %d arguments", program.typeText, len(data))
+			return fmt.Errorf("the program's type, %s, has no room for argument %d", program.typeText, len(params)+1)
 		}
 		for i, datum := range data {
 			if !datum.form.typ.equal(params[i]) {

@@ -46,7 +46,7 @@ func execute(blocks []block, out *output) {
 			}
 			out.head(depth-binder.base-b.index, len(b.args))
 			for i := len(b.args) - 1; i >= 0; i-- {
-				branches = append(branches, branch{b.args[i], env, depth})
+				branches = append(grown(branches, 1, out.steps), branch{b.args[i], env, depth})
 			}
 			break
 		}

@@ -2,8 +2,6 @@ package lambda
 
 import (
 	"slices"
-
-	"github.com/tarry/tarry/internal/diag"
 )
 
 // A longForm is a typed term in which every function has all its binders and all its arguments. Lambdas, which may
@@ -39,7 +37,7 @@ type operand struct {
 }
 
 // longForm can be exponentially larger than t, so each block takes steps.
-func (t *Term) longForm(expected *simpleType, steps *diag.Budget) (*longForm, error) {
+func (t *Term) longForm(expected *simpleType, steps *budget) (*longForm, error) {
 	typing, err := t.infer(expected, steps)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,5 @@
 package lambda
 
-import "github.com/tarry/tarry/internal/diag"
-
 // An instruction is one of a counter machine's.
 type instruction struct {
 	op       counterOp
@@ -53,7 +51,7 @@ func compileLoops(normal []node, inputs int) (code []instruction) {
 // instructionsPerStep lets counter loops, which keep nothing, run for longer than the other machines.
 const instructionsPerStep = 16
 
-func runLoops(code []instruction, inputs []uint64, steps *diag.Budget) (result uint64) {
+func runLoops(code []instruction, inputs []uint64, steps *budget) (result uint64) {
 	registers := make([]uint64, len(code))
 	for at, count := int32(0), 0; ; count++ {
 		if count%instructionsPerStep == 0 {

@@ -1,7 +1,5 @@
 package lambda
 
-import "github.com/tarry/tarry/internal/diag"
-
 // An item is one step of ONP's history.
 type item struct {
 	token    int32
@@ -17,8 +15,8 @@ type history struct {
 	items  pile[item]
 }
 
-func (f *longForm) newHistory() *history {
-	h := &history{blocks: f.blocks}
+func (f *longForm) newHistory(steps *budget) *history {
+	h := &history{blocks: f.blocks, items: pile[item]{budget: steps}}
 	h.items.push(item{})
 	return h
 }
@@ -33,7 +31,7 @@ func (h *history) above(lambda item) int32 { return h.items.at(lambda.pointer - 
 
 // play adds an external lambda: the root if parent is 0, or else the argument, from 1, of the variable at parent. It
 // then follows the rules until it comes to an external variable, which is the history's last item.
-func (h *history) play(parent, arg, base int32, steps *diag.Budget) {
+func (h *history) play(parent, arg, base int32, steps *budget) {
 	lambda := item{pointer: parent, external: true, base: base}
 	if parent != 0 {
 		lambda.token = 2 * h.blockAt(parent).args[arg-1]
@@ -68,7 +66,7 @@ func (h *history) play(parent, arg, base int32, steps *diag.Budget) {
 // finished, if not nil, with each of those traversals.
 func (f *longForm) traverse(out *output, finished func(*pile[item])) {
 	type branch struct{ parent, arg, depth int32 }
-	h := f.newHistory()
+	h := f.newHistory(out.steps)
 	for branches := []branch{{}}; len(branches) > 0; {
 		next := branches[len(branches)-1]
 		branches, h.items.height = branches[:len(branches)-1], next.parent+1
@@ -79,7 +77,7 @@ func (f *longForm) traverse(out *output, finished func(*pile[item])) {
 		out.repeat(abstraction, int(binders))
 		out.head(depth-h.items.at(h.items.at(h.last()).pointer).base-head.index, len(head.args))
 		for arg := int32(len(head.args)); arg > 0; arg-- {
-			branches = append(branches, branch{h.last(), arg, depth})
+			branches = append(grown(branches, 1, out.steps), branch{h.last(), arg, depth})
 		}
 		if len(head.args) == 0 && finished != nil {
 			finished(&h.items)

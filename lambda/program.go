@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/tarry/tarry/internal/diag"
 )
 
 // A Target is a form of compiled code.
@@ -51,7 +49,7 @@ func (t *Term) Compile(ctx context.Context, target Target, typ string, options O
 			return nil, errorAt(t.span(0), "wrong-type", "No closed term has the type `o`.", "")
 		}
 	}
-	err := options.metered(ctx, func(steps *diag.Budget) (err error) {
+	err := options.metered(ctx, func(steps *budget) (err error) {
 		for inputs := 0; expected == nil && inputs <= maxInputs; inputs++ {
 			if _, err := t.infer(numericType(inputs), steps); err == nil {
 				expected = numericType(inputs)
@@ -87,7 +85,7 @@ func (p *Program) Run(ctx context.Context, options Options) (*Term, error) {
 		return nil, errors.New("counter loops give a number, and not a term")
 	}
 	out := output{}
-	err := options.metered(ctx, func(steps *diag.Budget) error {
+	err := options.metered(ctx, func(steps *budget) error {
 		if out.steps = steps; p.target == Untyped {
 			evaluate(p.term.code, false, &out)
 		} else {
@@ -104,9 +102,9 @@ func (p *Program) Apply(ctx context.Context, inputs []uint64, options Options) (
 		return 0, fmt.Errorf("the program takes no numbers: its type is %s", p.typeText)
 	}
 	if p.target != Untyped && p.inputs != len(inputs) {
-		return 0, fmt.Errorf("the program takes %d numbers, but was given %d", p.inputs, len(inputs))
+		return 0, fmt.Errorf("the program takes %s, but was given %d", numbers(p.inputs), len(inputs))
 	}
-	err = options.metered(ctx, func(steps *diag.Budget) error {
+	err = options.metered(ctx, func(steps *budget) error {
 		out := output{steps: steps}
 		switch p.target {
 		case Loops:
@@ -123,14 +121,21 @@ func (p *Program) Apply(ctx context.Context, inputs []uint64, options Options) (
 	return result, err
 }
 
+func numbers(n int) string {
+	if n == 1 {
+		return "1 number"
+	}
+	return fmt.Sprint(n, " numbers")
+}
+
 // spendOn takes steps for building the numeral n.
-func spendOn(n uint64, steps *diag.Budget) int {
+func spendOn(n uint64, steps *budget) int {
 	steps.Spend(int(min(n, maxSteps/4)) * 4)
 	return int(n)
 }
 
 // withNumerals returns the code of λs z. program n1 … nk s z.
-func withNumerals(program []block, inputs []uint64, steps *diag.Budget) []block {
+func withNumerals(program []block, inputs []uint64, steps *budget) []block {
 	blocks := []block{{binders: 2}}
 	for _, b := range program {
 		b.args = slices.Clone(b.args)
@@ -157,7 +162,7 @@ func withNumerals(program []block, inputs []uint64, steps *diag.Budget) []block 
 }
 
 // appliedTo returns the code of λs z. t n1 … nk s z.
-func (t *Term) appliedTo(inputs []uint64, steps *diag.Budget) []node {
+func (t *Term) appliedTo(inputs []uint64, steps *budget) []node {
 	out := output{steps: steps}
 	out.repeat(abstraction, 2)
 	out.repeat(application, len(inputs)+2)

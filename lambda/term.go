@@ -10,7 +10,6 @@
 package lambda
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,7 +103,8 @@ func (t *Term) text(name func(text []byte, depth int) []byte) string {
 	return string(text)
 }
 
-// DefaultSteps is the default of [Options.MaxSteps]. A step keeps at most a few dozen bytes.
+// DefaultSteps is the default of [Options.MaxSteps]. Histories, closures, stacks and the result may take 256 MiB together, and
+// more in proportion under a higher limit.
 const DefaultSteps = 50_000_000
 
 // Options limit one operation. The zero value gives the defaults.
@@ -112,7 +112,7 @@ type Options struct {
 	MaxSteps int64
 }
 
-// ErrStepLimit is wrapped by the error of an operation that ran out of steps.
+// ErrStepLimit is wrapped by the error of an operation that ran out of steps, or of the memory that they allow.
 var ErrStepLimit = errors.New("the step limit was reached")
 
 // An Error is something wrong with a text, or with a term that was read from one.
@@ -141,27 +141,15 @@ func (t *Term) span(position int32) diag.Span {
 	return t.spans[position]
 }
 
-// maxSteps keeps every position in a history or a term within an int32.
-const maxSteps = 1 << 30
-
-// metered runs work on a budget of steps.
-func (o Options) metered(ctx context.Context, work func(steps *diag.Budget) error) (err error) {
-	limit := min(cmp.Or(o.MaxSteps, DefaultSteps), maxSteps)
-	finished, cancelled := diag.Guard(func() { err = work(diag.NewBudget(ctx, limit)) })
-	if cancelled == nil && !finished {
-		return fmt.Errorf("%w: there is no result within %d steps", ErrStepLimit, limit)
-	}
-	return cmp.Or(cancelled, err)
-}
-
 // An output is a normal form, written from left to right.
 type output struct {
-	steps *diag.Budget
+	steps *budget
 	code  []node
 }
 
 func (o *output) repeat(n node, times int) {
 	o.steps.Spend(times)
+	o.code = grown(o.code, times+1, o.steps) // and the head that may follow
 	for range times {
 		o.code = append(o.code, n)
 	}
@@ -196,7 +184,7 @@ const (
 // Normalize returns the β-normal form of t.
 func (t *Term) Normalize(ctx context.Context, engine Engine, options Options) (*Term, error) {
 	var out output
-	err := options.metered(ctx, func(steps *diag.Budget) error {
+	err := options.metered(ctx, func(steps *budget) error {
 		out.steps = steps
 		switch engine {
 		case Need, UntypedLLL:

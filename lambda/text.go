@@ -76,7 +76,7 @@ func (in instruction) text() string {
 // the type that it claims, so neither running nor linking it can go wrong.
 func ParseProgram(ctx context.Context, name, text string, options Options) (*Program, error) {
 	p := &Program{}
-	err := options.metered(ctx, func(steps *diag.Budget) error {
+	err := options.metered(ctx, func(steps *budget) error {
 		return scan(name, text, func(s *scanner) {
 			r := reader{scanner: s, steps: steps}
 			r.anotherLine()
@@ -101,7 +101,7 @@ func ParseProgram(ctx context.Context, name, text string, options Options) (*Pro
 
 type reader struct {
 	*scanner
-	steps   *diag.Budget
+	steps   *budget
 	heading diag.Span
 	lines   []diag.Span
 }

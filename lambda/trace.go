@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/tarry/tarry/internal/diag"
 )
 
 // A Traversal is a history that goes no further. Each spells one path from the root of the normal form to a leaf.
@@ -43,7 +41,7 @@ const stepsPerMove = 16
 
 // Trace returns the traversals that ONP or UNP makes of t.
 func (t *Term) Trace(ctx context.Context, engine Engine, options Options) (all []Traversal, err error) {
-	err = options.metered(ctx, func(steps *diag.Budget) error {
+	err = options.metered(ctx, func(steps *budget) error {
 		keep := func(height int32, move func(position int32) Move) {
 			steps.Spend(int(height-1) * stepsPerMove)
 			traversal := make(Traversal, height-1)

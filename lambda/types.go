@@ -1,7 +1,5 @@
 package lambda
 
-import "github.com/tarry/tarry/internal/diag"
-
 // A simpleType is a function type. The base type o is nil.
 type simpleType struct{ from, to *simpleType }
 
@@ -47,7 +45,7 @@ func (t *simpleType) inputs() int {
 }
 
 // text takes steps, because an inferred type may be exponentially larger as a tree.
-func (t *simpleType) text(steps *diag.Budget) string {
+func (t *simpleType) text(steps *budget) string {
 	var text []byte
 	var after []*simpleType // what follows each open parenthesis
 	for {
@@ -102,7 +100,7 @@ type typing struct {
 // looks inside, so it ends even if the solution is infinite, and one search for a cycle stands for all occurs checks.
 type unifier struct {
 	types []unknownType
-	steps *diag.Budget
+	steps *budget
 }
 
 type unknownType struct {
@@ -195,7 +193,7 @@ func (u *unifier) cycle() int32 {
 
 // infer returns the most general typing in which t has the expected type, if that is not nil, with o for every
 // type that is left open.
-func (t *Term) infer(expected *simpleType, steps *diag.Budget) (typing, error) {
+func (t *Term) infer(expected *simpleType, steps *budget) (typing, error) {
 	u, binders := unifier{steps: steps}, make([]int32, len(t.code))
 	for range t.code {
 		u.add(undecided, 0, 0)

@@ -14,7 +14,7 @@ type untypedItem struct {
 func traverseUntyped(code []node, out *output, finished func(*pile[untypedItem])) {
 	type branch struct{ application, length, depth int32 }
 	var branches []branch
-	history := new(pile[untypedItem])
+	history := &pile[untypedItem]{budget: out.steps}
 	history.push(untypedItem{})
 	operandOf := func(application, arg, depth int32) untypedItem {
 		return untypedItem{code[history.at(application).token].operand(), history.at(application).env, arg, depth}
@@ -22,7 +22,9 @@ func traverseUntyped(code []node, out *output, finished func(*pile[untypedItem])
 	for item := (untypedItem{}); ; {
 		out.steps.Spend(1)
 		here, n := history.height, code[item.token]
-		history.push(item)
+		if !n.isVariable() || finished != nil { // nothing points at a variable's item, so it is only kept for show
+			history.push(item)
+		}
 		switch {
 		case n.isApplication():
 			item.token, item.arg = item.token+1, here
@@ -49,7 +51,7 @@ func traverseUntyped(code []node, out *output, finished func(*pile[untypedItem])
 		// Nothing supplies this variable, so it belongs to the normal form, and each argument starts a branch.
 		before := len(branches)
 		for waiting := item.arg; waiting != 0; waiting = history.at(waiting).arg {
-			branches = append(branches, branch{waiting, here + 1, item.base})
+			branches = append(grown(branches, 1, out.steps), branch{waiting, history.height, item.base})
 		}
 		slices.Reverse(branches[before:])
 		out.head(item.base-1-binder.base, len(branches)-before)
