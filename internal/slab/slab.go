@@ -9,13 +9,13 @@ import "slices"
 // Chunks double in length from the first of these to the second, so that a slab which is barely used wastes little.
 const minChunk, maxChunk = 4, 256
 
-// maxKept is the most values that Reset keeps room for.
-const maxKept = 1 << 13
+// Once a slab is reset they may double further, up to this, until one chunk holds all that is made between resets.
+const maxReusedChunk = 1 << 13
 
 // Of is a slab of T. The zero value is ready to use, by one goroutine.
 type Of[T any] struct {
-	chunk   []T
-	spilled int // the values in earlier chunks
+	chunk  []T
+	reused bool
 }
 
 // New returns a pointer to a copy of value.
@@ -33,8 +33,7 @@ func (s *Of[T]) Make(n int) []T {
 		return nil
 	}
 	if n > cap(s.chunk)-len(s.chunk) {
-		if n > maxChunk/2 {
-			s.spilled += n
+		if n > s.longest()/2 {
 			return make([]T, n)
 		}
 		s.grow(n)
@@ -64,19 +63,22 @@ func (s *Of[T]) Grow(list []T, n int) []T {
 	return list
 }
 
-func (s *Of[T]) grow(n int) {
-	s.spilled += len(s.chunk)
-	s.chunk = slices.Grow([]T(nil), max(n, min(2*cap(s.chunk), maxChunk), minChunk))
+func (s *Of[T]) longest() int {
+	if s.reused {
+		return maxReusedChunk
+	}
+	return maxChunk
 }
 
-// Reset ends the life of every value that s has handed out, and keeps room for about as many.
+func (s *Of[T]) grow(n int) {
+	s.chunk = slices.Grow([]T(nil), max(n, min(2*cap(s.chunk), s.longest()), minChunk))
+}
+
+// Reset ends the life of every value that s has handed out, and keeps its latest chunk for the next ones.
 func (s *Of[T]) Reset() {
-	if wanted := min(2*(s.spilled+len(s.chunk)), maxKept); s.spilled > 0 && wanted > cap(s.chunk) {
-		s.chunk = make([]T, 0, wanted)
-	}
-	if s.spilled = 0; len(s.chunk) > 0 {
+	if len(s.chunk) > 0 {
 		clear(s.chunk)
-		s.chunk = s.chunk[:0]
+		s.chunk, s.reused = s.chunk[:0], true
 	}
 }
 

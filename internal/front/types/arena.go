@@ -45,15 +45,24 @@ type arena struct {
 
 	matrix     matrixArena
 	spareCalls []*call
+
+	source int // the bytes that have been parsed
 }
 
 // arenas are those of programs that have been released.
 var arenas = sync.Pool{New: func() any { return new(arena) }}
 
+// maxReused is the most source whose arena is worth keeping: it takes about a hundred times the room.
+const maxReused = 32 << 10
+
 // sweep ends the life of all that the typed tree does not need.
 func (a *arena) sweep() { slab.Reset(&a.syntax, &a.symbols, &a.modules, &a.entries, &a.indices) }
 
 func (a *arena) release() {
+	if a.source > maxReused {
+		return
+	}
+	a.source = 0
 	slab.Reset(&a.reader, &a.types, &a.decls, &a.vars, &a.groups, &a.literals, &a.uses, &a.funs, &a.applies,
 		&a.blocks, &a.ifs, &a.tuples, &a.selects, &a.constructs, &a.binds, &a.cases,
 		&a.typeLists, &a.fieldLists, &a.varLists, &a.groupLists, &a.bindingLists, &a.exprLists, &a.clauseLists,

@@ -33,6 +33,7 @@ func moduleOf(file *diag.File) string {
 // file parses and checks a file. One with syntax errors is not typed, since the errors of its remains would mislead.
 func (s *session) file(file *diag.File, path string, library bool) (*module, []*typed.Group) {
 	source, problems := s.mem.syntax.Parse(file)
+	s.mem.source += len(file.Text)
 	s.adopt(problems)
 	if problems.Failed() {
 		return &module{broken: true}, nil
