@@ -5,7 +5,7 @@ package bridge
 // absurd. So an entry is also translated, as far as it can be, to instructions that work on the Go value where it lies.
 //
 // That code has no stack, no collector, and no way to fail. When it meets anything out of the ordinary (a map to
-// build, an exception, an overflow, a value that does not fit, a limit in sight) it gives up, and the caller starts
+// build, an uncaught exception, an overflow, a value that does not fit, a limit in sight) it gives up, and the caller starts
 // again on a machine. Up to then it has had no effect, so the machine alone defines what a program does, and reports
 // every error. Steps are overestimated, so that a call which would pass its limit always gives up.
 
@@ -105,6 +105,11 @@ type pointers [maxBases]unsafe.Pointer
 
 func at[T any](bases *pointers, a address) *T { return (*T)(bases.at(a)) }
 
+// goMapAt returns the Go map whose pointer an address is. That may be nil, which Go assumes that no sum is.
+func goMapAt[Item any](bases *pointers, a address) map[string]Item {
+	return *(*map[string]Item)(unsafe.Pointer(&bases[a.base]))
+}
+
 // at trusts the translation, which fails if it needs too many bases.
 func (bases *pointers) at(a address) unsafe.Pointer {
 	base := (*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(bases), uintptr(a.base)*unsafe.Sizeof(bases[0])))
@@ -165,6 +170,7 @@ const (
 	addRow       // the base of to = a new row, to which the link that it was now leads
 	movePointer  // to = a
 	storeAddress // the pointer to = the address of a
+	searchText   // the base of to = a link to what op finds of the pattern in a
 	splitText    // the base of to = a link to the pieces of a between the bytes b
 	addPiece     // a, which will have b after it
 
@@ -173,6 +179,7 @@ const (
 	loadTime   // to = the microseconds of the node's time or duration a
 	whichCase  // to = the tag of the node's Go struct a
 	length     // to = the length of the slice a
+	mapSize    // to = the length of the Go map a
 	point      // the base of to = the address of a
 	follow     // the base of to = the Go pointer a, unless it is nil
 	element    // the base of to = the address of the node's element b in the slice a, if it has one
@@ -190,7 +197,7 @@ const (
 	closeSlice  // the slice to is empty, if it is nil
 	allocate    // the base of to = the Go pointer a = a new value of the pointee
 
-	callHost // to = the host's function of its arguments
+	callHost // to = the host's function of its arguments, or the base of to = its address
 )
 
 type instruction struct {
@@ -220,7 +227,7 @@ type instruction struct {
 // A directFunction is a pure function of the host's that can be called without a heap.
 type directFunction interface {
 	shape() (arguments, result *plan)
-	callDirect(context.Context, directArguments) (result state.Word, ok bool)
+	callDirect(context.Context, directArguments) (scalar state.Word, other unsafe.Pointer, ok bool)
 }
 
 type directArguments [4]struct {
@@ -231,6 +238,7 @@ type directArguments [4]struct {
 type directCall struct {
 	function  directFunction
 	arguments []value // each a word or a string
+	scalar    bool    // its result is
 }
 
 type stepMeter struct {

@@ -40,6 +40,8 @@ func (t *translator) inGoMap(op core.Op, key, goMap *value) *value {
 	n := goMap.node
 	in := instruction{opcode: inGoMap, a: goMap.at, b: key.at, node: n}
 	switch {
+	case op == core.MapSize && n.ml.Natural && (n.key.kind == stringKind || n.key.ml == core.IntType):
+		return t.compute(instruction{opcode: mapSize, a: goMap.at})
 	case op != core.MapMem && op != core.MapFind && op != core.MapFindOpt:
 		return nil
 	case n.key.kind == wordKind && n.key.ml == core.IntType:
@@ -68,7 +70,12 @@ func (t *translator) searched(op core.Op, found *value, item func() *value) *val
 	case core.MapMem:
 		return found
 	case core.MapFind:
-		t.test(found)
+		if test := t.test(found); t.catcher != nil {
+			over := t.emit(instruction{opcode: jump})
+			t.label(test)
+			t.raise(&value{form: builtForm, tag: core.NotFoundTag, size: 1})
+			t.label(over)
+		}
 		return item()
 	}
 	some := &value{form: builtForm, tag: core.SomeTag, fields: []*value{item()}}
@@ -125,19 +132,31 @@ func (t *translator) onTexts(e *core.Primitive, args []*value) *value {
 		if name, ok := e.Args[0].(core.String); ok && prim.Math(e.Op, string(name)) != nil {
 			return t.compute(instruction{opcode: mathOp, math: prim.Math(e.Op, string(name)), a: at[1], b: at[len(at)-1]})
 		}
-	case core.RegexMatches:
-		if at[0].base != textsBase {
-			return nil
-		}
-		t.effort += maxEffort / 16 // which limits the patterns that are compiled and kept
-		t.weight += core.FlatSteps
-		source := []byte(t.textAt(at[0]))
-		if pattern, err := regex.Compile(source); err == nil {
-			found := t.compute(instruction{opcode: matchText, a: at[1], pattern: pattern, size: uintptr(regex.Size(source))})
-			return t.construct(e.Type, core.OkTag, []*value{found})
+	case core.RegexMatches, core.RegexFind, core.RegexSplit:
+		if at[0].base == textsBase {
+			return t.search(e, []byte(t.textAt(at[0])), at[1])
 		}
 	}
 	return nil
+}
+
+// search translates an operation with a constant pattern. It returns nil if that is not valid.
+func (t *translator) search(e *core.Primitive, source []byte, text address) (found *value) {
+	t.effort += maxEffort / 16 // which limits the patterns that are compiled and kept
+	t.weight += core.FlatSteps
+	pattern, err := regex.Compile(source)
+	if err != nil {
+		return nil
+	}
+	in := instruction{opcode: matchText, op: e.Op, a: text, pattern: pattern, size: uintptr(regex.Size(source))}
+	if e.Op == core.RegexMatches {
+		found = t.compute(in)
+	} else {
+		in.opcode, in.to = searchText, t.newBase()
+		t.emit(in)
+		found = &value{form: placeForm, node: t.linkedNode(e.Type.Args[0]), at: in.to}
+	}
+	return t.construct(e.Type, core.OkTag, []*value{found})
 }
 
 func (t *translator) join(separator, pieces *value) *value {
@@ -206,14 +225,14 @@ func (t *translator) compare(opcode opcode, a, b address) *value {
 	return t.compute(instruction{opcode: opcode, a: a, b: b, target: len(t.code) + 1})
 }
 
-// request translates a call of a pure function from scalars and strings to a scalar. It returns nil for any other.
+// request translates a call of a pure function of scalars and strings. It returns nil for any other.
 func (t *translator) request(x *core.External, arguments []*value) *value {
 	function, ok := t.handlers[x.ID].(directFunction)
 	if !ok || x.Service != core.Function || len(arguments) > len(directArguments{}) {
 		return nil
 	}
 	in, out := function.shape()
-	if in.whole != nil || !out.parts[0].scalar() {
+	if in.whole != nil {
 		return nil
 	}
 	call := &directCall{function: function}
@@ -226,5 +245,10 @@ func (t *translator) request(x *core.External, arguments []*value) *value {
 		}
 		call.arguments = append(call.arguments, *argument)
 	}
-	return t.compute(instruction{opcode: callHost, host: call})
+	if call.scalar = out.parts[0].scalar(); call.scalar {
+		return t.compute(instruction{opcode: callHost, host: call})
+	}
+	result := t.newBase()
+	t.emit(instruction{opcode: callHost, to: result, host: call})
+	return t.place(out.parts[0].node, result)
 }

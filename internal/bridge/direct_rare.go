@@ -31,9 +31,8 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		var parsed bool
 		result, parsed = prim.Parse(in.op, bytesOf(text(in.a)))
 		*at[state.Word](bases, in.c) = prim.Bool(parsed)
-	case joinAdded, consRow, startRows, movePointer, splitText, addPiece:
-		in.work(meter, bases, bases.workspace())
-		return meter.left >= 0
+	case joinAdded, consRow, startRows, movePointer, splitText, searchText, addPiece:
+		return in.work(meter, bases, bases.workspace())
 	case compareTexts:
 		if a, b := text(in.a), text(in.b); meter.spend(max(len(a), len(b))) {
 			result = state.Word(strings.Compare(a, b))
@@ -51,11 +50,10 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 			result += start
 		}
 	case matchText:
-		subject := text(in.a)
-		if len(subject) > state.MaxMessage || !meter.spend((int(in.size)+1)*(len(subject)+1)) {
+		if !in.paysForSearch(meter, text(in.a)) {
 			return false
 		}
-		found, err := in.pattern.Matches(meter.ctx, bytesOf(subject))
+		found, err := in.pattern.Matches(meter.ctx, bytesOf(text(in.a)))
 		result, holds = prim.Bool(found), err == nil
 	case lookUp:
 		if meter.spend(core.MapHeight); in.textRows == nil {
@@ -86,7 +84,13 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 	case length:
 		result = state.Word(len(*at[[]struct{}](bases, in.a)))
 	case callHost:
-		result, holds = in.host.call(meter, bases)
+		var other unsafe.Pointer
+		if result, other, holds = in.host.call(meter, bases); !in.host.scalar {
+			bases[in.to.base] = other
+			return holds
+		}
+	case mapSize:
+		result = state.Word(len(goMapAt[struct{}](bases, in.a)))
 	case textOfInt:
 		*at[string](bases, in.to) = strconv.FormatInt(int64(word(in.a)), 10)
 		return meter.left >= 0
@@ -100,7 +104,7 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		return in.node.store(bases.at(in.to), word(in.a))
 	case storeBoxed:
 		if in.node.kind == objectKind {
-			*at[map[string]any](bases, in.to) = in.boxing.object(meter, bases)
+			*at[map[string]any](bases, in.to) = in.boxing.box(meter, bases).(map[string]any)
 		} else {
 			*at[any](bases, in.to) = in.boxing.box(meter, bases)
 		}
@@ -122,28 +126,8 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 	return holds && meter.left >= 0
 }
 
-func (in *instruction) work(meter *stepMeter, bases *pointers, w *workspace) {
-	switch in.opcode {
-	case consRow:
-		cells := w.take(meter, 1+in.size)
-		cells[0].pointer, cells[1].pointer = unsafe.Pointer(&cells[1]), *at[unsafe.Pointer](bases, in.a)
-		bases[in.to.base] = unsafe.Pointer(&cells[0])
-	case startRows:
-		link := unsafe.Pointer(&w.take(meter, 1)[0])
-		bases[in.to.base], bases[in.a.base] = link, link
-	case movePointer:
-		*at[unsafe.Pointer](bases, in.to) = *at[unsafe.Pointer](bases, in.a)
-	case splitText:
-		if text := *at[string](bases, in.a); meter.spend(len(text)) {
-			bases[in.to.base] = w.split(meter, text, byte(*at[state.Word](bases, in.b)))
-		}
-	case addPiece:
-		w.pieces = append(w.pieces, *at[string](bases, in.a))
-		meter.spend(int(textSize) + len(*at[string](bases, in.a)) + len(*at[string](bases, in.b)))
-	case joinAdded:
-		*at[string](bases, in.to) = strings.Join(w.pieces, *at[string](bases, in.a))
-		w.dropPieces()
-	}
+func (in *instruction) paysForSearch(meter *stepMeter, text string) bool {
+	return len(text) <= state.MaxMessage && meter.spend((int(in.size)+1)*(len(text)+1))
 }
 
 // extend adds an element to a slice of n's type, and returns its address.
@@ -206,15 +190,15 @@ func (in *instruction) findInGoMap(meter *stepMeter, bases *pointers) (holds boo
 	return true
 }
 
-func (c *directCall) call(meter *stepMeter, bases *pointers) (result state.Word, ok bool) {
+func (c *directCall) call(meter *stepMeter, bases *pointers) (scalar state.Word, other unsafe.Pointer, ok bool) {
 	var arguments directArguments
 	for i, argument := range c.arguments {
 		if argument.form == wordForm {
 			arguments[i].word = *at[state.Word](bases, argument.at)
 		} else if arguments[i].text = *at[string](bases, argument.at); !meter.spend(len(arguments[i].text)) {
-			return 0, false
+			return 0, nil, false
 		}
 	}
-	result, ok = c.function.callDirect(meter.ctx, arguments)
-	return result, ok && meter.ctx.Err() == nil
+	scalar, other, ok = c.function.callDirect(meter.ctx, arguments)
+	return scalar, other, ok && meter.ctx.Err() == nil
 }

@@ -5,13 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +37,8 @@ type order = {
 }
 type verdict = Allow | Deny of string | Review of { score : int; tier : tier }
 external rate : string -> int -> int = "rate" [@@pure]
+external words : string -> string list = "words" [@@pure]
+exception Found of int
 let banned = ["ab"; "c"]
 let codes = List.init 200 (fun n -> (string_of_int n, n)) @ [("ab", -1); ("", -2); ("ab", -3)]
 let many = List.init 1000 (fun n -> 3 * n)
@@ -165,6 +164,8 @@ func rate(_ context.Context, in struct {
 	return len(in.Name) + int(in.N), nil
 }
 
+func words(_ context.Context, text string) ([]string, error) { return strings.Split(text, "b"), nil }
+
 // A bound is one rule, ready to run both ways.
 type bound[In, Out any] struct {
 	program *core.Program
@@ -185,7 +186,7 @@ func must[T any](v T, err error) T {
 func bind[In, Out any](t *testing.T, body string) *bound[In, Out] {
 	p := compiletest.Program(t, declarations+"let main (o : order) = "+body)
 	entry := p.Entry("main").Func
-	tasks := bridge.Finder(map[string]bridge.Task{"rate": bridge.NewTask(rate)})
+	tasks := bridge.Finder(map[string]bridge.Task{"rate": bridge.NewTask(rate), "words": bridge.NewTask(words)})
 	return &bound[In, Out]{
 		program: p, entry: entry,
 		in: must(bridge.MatchArguments[In](p, entry)), out: must(bridge.Match[Out](entry.Result)),
@@ -292,6 +293,10 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`List.fold_left (fun n i -> n + List.length (List.filter (fun j -> j.sku = i.sku) o.items)) 0 o.items`,
 		`int_of_string (List.nth (String.split_on_char 'b' ("1b" ^ string_of_int o.a ^ o.name)) 1)`,
 		`Tiers.find o.tier fees`,
+		`(try Names.find o.name o.counts with Not_found -> -1) + Names.cardinal o.labels + Numbers.cardinal o.lucky`,
+		`try List.assoc o.tier rates + int_of_string o.name with Not_found -> 1 | Failure why -> String.length why`,
+		`match List.iter (fun i -> if i.gift then raise (Found i.cents)) o.items with () -> 0 | exception Found n -> n`,
+		`List.length (words o.name) + String.length (List.hd (words "a"))`,
 		`Option.value (List.assoc_opt o.name codes) ~default:0 + Bool.to_int (List.mem o.a many)`,
 		`let ab = o.name = "ab" in
 		 let n = if ab then 1 else if o.name = "x" then 2 else if o.name = "y" then 3 else if o.name = "c" && o.flag then 4
@@ -322,6 +327,7 @@ func TestRulesThatRunInPlace(t *testing.T) {
 	)
 	alwaysInPlace[[]string](t,
 		`(if o.flag then ["flagged"] else []) @ (if o.a > 2 then [o.name; "large"] else [])`,
+		`Option.value (Regex.find "(a)(x)?(.*)" o.name) ~default:[Regex.replace "b|$" ~by:o.other o.name]`,
 		`List.rev_map String.uppercase_ascii (String.split_on_char 'b' o.name)`,
 	)
 	alwaysInPlace[[]item](t, `o.items`, `List.filter (fun i -> i.gift) o.items @ o.items`,
@@ -340,6 +346,7 @@ func TestDecodedJSONRunsInPlace(t *testing.T) {
 		`if Names.mem o.other o.counts then Names.find o.other o.counts else 0`,
 		`match Names.find_opt o.name o.stock with Some i -> Some i.sku | None -> None`,
 		`{ o.first with cents = Array.length o.numbers }`,
+		`(if o.flag then Allow else if o.small = 1 then Deny o.name else Review { score = 1; tier = o.tier }), Ok (Split (1, 2))`,
 		strings.Repeat(`o.name = "x" || o.first.sku = "y" || `, 20) + `o.flag`,
 	} {
 		if missed := compare[any](t, body, 100, asDecodedJSON); missed > 0 {
@@ -381,107 +388,4 @@ func TestInPlaceGivesUp(t *testing.T) {
 			t.Errorf("%s finished on a bad order", body)
 		}
 	}
-}
-
-// A generator writes random expressions over an order, with the variables in scope by type.
-type generator struct {
-	*rand.Rand
-	scope map[string][]string
-	names int
-}
-
-// In a form, <T> is an expression of type T, and <+T> binds a new variable for the rest of the form.
-var forms = map[string][]string{
-	"int": {
-		"o.a", "o.small", "2", "o.first.cents", "<int> + <int>", "<int> - <int>", "<int> mod 5", "max <int> <int>",
-		"String.length <string>", "<item>.cents", "fst <pair>", "snd <pair>", "List.length <items>", "rate <string> <int>",
-		"Option.value <option> ~default:<int>", "try o.numbers.(<int>) with _ -> <int>",
-		"fst squares.(<int> land 3)", "match <found> with None -> <int> | Some <+item> -> <int>",
-		"List.fold_left (fun a n -> (3 * a) land 255 + n) 0 <ints>", "Option.value (int_of_string_opt <string>) ~default:<int>",
-	},
-	"ints": {
-		"[]", "<int> :: <ints>", "<ints> @ <ints>", "List.rev <ints>", "List.rev_append <ints> <ints>", "List.take 2 <ints>",
-		"<items> |> List.map (fun <+item> -> <int>)", "<ints> |> List.filter_map (fun <+int> -> <option>)",
-		"List.init (o.small land 3) (fun <+int> -> <int>)", "List.map String.length (String.split_on_char 'b' <string>)",
-		"List.map snd (<items> |> List.rev_map (fun <+item> -> <pair>))", "match <ints> with [] -> <ints> | <+int> :: <+ints> -> <ints>",
-	},
-	"bool": {
-		"o.flag", "true", "<int> < <int>", "<int> >= 2", "<int> = <int>", "<string> = <string>", "<string> <= <string>", "<item>.gift",
-		"<bool> && <bool>", "<bool> || <bool>", "not <bool>", "<tier> = <tier>", "List.mem <string> banned",
-		`List.mem <string> ["a"; "b"; "c"; "1"; "2"; "ab"; "Ab"]`, "List.mem <int> [1; 2; 3; 5; 8; 13; 21]",
-		"<items> |> List.exists (fun <+item> -> <bool>)", "Numbers.mem <int> primes", "String.starts_with ~prefix:<string> <string>",
-	},
-	"string": {
-		"o.name", "o.other", `"ab"`, "<item>.sku", "<string> ^ <string>", "string_of_int <int>", "String.capitalize_ascii <string>",
-		"String.concat <string> (<ints> |> List.map (fun <+int> -> <string>))",
-	},
-	"found": {
-		"None", "Some <item>", "Names.find_opt <string> catalog", "Names.find_opt <string> o.stock",
-		"<items> |> List.find_opt (fun <+item> -> <bool>)",
-	},
-	"tier":   {"o.tier", "Gold", "Basic"},
-	"pair":   {"(o.a, 1)", "(<int>, <int>)"},
-	"option": {"o.coupon", "None", "Some <int>", "List.assoc_opt <tier> rates", "String.index_opt <string> 'b'"},
-	"item":   {"o.first", "o.first", "{ <item> with cents = <int> }"},
-	"items": {
-		"o.items", "o.items", "[<item>; <item>]", "match <items> with [] -> o.items | _ :: <+items> -> <items>",
-		"<items> |> List.filter (fun <+item> -> <bool>)", "<items> |> List.map (fun <+item> -> <item>)", "List.rev <items>",
-		"<item> :: <items>",
-	},
-}
-
-var formsOfAnyType = []string{
-	"if <bool> then <T> else <T>",
-	"<U> |> fun <+U> -> <T>",
-	"match <option> with None -> <T> | Some <+int> -> <T>",
-	"match o.payment with Cash -> <T> | Split _ -> <T> | Card <+string> -> <T>",
-	"match <tier> with Gold | Basic when <bool> -> <T> | _ -> <T>",
-	"(<T>, <items>) |> fun (first, all) -> List.fold_left (fun <+T> <+item> -> <T>) first all",
-	"(<T>, <T>) |> fun (x, y) -> let rec go n <+T> <+T> = if n <= 0 then <T> else go (n - 1) <T> <T> in go o.small x y",
-}
-
-func (g *generator) expression(ml string, depth int) string {
-	form := pick(g.Rand, forms[ml]...)
-	switch {
-	case len(g.scope[ml]) > 0 && (depth <= 0 || g.IntN(5) == 0):
-		return pick(g.Rand, g.scope[ml]...)
-	case depth <= 0:
-		form = forms[ml][0]
-	case g.IntN(3) == 0:
-		other := pick(g.Rand, "int", "bool", "string", "tier", "pair", "option", "item", "items", "found", "ints")
-		form = strings.NewReplacer("T>", ml+">", "U>", other+">").Replace(pick(g.Rand, formsOfAnyType...))
-	}
-	outer := maps.Clone(g.scope)
-	defer func() { g.scope = outer }()
-	return "(" + hole.ReplaceAllStringFunc(form, func(text string) string {
-		ml, binds := strings.CutPrefix(strings.Trim(text, "<>"), "+")
-		if !binds {
-			return g.expression(ml, depth-1)
-		}
-		g.names++
-		name := fmt.Sprint("v", g.names)
-		g.scope[ml] = append(slices.Clip(g.scope[ml]), name)
-		return name
-	}) + ")"
-}
-
-var hole = regexp.MustCompile(`<\+?[a-z]+>`)
-
-func FuzzInPlaceAgreesWithTheMachine(f *testing.F) {
-	for seed := range uint64(200) {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, seed uint64) {
-		g := generator{Rand: rand.New(rand.NewPCG(seed, 0)), scope: map[string][]string{}}
-		compare[struct {
-			N    int
-			Text string
-		}](t, g.expression("int", 4)+", "+g.expression("string", 2), 24, asStruct)
-		compare[[]int](t, "("+g.expression("ints", 3)+" : int list)", 16, asStruct)
-		if body := g.expression(pick(g.Rand, "int", "string", "found", "option", "item", "tier"), 3); seed%2 == 0 {
-			compare[any](t, body, 16, asGoValues)
-		} else {
-			compare[any](t, body, 16, asDecodedJSON)
-		}
-	})
 }

@@ -80,6 +80,7 @@ type translator struct {
 	words, frameTexts, bases allocator
 	active                   []*activation
 	surveys                  map[*core.Func]*survey
+	catcher                  *exit // of the innermost try, or nil
 	selected                 []selection
 	labelled                 int   // the latest place that is jumped to
 	weight                   int64 // at least the steps of any path that goes round no loop, apart from those that are spent as it runs
@@ -209,19 +210,38 @@ func (t *translator) expr(a *activation, e core.Expr, to *exit) {
 	case *core.Jump:
 		t.leave(a.joins[e.Label], t.atoms(a, e.Args)...)
 	case *core.Try:
-		var after exit
-		if t.block(a, e.Body, &after); t.arrive(&after) {
-			a.vars[e.Value] = after.slots[0]
-			t.block(a, e.Then, to)
-		}
+		t.try(a, e, to)
 	case *core.Raise:
-		t.emit(instruction{opcode: giveUp})
+		t.raise(t.atom(a, e.Exception))
 	case *core.Control:
 		t.abandon()
 	default:
 		if v := t.valueOf(a, e); v != nil {
 			t.leave(to, v)
 		}
+	}
+}
+
+func (t *translator) try(a *activation, e *core.Try, to *exit) {
+	var after, caught exit
+	outer := t.catcher
+	t.catcher = &caught
+	t.block(a, e.Body, &after)
+	if t.catcher = outer; t.arrive(&after) {
+		a.vars[e.Value] = after.slots[0]
+		t.block(a, e.Then, to)
+	}
+	if t.arrive(&caught) {
+		a.vars[e.Exception] = caught.slots[0]
+		t.block(a, e.Handler, to)
+	}
+}
+
+func (t *translator) raise(exception *value) {
+	if t.catcher == nil {
+		t.emit(instruction{opcode: giveUp})
+	} else {
+		t.leave(t.catcher, exception)
 	}
 }
 

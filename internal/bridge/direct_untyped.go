@@ -107,12 +107,6 @@ func (t *translator) selectOnce(tuple *value, i int) *value {
 	return member
 }
 
-// goMapAt returns the Go map whose pointer an address is.
-func goMapAt[Item any](bases *pointers, a address) map[string]Item {
-	pointer := bases.at(a)
-	return *(*map[string]Item)(unsafe.Pointer(&pointer))
-}
-
 func (in *instruction) unbox(meter *stepMeter, bases *pointers) (holds bool) {
 	var v any
 	u, present := in.unboxing, true
@@ -167,68 +161,4 @@ func (n *node) heldScalar(v any) (_ state.Word, ok bool) {
 		return 0, false
 	}
 	return held.load(p)
-}
-
-// A boxing makes an interface of a scalar, a string, or options and records of those.
-type boxing struct {
-	ml    *core.Type // nil for None
-	at    address    // of the scalar or the string, or of whether the option is present
-	parts []*boxing
-}
-
-// boxing returns how to put v in an interface, or nil if it cannot.
-func (t *translator) boxing(of *core.Type, v *value) *boxing {
-	switch {
-	case v == nil || t.tired():
-	case v.scalar() && of.Kind != core.CharKind:
-		return &boxing{ml: of, at: t.word(v)}
-	case v.text():
-		return &boxing{ml: of, at: v.at}
-	case plainRecord(of):
-		b := &boxing{ml: of, parts: make([]*boxing, len(of.Fields))}
-		for i, field := range of.Fields {
-			if b.parts[i] = t.boxing(field.Type, t.field(v, i)); b.parts[i] == nil {
-				return nil
-			}
-		}
-		t.weight += int64(len(of.Fields))
-		return b
-	case !jsonmap.Bare(of):
-	case v.form == builtForm && v.tag == core.SomeTag:
-		return t.boxing(of.Args[0], v.fields[0])
-	case v.form == builtForm:
-		return new(boxing)
-	case v.form == choiceForm && !v.pointsOut():
-		b := &boxing{ml: of, at: v.at, parts: []*boxing{core.NoneTag: {}, core.SomeTag: {}}}
-		for _, built := range v.fields {
-			if b.parts[built.tag] = t.boxing(of, built); b.parts[built.tag] == nil {
-				return nil
-			}
-		}
-		return b
-	}
-	return nil
-}
-
-func (b *boxing) box(meter *stepMeter, bases *pointers) any {
-	switch {
-	case b.ml == nil:
-		return nil
-	case b.ml.Kind == core.StringKind:
-		meter.spend(len(*at[string](bases, b.at)))
-		return *at[string](bases, b.at)
-	case b.ml.Role == core.OptionRole:
-		return b.parts[*at[state.Word](bases, b.at)].box(meter, bases)
-	case b.ml.Kind == core.TupleKind:
-		return b.object(meter, bases)
-	}
-	return boxScalar(b.ml, *at[state.Word](bases, b.at))
-}
-
-func (b *boxing) object(meter *stepMeter, bases *pointers) map[string]any {
-	object := make(map[string]any, len(b.parts))
-	for i, part := range b.parts {
-		object[b.ml.Fields[i].Key] = part.box(meter, bases)
-	}
-	return object
 }

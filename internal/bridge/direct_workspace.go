@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
@@ -66,22 +67,77 @@ func (w *workspace) take(meter *stepMeter, n uintptr) []cell {
 	return w.cells[start:]
 }
 
-// split returns the address of a list of text's pieces, which are not copied.
-func (w *workspace) split(meter *stepMeter, text string, separator byte) unsafe.Pointer {
-	first := &w.take(meter, 1)[0]
-	for last := first; meter.left >= 0; {
-		row, end := w.take(meter, 2), strings.IndexByte(text, separator)
-		last.pointer, last = unsafe.Pointer(&row[0]), &row[0]
-		if end < 0 {
-			*(*string)(unsafe.Pointer(&row[1])) = text
-			break
-		}
-		*(*string)(unsafe.Pointer(&row[1])), text = text[:end], text[end+1:]
+// A textList is a list of strings that is being built from its front.
+type textList struct{ first, last *cell }
+
+func (w *workspace) newTexts(meter *stepMeter) textList {
+	link := &w.take(meter, 1)[0]
+	return textList{link, link}
+}
+
+// addText adds to a list, unless the steps have run out.
+func (w *workspace) addText(meter *stepMeter, list *textList, text string) {
+	if meter.left >= 0 {
+		row := w.take(meter, 2)
+		*(*string)(unsafe.Pointer(&row[1])) = text
+		list.last.pointer, list.last = unsafe.Pointer(&row[0]), &row[0]
 	}
-	return unsafe.Pointer(first)
 }
 
 func (w *workspace) dropPieces() {
 	clear(w.pieces)
 	w.pieces = w.pieces[:0]
+}
+
+func (in *instruction) work(meter *stepMeter, bases *pointers, w *workspace) (holds bool) {
+	switch in.opcode {
+	case consRow:
+		cells := w.take(meter, 1+in.size)
+		cells[0].pointer, cells[1].pointer = unsafe.Pointer(&cells[1]), *at[unsafe.Pointer](bases, in.a)
+		bases[in.to.base] = unsafe.Pointer(&cells[0])
+	case startRows:
+		link := unsafe.Pointer(&w.take(meter, 1)[0])
+		bases[in.to.base], bases[in.a.base] = link, link
+	case movePointer:
+		*at[unsafe.Pointer](bases, in.to) = *at[unsafe.Pointer](bases, in.a)
+	case splitText:
+		list, text := w.newTexts(meter), *at[string](bases, in.a)
+		for end := 0; end >= 0 && meter.spend(end); text = text[end+1:] {
+			if end = strings.IndexByte(text, byte(*at[state.Word](bases, in.b))); end < 0 {
+				meter.spend(len(text))
+				w.addText(meter, &list, text)
+			} else {
+				w.addText(meter, &list, text[:end])
+			}
+		}
+		bases[in.to.base] = unsafe.Pointer(list.first)
+	case searchText:
+		list := w.newTexts(meter)
+		bases[in.to.base] = unsafe.Pointer(list.first)
+		if !in.search(meter, *at[string](bases, in.a), func(piece []byte) { w.addText(meter, &list, textOf(piece)) }) {
+			return false
+		}
+	case addPiece:
+		w.pieces = append(w.pieces, *at[string](bases, in.a))
+		meter.spend(int(textSize) + len(*at[string](bases, in.a)) + len(*at[string](bases, in.b)))
+	case joinAdded:
+		*at[string](bases, in.to) = strings.Join(w.pieces, *at[string](bases, in.a))
+		w.dropPieces()
+	}
+	return meter.left >= 0
+}
+
+// search hands over the pieces of a RegexSplit or the groups of a RegexFind, and reports whether it could.
+func (in *instruction) search(meter *stepMeter, text string, piece func([]byte)) bool {
+	if !in.paysForSearch(meter, text) {
+		return false
+	}
+	if in.op == core.RegexSplit {
+		return in.pattern.Split(meter.ctx, bytesOf(text), piece) == nil
+	}
+	groups, err := in.pattern.Find(meter.ctx, bytesOf(text))
+	for _, group := range groups {
+		piece(group)
+	}
+	return err == nil
 }

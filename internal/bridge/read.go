@@ -61,7 +61,9 @@ func (c *Copier) read(n *node, v state.Word, p unsafe.Pointer) (err error) {
 	case anyKind:
 		*(*any)(p), err = c.readAny(n.ml, v)
 	case objectKind:
-		*(*map[string]any)(p), err = c.readObject(n.ml, v)
+		var object any
+		object, err = c.readAny(n.ml, v)
+		*(*map[string]any)(p), _ = object.(map[string]any)
 	case jsonKind:
 		return c.readJSON(n, v, p)
 	}

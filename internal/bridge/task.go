@@ -80,22 +80,26 @@ func (h *handler[In, Out]) Prepare(heap state.Heap, args []state.Word) (run.Call
 
 func (h *handler[In, Out]) shape() (arguments, result *plan) { return &h.in.plan, &h.out.plan }
 
-func (h *handler[In, Out]) callDirect(ctx context.Context, arguments directArguments) (result state.Word, ok bool) {
+func (h *handler[In, Out]) callDirect(ctx context.Context, arguments directArguments) (scalar state.Word, _ unsafe.Pointer, ok bool) {
 	var in In
 	for i := range h.in.parts {
 		part, argument := &h.in.parts[i], &arguments[i]
 		if p := unsafe.Add(unsafe.Pointer(&in), part.offset); part.kind == stringKind {
 			*(*string)(p) = argument.text
 		} else if !part.store(p, argument.word) {
-			return 0, false
+			return 0, nil, false
 		}
 	}
 	defer func() { _ = recover() }() // the machine will meet the same panic, and report it
 	out, err := h.f(ctx, in)
 	if err != nil {
-		return 0, false
+		return 0, nil, false
 	}
-	return h.out.parts[0].load(unsafe.Pointer(&out))
+	if !h.out.parts[0].scalar() {
+		return 0, unsafe.Pointer(new(out)), true
+	}
+	scalar, ok = h.out.parts[0].load(unsafe.Pointer(&out))
+	return scalar, nil, ok
 }
 
 type call[In, Out any] struct {

@@ -40,6 +40,7 @@ type Pattern struct {
 	automaton    func() *automaton
 	instructions int
 	prefix       []byte     // of every match
+	literal      bool       // the prefix is all of it
 	starts       *[256]bool // the bytes that a match may begin with; nil if it may be empty, or looks around first
 }
 
@@ -108,8 +109,8 @@ func compile(source string) (p *Pattern, weight int, err error) {
 	for _, instruction := range program.Inst {
 		weight += perInstruction + len(instruction.Rune)
 	}
-	prefix, _ := program.Prefix()
-	p = &Pattern{instructions: len(program.Inst), prefix: []byte(prefix), starts: firstBytes(program)}
+	prefix, literal := program.Prefix()
+	p = &Pattern{instructions: len(program.Inst), prefix: []byte(prefix), literal: literal && prefix != "", starts: firstBytes(program)}
 	p.automaton = sync.OnceValue(func() *automaton { return newAutomaton(program, roomPerWeight*weight) })
 	p.later = sync.OnceValues(func() (*regexp.Regexp, error) {
 		if later, err := regexp.Compile(`(?s:.)(` + source + `)`); err == nil {
@@ -164,7 +165,9 @@ func (p *Pattern) skip(text []byte) []byte {
 // Matches reports whether the pattern matches anywhere in text. The error is the context's.
 func (p *Pattern) Matches(ctx context.Context, text []byte) (bool, error) {
 	const worthSkipping = 32
-	if len(text) > worthSkipping {
+	if p.literal {
+		return bytes.Contains(text, p.prefix), nil
+	} else if len(text) > worthSkipping {
 		text = p.skip(text)
 	}
 	if found, err := p.automaton().matches(ctx, text); !errors.Is(err, errNoRoom) {
@@ -192,6 +195,12 @@ func (p *Pattern) Find(ctx context.Context, text []byte) (groups [][]byte, err e
 
 // Split hands over what lies before, between and after the matches. An empty match just after another does not count.
 func (p *Pattern) Split(ctx context.Context, text []byte, piece func([]byte)) error {
+	if p.literal {
+		for between := range bytes.SplitSeq(text, p.prefix) {
+			piece(between)
+		}
+		return nil
+	}
 	if n := int64(len(text)); n*n > min(freeReading, int64(pollEvery/p.instructions)) {
 		return p.splitWatching(ctx, text, piece)
 	}

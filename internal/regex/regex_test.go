@@ -13,7 +13,7 @@ import (
 
 // FuzzSplit compares the searches that resume in the middle of a text with regexp's own.
 func FuzzSplit(f *testing.F) {
-	for _, pattern := range []string{"", "a*", "^a", `\b`, "(?m)^|$", "a|é|", `\Qa.`, `(?i)\BA`, "(?U)a+", `[^a]`, `aa\b`, "é$", "(?i)B|[.é]", "(b*)a"} {
+	for _, pattern := range []string{"", "a*", "^a", `\b`, "(?m)^|$", "a|é|", `\Qa.`, `(?i)\BA`, "(?U)a+", `[^a]`, `aa\b`, "é$", "(?i)B|[.é]", "(b*)a", "(a)a", "é"} {
 		for _, text := range []string{"", "aa baa.\naé", "\xffé\xc3a\xa9"} {
 			f.Add(pattern, []byte(text))
 		}
@@ -23,11 +23,13 @@ func FuzzSplit(f *testing.F) {
 		if err != nil || len(text) > 200 {
 			return
 		}
-		var pieces [][]byte
-		err = p.splitWatching(t.Context(), text, func(piece []byte) { pieces = append(pieces, piece) })
-		got, want := bytes.Join(pieces, []byte("|")), regexp.MustCompile(pattern).ReplaceAllLiteral(text, []byte("|"))
-		if err != nil || !bytes.Equal(got, want) {
-			t.Fatalf("%q in %q: %q, %v; want %q", pattern, text, got, err, want)
+		for _, split := range []func(context.Context, []byte, func([]byte)) error{p.Split, p.splitWatching} {
+			var pieces [][]byte
+			err = split(t.Context(), text, func(piece []byte) { pieces = append(pieces, piece) })
+			got, want := bytes.Join(pieces, []byte("|")), regexp.MustCompile(pattern).ReplaceAllLiteral(text, []byte("|"))
+			if err != nil || !bytes.Equal(got, want) {
+				t.Fatalf("%q in %q: %q, %v; want %q", pattern, text, got, err, want)
+			}
 		}
 	})
 }
@@ -35,7 +37,7 @@ func FuzzSplit(f *testing.F) {
 // FuzzMatches compares the automaton with regexp.
 func FuzzMatches(f *testing.F) {
 	for _, pattern := range []string{
-		"", "^$", "^a", `a\b`, `\Ba`, "(?m)^b|a$", `(?i)k[ß-é]`, "(?s)a.b", "a.b", `\x{fffd}`, `[^\pL\n]{2}`, "^(a|ab)(c|bcd)$", `[^\x00-\x{10ffff}]`,
+		"", "bc", "^$", "^a", `a\b`, `\Ba`, "(?m)^b|a$", `(?i)k[ß-é]`, "(?s)a.b", "a.b", `\x{fffd}`, `[^\pL\n]{2}`, "^(a|ab)(c|bcd)$", `[^\x00-\x{10ffff}]`,
 	} {
 		for _, text := range []string{"", "a\nb", "ba a", "\u212aÉ", "abcd", "\xffé\xc3.", strings.Repeat("x", 40) + "a b"} {
 			f.Add(pattern, []byte(text))
