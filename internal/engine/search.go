@@ -16,7 +16,7 @@ import (
 
 const (
 	// The first page of candidates is short, since most often the first is not yet due.
-	firstPage, longestPage = 8, 512
+	firstPage, longPage, longestPage = 8, 64, 512
 
 	// treePages is how many pages of children one search reads. The next goes on with the trees after those.
 	treePages = 8
@@ -86,8 +86,8 @@ func (x *index) scanTrees(f *finds, read store.Reader) error {
 	return nil
 }
 
-// A cursor remembers how far an index begins with runs that the worker cannot serve. However many those are, they are
-// read only now and then, in case a run that it can serve has come among them.
+// A cursor remembers how far an index begins with runs that the worker cannot claim, if those are many: it cannot serve
+// them, or they are held and have yet to read their letters. They are read only now and then, in case that has changed.
 type cursor struct {
 	floor store.Candidate
 	pace
@@ -108,9 +108,9 @@ func (c *cursor) scan(f *finds, read store.Reader) (more bool, err error) {
 		if i := slices.IndexFunc(page, func(c store.Candidate) bool { return !c.HasWork() }); i >= 0 {
 			f.next, page = earlier(f.next, page[i].Ready), page[:i]
 		}
-		unserved, err := f.take(page)
-		if atFloor && unserved > 0 {
-			if c.floor = page[unserved-1]; afresh {
+		passed, err := f.take(page)
+		if atFloor && passed > 0 && (passed >= longPage || c.floor.ID != "") {
+			if c.floor = page[passed-1]; afresh {
 				c.rest(began)
 			}
 		}
@@ -120,30 +120,28 @@ func (c *cursor) scan(f *finds, read store.Reader) (more bool, err error) {
 			f.more = true
 			return true, nil
 		}
-		after, atFloor = page[size-1], atFloor && unserved == size
+		after, atFloor = page[size-1], atFloor && passed == size
 	}
 }
 
-// take adds the runs of a page that could be claimed, and returns how many the page begins with that are unserved.
-func (f *finds) take(page []store.Candidate) (unserved int, err error) {
+// take adds the runs of a page that could be claimed, and returns how many the page begins with that could not.
+func (f *finds) take(page []store.Candidate) (passed int, err error) {
 	s := f.scheduler
 	var inactive []store.Candidate
 	for i, c := range page {
 		switch {
 		case !c.State.Active():
 			inactive = append(inactive, c)
-		case s.refusal(c) != nil:
-			if unserved == i {
-				unserved++
-			}
-		case c.Lease == "":
+		case c.Lease == "" && s.refusal(c) == nil:
 			f.runs = append(f.runs, c)
+		case passed == i:
+			passed++
 		}
 	}
 	if len(inactive) > 0 {
 		err = s.worker.Shelve(inactive)
 	}
-	return unserved, cmp.Or(err, s.keepLeases())
+	return passed, cmp.Or(err, s.keepLeases())
 }
 
 // claim begins as many turns as there are places for.

@@ -49,6 +49,20 @@ let main () : int =
   let fork i = Flow.on_undo ignore; Flow.fork (fun () -> Flow.on_undo ignore; if i mod 100 = 0 then step i else i) in
   let fibers = Array.of_list (List.map fork (List.init 3000 Fun.id)) in
   for i = 1 to 200 do Flow.cancel fibers.(step i * i mod 3000); ignore (fork i); if i = 195 then Flow.commit ignore done`,
+	"waiting fibers": `let main () =
+  let gates = Array.init 40 (fun _ -> Stm.make 0) and others = Stm.make [] in
+  let pass i = Stm.atomic (fun () -> Stm.check (Stm.get gates.(i mod 40) > 0)) in
+  let work i () = match i mod 8 with
+    | 0 -> ignore (step i); Stm.atomic (fun () -> Stm.modify gates.(i / 8 mod 40) succ)
+    | 1 -> pass i; ignore (step i)
+    | 2 -> Flow.on_undo (fun () -> ignore (step i)); Flow.commit (fun () -> ignore (step i))
+    | 3 -> Flow.scope (fun () -> ignore (Flow.fork (fun () -> step i)); ignore (step i))
+    | 4 -> (try Flow.scope (fun () -> ignore (Flow.fork (fun () -> ignore (step i); raise Exit)); ignore (step i)) with Exit -> ())
+    | 5 -> ignore (step i); Flow.cancel (List.nth (Stm.atomic (fun () -> Stm.get others)) (i * 7 mod 39 * 8 + 1 + i mod 5))
+    | _ -> ignore (step (String.length (String.make 300 'x' ^ string_of_int (step i)))) in
+  let fibers = List.map (fun i -> Flow.on_undo ignore; Flow.fork (work i)) (List.init 320 Fun.id) in
+  Stm.atomic (fun () -> Stm.set others fibers);
+  for i = 1 to 2 do ignore (step i); Flow.commit ignore done`,
 	"fibers": `let main () = List.length (Flow.map ~limit:300 (fun s -> step (String.length s) + String.length s)
   (List.init 300 (fun i -> String.make 200 'x' ^ string_of_int i)))`,
 }
@@ -115,6 +129,48 @@ func (c *chained) answer(random *rand.Rand) {
 	c.check(c.run.Advance(c.t.Context()))
 }
 
+// A run that shares variables is saved between any two steps, with fibers still ready.
+func TestAChainHoldsTheRunAtEveryStep(t *testing.T) {
+	t.Parallel()
+	c, random := startChained(t, hoarders["waiting fibers"], 512), rand.New(rand.NewPCG(3, 4))
+	reply := state.SupplyFunc(func(_ state.Heap, into []state.Word) error { into[0] = 1; return nil })
+	for steps := 0; !c.run.Ended(); steps++ {
+		if c.save(); steps%8 == 0 {
+			c.restore()
+		}
+		if ready := c.run.Ready(); len(ready) > 0 {
+			c.check(c.run.Step(t.Context(), ready[0]))
+		} else {
+			waits := slices.Collect(c.run.Waits())
+			c.check(c.run.Answer(t.Context(), waits[random.IntN(len(waits))], reply))
+		}
+		if steps == 1200 {
+			c.run.Cancel()
+		}
+	}
+}
+
+func TestAChainHoldsFibersThatAreCancelledAndGoOnWaiting(t *testing.T) {
+	c := startChained(t, `let main () = for i = 1 to 500 do
+  let s = String.make 200 'x' in ignore (Flow.fork (fun () -> Flow.commit (fun () -> step i + String.length s))) done`, 512)
+	for _, change := range []func(){func() {}, c.run.Cancel, func() { c.run.Unshield(slices.Collect(c.run.Fibers())[9]) }} {
+		change()
+		c.save()
+		c.restore()
+	}
+}
+
+// restore returns the run that is stored, which must be the same as the one that was saved.
+func (c *chained) restore() (*fiber.Run, *state.Codec) {
+	restored, codec := c.newRun(), c.whole.Chained(64<<20)
+	c.check(restored.Restore(c.t.Context(), codec, c.stored))
+	const all = fiber.Order | fiber.Names
+	if !bytes.Equal(restored.Fingerprint(nil, c.whole, all), c.run.Fingerprint(nil, c.whole, all)) {
+		c.t.Fatal("the chain holds another run")
+	}
+	return restored, codec
+}
+
 func TestAChainHoldsTheRunAndGrowsByWhatChanged(t *testing.T) {
 	for name, source := range hoarders {
 		t.Run(name, func(t *testing.T) {
@@ -132,13 +188,7 @@ func TestAChainHoldsTheRunAndGrowsByWhatChanged(t *testing.T) {
 				if random.IntN(15) > 0 {
 					continue
 				}
-				restored, codec := c.newRun(), c.whole.Chained(64<<20)
-				c.check(restored.Restore(t.Context(), codec, c.stored))
-				const all = fiber.Order | fiber.Names
-				if !bytes.Equal(restored.Fingerprint(nil, c.whole, all), c.run.Fingerprint(nil, c.whole, all)) {
-					t.Fatalf("after %d saves, the chain holds another run", saves)
-				}
-				if random.IntN(2) == 0 {
+				if restored, codec := c.restore(); random.IntN(2) == 0 {
 					c.run, c.codec = restored, codec
 				}
 			}
@@ -192,9 +242,11 @@ func FuzzSegment(f *testing.F) {
 }
 
 func TestASaveLooksOnlyAtWhatChanged(t *testing.T) {
-	for _, each := range []string{"List.map", "Flow.map ~limit:1"} {
-		c := startChained(t, `let main () = List.length (`+each+`
-  (fun i -> Flow.on_undo ignore; if i >= 20000 then step i else i) (List.init 20200 Fun.id))`, 1<<16)
+	const items = ` (fun i -> Flow.on_undo ignore; if i >= 20000 then step i else i) (List.init 20200 Fun.id)`
+	for _, all := range []string{
+		"List.map" + items, "Flow.map ~limit:1" + items, "Flow.map ~limit:5000 step (List.init 5000 Fun.id)",
+	} {
+		c := startChained(t, `let main () = List.length (`+all+`)`, 1<<16)
 		random := rand.New(rand.NewPCG(1, 2))
 		for range 20 {
 			c.save()
@@ -205,7 +257,7 @@ func TestASaveLooksOnlyAtWhatChanged(t *testing.T) {
 		c.run.Save(nil, c.codec)
 		runtime.ReadMemStats(&after)
 		if each := (after.TotalAlloc - before.TotalAlloc) / 20000; each > 16 {
-			t.Errorf("%d bytes were allocated for each item that is done", each)
+			t.Errorf("%d bytes were allocated for each item that has not changed", each)
 		}
 	}
 }

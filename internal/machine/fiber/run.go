@@ -71,6 +71,7 @@ type Run struct {
 	launched []*node // the roots of the other trees, in order of path
 	pins     []state.Root
 	ready    []*Fiber        // the first is the one that moves
+	moved    *Fiber          // last
 	forked   map[int64]*node // by the number of their cell, until their parent closes
 	running  int             // forked nodes that have not closed
 	waits    map[string]*Wait

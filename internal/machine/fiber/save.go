@@ -74,6 +74,7 @@ type writer struct {
 	fibers  []*Fiber // that have not ended
 
 	base                                          *state.Base
+	stretch                                       *stretch // of the children that are being written
 	threadStretches, rootStretches, treeStretches []state.Stretch
 }
 
@@ -117,7 +118,7 @@ func (w *writer) subtree(root *node) {
 	w.node(root)
 	for pending := append(make([]visit, 0, 8), visit{root, 0}); len(pending) > 0; {
 		switch top := &pending[len(pending)-1]; {
-		case w.closedChildren(top.node, top.written):
+		case w.quietChildren(top.node, top.written):
 			top.written += state.StretchLength
 		case top.written < len(top.children):
 			child := top.children[top.written]
@@ -140,8 +141,10 @@ func (w *writer) order(fibers []*Fiber) {
 	}
 	parked := slices.DeleteFunc(fibers, func(f *Fiber) bool { return !f.Parked() })
 	slices.SortFunc(parked, func(a, b *Fiber) int { return cmp.Compare(a.since, b.since) })
-	for _, f := range slices.Concat(w.ready, parked) {
-		w.number(f.number)
+	for _, queue := range [...][]*Fiber{w.ready, parked} {
+		for _, f := range queue {
+			w.number(f.number)
+		}
 	}
 }
 
@@ -163,6 +166,9 @@ func mark(bit int, set bool) int {
 }
 
 func (w *writer) node(n *node) {
+	if w.stretch != nil {
+		n.stretch = w.stretch
+	}
 	if n.heads() && !n.closed {
 		w.fibers = append(w.fibers, n.fiber)
 	}

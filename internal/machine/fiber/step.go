@@ -77,6 +77,8 @@ func (r *Run) unblock(f *Fiber) { f.blocked, r.ready = false, append(r.ready, f)
 
 // move takes one step of the first fiber in the queue.
 func (r *Run) move(ctx context.Context, f *Fiber) error {
+	r.moved = f
+	f.top.stretch.forget()
 	if f.next == abandon {
 		r.endBody(f.top)
 	}

@@ -47,7 +47,7 @@ type node struct {
 	children []*node    // those forked, in order, until it gathers them
 	open     int        // of those, how many have not closed
 	cell     state.Root // of a forked one
-	stretch  *stretch   // that it was last saved in, once it had closed
+	stretch  *stretch   // that it was last saved in
 
 	before  entries // its parent's, from between its previous child and this one
 	entries entries // from after its last child
@@ -117,8 +117,7 @@ func (r *Run) flag(pending []*node) {
 			continue
 		}
 		n.cancelled = true
-		if n.closed {
-			n.stretch.forget()
+		if n.stretch.forget(); n.closed {
 			r.publish(n)
 		} else if n.fiber.top == n {
 			r.interrupt(n.fiber)
@@ -129,7 +128,7 @@ func (r *Run) flag(pending []*node) {
 
 // stop cancels the body of n and the nodes below it, though not n itself.
 func (r *Run) stop(n *node, below []*node) {
-	if n.fiber.top == n {
+	if n.stretch.forget(); n.fiber.top == n {
 		r.interrupt(n.fiber)
 	}
 	r.flag(below)
