@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,12 @@ func readSource(path string) ([]byte, error) { return readFile(path, syntax.MaxS
 func readFile(path string, most int64) (data []byte, err error) {
 	file, err := os.Open(path)
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, most))
+		var text bytes.Buffer
+		if info, err := file.Stat(); err == nil {
+			text.Grow(int(min(info.Size(), most)) + bytes.MinRead)
+		}
+		_, err = text.ReadFrom(io.LimitReader(file, most))
+		data = text.Bytes()
 		_ = file.Close() // it was only read
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

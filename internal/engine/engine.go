@@ -22,6 +22,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -136,6 +137,22 @@ type Order struct {
 // Prepare reads the request's arguments. Their digest is taken of their JSON where they have any, since the stored
 // form also tells which equal parts are shared.
 func (r Request) Prepare() (*Order, error) {
+	o, err := r.prepare()
+	if err == nil {
+		giveBack(o.input)
+	}
+	return o, err
+}
+
+// giveBack follows the building of a value that has now been put in stored form. What a huge one took on the way is
+// several times its size, in pieces that nothing to come could use, and so is returned to the system at once.
+func giveBack(stored []byte) {
+	if len(stored) > state.MaxMessage {
+		debug.FreeOSMemory()
+	}
+}
+
+func (r Request) prepare() (*Order, error) {
 	if err := CheckID(r.ID); err != nil {
 		return nil, fmt.Errorf("the run's ID: %w", err)
 	}

@@ -44,6 +44,7 @@ func (e *Engine) Signal(ctx context.Context, id string, s Signal) (sent bool, er
 	if err != nil {
 		return false, err
 	}
+	giveBack(data)
 	grants, err := GrantsOf(r)
 	if err != nil {
 		return false, err

@@ -37,7 +37,7 @@ type Outcome struct {
 
 // Outcome reads how a run ended, if it has.
 func (e *Engine) Outcome(ctx context.Context, id string) (*Outcome, error) {
-	record, err := e.store.Record(ctx, e.key(id))
+	record, err := e.store.Summary(ctx, e.key(id))
 	if err != nil {
 		return nil, err
 	}

@@ -157,13 +157,19 @@ func (r *reader) time(t *core.Type, expected string, parse func(string) (int64, 
 
 func (r *reader) sequence(t *core.Type) (state.Word, error) {
 	base := len(r.stack)
-	if err := r.elements("an array", func() error { return r.pushValue(t.Args[0]) }); err != nil {
+	var list state.LongList
+	err := r.elements("an array", func() error {
+		if len(r.stack)-base == state.ListPart && t.Kind != core.ArrayKind {
+			list.Add(r.heap, r.pop(base))
+		}
+		return r.pushValue(t.Args[0])
+	})
+	if err != nil {
 		return 0, err
-	}
-	if t.Kind == core.ArrayKind {
+	} else if t.Kind == core.ArrayKind {
 		return r.heap.Construct(t, 0, r.pop(base)), nil
 	}
-	return state.NewList(r.heap, t, r.pop(base)), nil
+	return list.Build(r.heap, t, r.pop(base)), nil
 }
 
 func (r *reader) option(t *core.Type) (state.Word, error) {

@@ -19,9 +19,9 @@ const insertRun = `INSERT INTO tarry_run (namespace, id, nonce, program, code, f
 	SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 'running', 0, 0, 0, 0, 0, $13, $13, $13, $14,
 		nullif($15, '') /*FROM*/`
 
-func (r *NewRun) insert(q *session, s statement) {
+func (r *NewRun) insert(q *session, s statement, packedStart []byte) {
 	q.add(s, r.Namespace, r.ID, r.Nonce, r.Program, r.Code, cleanText(r.File), r.Entry, r.Input, r.Grants,
-		r.Parent, r.ParentTask, r.Root, instant(r.Start.At), packEvents(r.Start), r.Lease)
+		r.Parent, r.ParentTask, r.Root, instant(r.Start.At), packedStart, r.Lease)
 }
 
 // cleanText makes a name that is only ever shown fit for a column of text.
@@ -33,7 +33,8 @@ func cleanText(name string) string {
 // so is any worker that it is leased to.
 type birth struct {
 	NewRun
-	created bool
+	packedStart []byte // made once, however often it is tried
+	created     bool
 }
 
 func writeBirths(q *session, births []*birth) {
@@ -52,11 +53,13 @@ func writeBirths(q *session, births []*birth) {
 		return err
 	}
 	for _, b := range births {
-		b.created = false
+		if b.created = false; b.packedStart == nil {
+			b.packedStart = packEvents(b.Start)
+		}
 		b.insert(q, statement{visit: visit, query: insertRun + `
 			WHERE EXISTS (SELECT 1 FROM tarry_program WHERE namespace = $1 AND digest = $4 /*pg FOR KEY SHARE*/)
 			/*pg AND ($15 = '' OR (SELECT TRUE FROM tarry_worker WHERE id = $15 FOR KEY SHARE))*/
-			ON CONFLICT DO NOTHING RETURNING namespace, id, nonce`})
+			ON CONFLICT DO NOTHING RETURNING namespace, id, nonce`}, b.packedStart)
 	}
 }
 

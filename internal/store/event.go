@@ -39,11 +39,20 @@ var ErrDamaged = errors.New("the run's stored events are damaged, or a newer Tar
 const packFormat = 1
 
 func packEvents(events ...Event) []byte {
+	return appendPacked(make([]byte, 0, roomFor(events)), events)
+}
+
+// roomFor returns about the bytes that events take when they are packed.
+func roomFor(events []Event) int {
 	size := 1 + crc32.Size
 	for _, e := range events {
 		size += 24 + len(e.Kind) + len(e.Task) + len(e.Name) + len(e.Key) + len(e.Message) + len(e.Data)
 	}
-	packed := append(make([]byte, 0, size), packFormat)
+	return size
+}
+
+func appendPacked(dst []byte, events []Event) []byte {
+	packed := append(dst, packFormat)
 	for _, e := range events {
 		for _, n := range [...]int64{e.At.UnixMicro(), int64(e.External), int64(e.Attempt)} {
 			packed = binary.AppendVarint(packed, n)
@@ -53,7 +62,7 @@ func packEvents(events ...Event) []byte {
 		}
 		packed = appendSized(packed, e.Data)
 	}
-	return seal(packed)
+	return binary.BigEndian.AppendUint32(packed, crc32.ChecksumIEEE(packed[len(dst):]))
 }
 
 func seal(packed []byte) []byte {

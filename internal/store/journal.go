@@ -20,9 +20,13 @@ func (s stretch) with(events []Event) stretch {
 	if len(events) == 0 {
 		return s
 	}
-	packed := packEvents(events...)
-	longer := append(make([]byte, 0, len(s.bytes)+binary.MaxVarintLen64+len(packed)), s.bytes...)
-	return stretch{s.count + len(events), appendSized(longer, packed)}
+	// The events may be large, so they are packed first, and what goes before them is then put in the room left for it.
+	room := len(s.bytes) + binary.MaxVarintLen64
+	longer := appendPacked(make([]byte, room, room+roomFor(events)), events)
+	length := binary.AppendVarint(nil, int64(len(longer)-room))
+	longer = longer[binary.MaxVarintLen64-len(length):]
+	copy(longer[copy(longer, s.bytes):], length)
+	return stretch{s.count + len(events), longer}
 }
 
 func (t *step) sortEvents() {

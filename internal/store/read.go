@@ -52,10 +52,15 @@ func complete(q *session, records []*Record) {
 			`SELECT run, bytes FROM tarry_segment /*,*/ WHERE namespace = $1 AND run = $2 ORDER BY seq`,
 			func(row scanner) (err error) {
 				var segment []byte
-				if err = row.Scan(&id, &segment); err == nil {
-					byID[id].Snapshot = append(byID[id].Snapshot, segment...)
+				if err = row.Scan(&id, &segment); err != nil {
+					return err
 				}
-				return err
+				if r := byID[id]; r.Snapshot == nil {
+					r.Snapshot = segment
+				} else {
+					r.Snapshot = append(r.Snapshot, segment...)
+				}
+				return nil
 			}},
 		{func(r *Record) bool { return r.Seq > 0 },
 			`SELECT run, copy, ` + taskColumns + ` FROM tarry_task /*,*/ WHERE namespace = $1 AND run = $2`,
@@ -98,6 +103,19 @@ func (r *Record) sort() {
 func (s *Store) Run(ctx context.Context, key Key) (r Run, err error) {
 	err = s.read(ctx, func(q *session) (err error) {
 		r, err = loadRun(q, key)
+		return err
+	})
+	return r, err
+}
+
+// Summary returns a run with its status and its outcome alone.
+func (s *Store) Summary(ctx context.Context, key Key) (r *Record, err error) {
+	scan := func(row scanner) (*Record, error) {
+		r := &Record{}
+		return r, row.Scan(append(r.columns(), &r.Status, &r.Outcome)...)
+	}
+	err = s.read(ctx, func(q *session) (err error) {
+		r, err = loadRow(q, scan, runColumns+`, status, outcome`, key)
 		return err
 	})
 	return r, err

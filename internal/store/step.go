@@ -246,7 +246,7 @@ func (t *step) startChildren(q *session) {
 	for _, child := range t.Children {
 		child.Namespace, child.Program, child.Code, child.File = r.Namespace, r.Program, r.Code, r.File
 		child.Parent, child.Root = r.ID, cmp.Or(r.Root, r.ID)
-		child.insert(q, statement{query: insertRun + ` WHERE TRUE ON CONFLICT DO NOTHING`})
+		child.insert(q, statement{query: insertRun + ` WHERE TRUE ON CONFLICT DO NOTHING`}, packEvents(child.Start))
 		q.notice.add(r.Namespace, Ready)
 	}
 }

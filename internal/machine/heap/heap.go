@@ -139,6 +139,19 @@ func (h *Heap) openNursery(need int) error {
 	return nil
 }
 
+// Size returns the bytes that have been allocated.
+func (h *Heap) Size() int64 { return 8 * int64(h.Top) }
+
+// Expect makes room for about so many more bytes, and touches none of it.
+func (h *Heap) Expect(bytes int64) {
+	if end := h.Top + int(min(bytes/8, int64(h.Room()))); end > cap(h.Words) {
+		words := Make(h.static, end, h.limit)[:len(h.Words)]
+		if Copy(h.Context, words, h.Words[:h.Top]) == nil {
+			h.Words, h.outgrown = words, append(h.outgrown, h.Words)
+		}
+	}
+}
+
 // Copy is copy, except that it gives up soon after the context ends.
 func Copy(ctx context.Context, to, from []Word) error {
 	for ; len(from) > pollEvery; to, from = to[pollEvery:], from[pollEvery:] {

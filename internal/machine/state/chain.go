@@ -102,11 +102,11 @@ func (c *Codec) AppendRun(dst []byte, h Heap, take func(*Base) Snapshot) []byte 
 	k := c.chain
 	if !c.chains(h) {
 		return c.AppendSnapshot(dst, h, take(nil))
-	} else if k.encoder == nil {
+	} else if k.encoder == nil && !likelyLarge(h) {
 		if whole := c.AppendSnapshot(dst, h, take(nil)); len(whole)-len(dst) <= smallState {
 			return whole
 		}
-	} else if k.stored.checksum != nil {
+	} else if k.encoder != nil && k.stored.checksum != nil {
 		if link, worthwhile := c.extend(dst, take(k.base)); worthwhile {
 			return link
 		}
@@ -117,6 +117,12 @@ func (c *Codec) AppendRun(dst []byte, h Heap, take func(*Base) Snapshot) []byte 
 		k.encoder = nil
 	}
 	return link
+}
+
+// likelyLarge spares a large run from being written whole only to find that out.
+func likelyLarge(h Heap) bool {
+	s, ok := h.(sized)
+	return ok && s.Size() > 16*largeForm
 }
 
 func (k *chain) begin(h Heap) {
@@ -131,16 +137,19 @@ func (k *chain) begin(h Heap) {
 func (c *Codec) extend(dst []byte, s Snapshot) (link []byte, worthwhile bool) {
 	k, e := c.chain, c.chain.encoder
 	known := len(e.cells)
-	e.out, e.items, e.inTail = append(e.out[:0], k.unsure...), e.items[:0], false
-	c.write(e, s)
-	objects, tail := e.out[:e.tailAt], append(k.spare[:0], e.out[e.tailAt:]...)
-	k.spare = nil
-
 	magic, previous := segmentMagic, k.stored.checksum
 	if previous == nil {
 		magic, previous = baseMagic, c.hash[:]
 	}
-	link = append(append(append(append(dst, magic...), formatVersion, 0, 0, 0, 0), previous...), objects...)
+	header := append(append(append(e.out[:0], magic...), formatVersion, 0, 0, 0, 0), previous...)
+	e.out, e.items, e.inTail = append(header, k.unsure...), e.items[:0], false
+	c.write(e, s)
+	objects, tail := e.out[len(header):e.tailAt], append(k.spare[:0], e.out[e.tailAt:]...)
+	k.spare = nil
+
+	if link = e.out[:e.tailAt]; magic == segmentMagic || len(dst) > 0 { // or else e.out is given up below
+		link = append(dst, link...)
+	}
 	link = appendDelta(link, k.stored.tail, tail)
 	own := link[len(dst):]
 	binary.LittleEndian.PutUint32(own[linkHeader-4:], uint32(len(own)+crc32.Size))
@@ -236,8 +245,9 @@ func (k *chain) resume(d *decoder, s Snapshot, end chainEnd, base int) {
 	end.checksum = slices.Clone(end.checksum)
 	k.stored, k.proposed, k.size, k.cells = end, end, base, s.Cells
 	e := k.encoder
-	e.count, e.heapBytes = uint32(len(d.objects)), d.heapBytes
-	for i, object := range d.objects {
+	e.count, e.heapBytes = uint32(d.objects.len()), d.heapBytes
+	for i := range d.objects.len() {
+		object := d.objects.at(i)
 		e.written.add(object.shape, object.value, uint32(i+1))
 	}
 	for _, cell := range d.cells {

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"encoding/binary"
 	"iter"
 	"slices"
 
@@ -17,11 +18,52 @@ func NewText[Text string | []byte](h Heap, text Text) Word {
 
 // NewList builds a list of type t.
 func NewList(h Heap, t *core.Type, items []Word) Word {
-	list := h.Construct(t, core.NilTag, nil)
+	return prepend(h, t, items, h.Construct(t, core.NilTag, nil))
+}
+
+func prepend(h Heap, t *core.Type, items []Word, list Word) Word {
 	var cell [2]Word
 	for _, item := range slices.Backward(items) {
 		cell[0], cell[1] = item, list
 		list = h.Construct(t, core.ConsTag, cell[:])
+	}
+	return list
+}
+
+// A LongList gathers the items of a list, which come first to last but must be built last to first. It packs each as
+// its difference from the one before, which is small for most integers, and for values that were built in turn.
+type LongList struct{ parts [][]byte }
+
+// ListPart is how many items are worth packing at a time.
+const ListPart = 1 << 14
+
+// Add takes the next ListPart items.
+func (l *LongList) Add(h Heap, items []Word) {
+	part, before := make([]byte, 0, len(items)), Word(0)
+	for _, item := range items {
+		part, before = binary.AppendVarint(part, int64(item-before)), item
+	}
+	l.parts = append(l.parts, part)
+	h.Reserve(l.cellBytes())
+}
+
+func (l *LongList) cellBytes() int64 { return 16 * ListPart * int64(len(l.parts)) }
+
+// Build returns the list of all that was added, followed by last.
+func (l *LongList) Build(h Heap, t *core.Type, last []Word) Word {
+	if l.parts != nil {
+		expect(h, l.cellBytes()+16*int64(len(last)))
+	}
+	list := NewList(h, t, last)
+	var items []Word
+	for _, part := range slices.Backward(l.parts) {
+		items = items[:0]
+		for item := Word(0); len(part) > 0; {
+			difference, width := binary.Varint(part)
+			item, part = item+Word(difference), part[width:]
+			items = append(items, item)
+		}
+		list = prepend(h, t, items, list)
 	}
 	return list
 }

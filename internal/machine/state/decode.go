@@ -3,7 +3,6 @@ package state
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/tarry/tarry/internal/core"
@@ -19,7 +18,7 @@ type decoder struct {
 	at      int
 	size    int // of all that is being read, of which data may be a part
 	err     error
-	objects []decodedObject
+	objects decodedObjects
 	maps    []decodedMap
 	items   []Word
 
@@ -29,12 +28,6 @@ type decoder struct {
 	// For a chain; see encoder.
 	heapBytes int64
 	inTail    bool
-}
-
-type decodedObject struct {
-	value    Word
-	shape    int32
-	mapIndex int32 // in maps, if it is a node of one
 }
 
 type decodedCell struct {
@@ -59,7 +52,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 func newDecoder(h Heap, data []byte) *decoder {
 	d := decoders.Get().(*decoder)
-	*d = decoder{heap: h, data: data, size: len(data), objects: d.objects[:0], maps: d.maps[:0], items: d.items}
+	*d = decoder{heap: h, data: data, size: len(data), objects: d.objects, maps: d.maps[:0], items: d.items}
 	return d
 }
 
@@ -69,7 +62,7 @@ func (d *decoder) finish() error {
 		d.fail("bytes follow its end")
 	}
 	err := d.err
-	d.heap, d.data = nil, nil
+	d.heap, d.data, d.objects = nil, nil, decodedObjects{last: d.objects.last[:0]}
 	decoders.Put(d)
 	return err
 }
@@ -137,10 +130,10 @@ func (d *decoder) readObjects(shapes []*shape) {
 		default:
 			d.fail("an object has a type that none can have")
 		}
-		if n := len(d.objects); n == cap(d.objects) && n >= manyObjects { // the rest is likely to be as dense as this
-			d.objects = slices.Grow(d.objects, n/4+min(d.left()/2, d.left()/max(d.at/n, 1)))
+		d.objects.add(object)
+		if d.heapBytes += itemBytes(s, len(d.items)); d.objects.len() == manyObjects { // the rest is likely to be as dense
+			expect(d.heap, d.heapBytes*int64(d.left())/int64(d.size-d.left()))
 		}
-		d.objects, d.heapBytes = append(d.objects, object), d.heapBytes+itemBytes(s, len(d.items))
 	}
 }
 
@@ -240,13 +233,13 @@ func (d *decoder) readItem(s *shape) Word {
 // objectAt returns the object that a back reference names.
 func (d *decoder) objectAt(s *shape, reference uint64) decodedObject {
 	if d.inTail {
-		reference = 2*uint64(len(d.objects)) - reference // one that is too great wraps around, and is refused
+		reference = 2*uint64(d.objects.len()) - reference // one that is too great wraps around, and is refused
 	}
-	if reference%2 == 1 || reference/2 >= uint64(len(d.objects)) {
+	if reference%2 == 1 || reference/2 >= uint64(d.objects.len()) {
 		d.fail("a reference points at nothing")
 		return decodedObject{}
 	}
-	object := d.objects[len(d.objects)-1-int(reference/2)]
+	object := d.objects.at(d.objects.len() - 1 - int(reference/2))
 	if object.shape != s.number {
 		d.fail("a reference points at a value of another type")
 	}

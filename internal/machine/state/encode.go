@@ -63,10 +63,17 @@ func newEncoder(magic string, h Heap) *encoder {
 	return e
 }
 
+// A form of more than so many bytes is handed over, and not copied.
+const largeForm = 1 << 20
+
 // finish appends the stored form to dst, and ends the use of e.
 func (e *encoder) finish(dst []byte) []byte {
 	e.out = binary.LittleEndian.AppendUint32(e.out, crc32.ChecksumIEEE(e.out))
-	dst, e.heap = append(dst, e.out...), nil
+	if e.heap = nil; len(dst) == 0 && len(e.out) > largeForm {
+		dst, e.out = e.out, nil
+	} else {
+		dst = append(dst, e.out...)
+	}
 	encoders.Put(e)
 	return dst
 }

@@ -11,6 +11,9 @@ import (
 // cellsPerMark is how many cells of a list of scalars are found again from one that is kept.
 const cellsPerMark = 256
 
+// minCellBytes is the least that a cell takes: its type, its tag and its two items.
+const minCellBytes = 4
+
 // continueList deals with the tail of the innermost open object, which is a cell that has not been written. It takes
 // that object's place, so a long list needs no room but its items.
 func (e *encoder) continueList(top *openObject, cell Word) {
@@ -40,6 +43,9 @@ func (e *encoder) writeScalars(s *shape, list Word) uint64 {
 		if length%cellsPerMark == 0 {
 			marks = append(marks, list)
 		}
+	}
+	if e.equal == nil {
+		e.out = slices.Grow(e.out, length*(minCellBytes+1)) // so that it seldom has to grow again
 	}
 	var cells [cellsPerMark]Word
 	object := openObject{shape: s, head: core.ConsTag, base: len(e.items)}

@@ -43,6 +43,20 @@ type Heap interface {
 	Reserve(bytes int64)
 }
 
+// A sized heap keeps its values in one piece of memory.
+type sized interface {
+	// Size returns the bytes that its values take, live or not.
+	Size() int64
+	// Expect says that about so many more bytes are to be built, so that it can grow once and not by stages.
+	Expect(bytes int64)
+}
+
+func expect(h Heap, bytes int64) {
+	if h, ok := h.(sized); ok {
+		h.Expect(bytes)
+	}
+}
+
 // A Supplier builds values on a machine's heap: an entry's arguments, or an answer.
 type Supplier interface {
 	// Supply sets each element of into. It may be called again, after a collection.

@@ -3,9 +3,11 @@ package state_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -195,5 +197,37 @@ func TestSortingStopsWithItsContext(t *testing.T) {
 	})
 	if err == nil || compared > len(items)/10 {
 		t.Errorf("%d comparisons, and then %v", compared, err)
+	}
+}
+
+func TestALongListIsReadAndStoredWithFewCopies(t *testing.T) {
+	const n = 300_000
+	for _, c := range []struct {
+		ml, item string
+		most     uint64 // bytes for each item, besides the 16 of its cell
+	}{{"int list", "%d", 8}, {"float list", "%d.5", 32}, {"(string * int) list", `["",-%d]`, 512}} {
+		items := make([]string, n)
+		for i := range items {
+			items[i] = fmt.Sprintf(c.item, 1+i*i%61)
+		}
+		ml, text := typeOf(t, c.ml), []byte("["+strings.Join(items, ",")+"]")
+		types, values := []*core.Type{ml}, make([]state.Word, 1)
+		limit := func(what string, most uint64, work func() error) {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			err := work()
+			runtime.ReadMemStats(&after)
+			if each := (after.TotalAlloc - before.TotalAlloc) / n; err != nil || each > most {
+				t.Errorf("%s of %s: %d bytes for each item, %v", what, c.ml, each, err)
+			}
+		}
+		var stored []byte
+		first, second := newArena(), newArena()
+		limit("reading", 16+c.most+12, func() error { return jsonmap.ReadArgs(first, types, text, values) })
+		limit("storing", c.most+24, func() error { stored = state.AppendValues(nil, first, types, values); return nil })
+		limit("loading", 16+c.most+8, func() error { return state.ReadValues(second, types, stored, values) })
+		if again, err := jsonmap.Append(nil, second, ml, values[0], len(text)); err != nil || string(again) != string(text) {
+			t.Errorf("%s came back as %.40s, %v", c.ml, again, err)
+		}
 	}
 }
