@@ -69,3 +69,26 @@ func raiseToBounds(rows []Row, values []Number) bool {
 	clear(values)
 	return false
 }
+
+// plainlyHopeless reports whether signs alone show that there is no solution. A row that nothing can raise pins the
+// unknowns that would lower it to zero, and then they raise no other row.
+func (p *Problem) plainlyHopeless(rows []Row) bool {
+	const sweeps = 3 // few chains are longer
+	p.pinned = zeroed(p.pinned, p.columns)
+	raises := func(t Term) bool { return t.Coefficient > 0 && !p.pinned[t.Column] }
+	for sweep, changed := 0, true; changed && sweep < sweeps; sweep++ {
+		changed = false
+		for _, row := range rows {
+			if row.Constant > 0 || slices.ContainsFunc(row.Terms, raises) {
+				continue
+			}
+			if row.Constant < 0 {
+				return true
+			}
+			for _, t := range row.Terms {
+				changed, p.pinned[t.Column] = changed || !p.pinned[t.Column], true
+			}
+		}
+	}
+	return false
+}

@@ -38,14 +38,16 @@ type Problem struct {
 	costs   []cost
 	rows    []Row
 	terms   []Term // the rows' storage
+	closed bool // it has been solved, so it gets no more rows
 
-	// The rows that mention column c are mentions[starts[c]:starts[c+1]]. Both are empty until the first Solve.
+	// The rows that mention column c are mentions[starts[c]:starts[c+1]]. Both are empty until they are needed.
 	starts, mentions []int32
 
 	// These are kept for their memory.
 	simplex simplex
 	slots   []int32
 	values  []Number
+	pinned []bool
 }
 
 type cost struct {
@@ -56,6 +58,7 @@ type cost struct {
 // Reset empties the problem, and keeps its memory for the next.
 func (p *Problem) Reset() {
 	p.columns, p.costs, p.rows, p.terms, p.starts = 0, p.costs[:0], p.rows[:0], p.terms[:0], p.starts[:0]
+	p.closed = false
 }
 
 // zeroed returns n zero items, in buffer if it has the room.
@@ -138,15 +141,24 @@ func combine(terms []Term) []Term {
 // Solve returns the best value of each unknown under the problem's rows and these few more, or false if there is none.
 // The values last until the next call.
 func (p *Problem) Solve(meter Meter, more ...Row) ([]Number, bool) {
-	if len(p.starts) == 0 {
+	if !p.closed {
+		p.closed = true
 		p.dropDuplicates()
-		p.indexRows()
 	}
 	rows := append(p.rows, more...)
 	p.rows, p.values = rows[:len(p.rows)], zeroed(p.values, p.columns)
-	meter.Spend(p.columns + len(rows) + len(p.mentions))
+	meter.Spend(p.columns + len(rows))
 	values := p.values
-	if !raiseToBounds(rows, values) && !p.simplex.begin(p, rows, values, meter).solve() {
+	if raiseToBounds(rows, values) {
+		return values, true
+	}
+	if p.plainlyHopeless(rows) {
+		return nil, false
+	}
+	if len(p.starts) == 0 {
+		p.indexRows()
+	}
+	if meter.Spend(len(p.mentions)); !p.simplex.begin(p, rows, values, meter).solve() {
 		return nil, false
 	}
 	return values, satisfies(rows, values)
