@@ -11,26 +11,36 @@ func (x *explorer) branches(f *frame, e core.Expr, matters bool, t trail, out []
 	base, first := x.forkAt(t), len(out)
 	switch e := e.(type) {
 	case *core.If:
-		condition := x.atom(f, e.Test)
-		for tag, b := range [...]*core.Block{e.Else, e.Then} {
-			if taken, possible := x.decide(t, condition, tag); possible {
-				out = x.block(f, b, matters, taken, out)
-			}
-		}
+		out = x.conditional(f, e, matters, t, out)
 	case *core.Match:
 		out = x.match(f, e, matters, t, out)
 	case *core.Join:
-		var jumped []outcome
-		out, jumped = x.take(x.block(f, e.Body, matters, t, out), first, jumps, e.Label)
-		needed := slices.ContainsFunc(e.Params, func(param core.Var) bool { return x.relevance.local(f.fn, param) })
-		for _, o := range x.thin(base, jumped, needed) {
-			out = x.block(f, e.Target, matters, x.bind(f, o, e.Params...), out)
-		}
+		out = x.rejoin(f, e, matters, base, out)
 	case *core.Try:
 		out = x.try(f, e, matters, base, out)
 	}
 	if len(out)-first > maxOutcomes {
-		out = append(out[:first], x.mergeByExit(base, slices.Clone(out[first:]), matters, true)...)
+		out = append(out[:first], x.mergeByExit(base, out[first:], matters, true)...)
+	}
+	return out
+}
+
+func (x *explorer) conditional(f *frame, e *core.If, matters bool, t trail, out []outcome) []outcome {
+	condition := x.atom(f, e.Test)
+	for tag, b := range [...]*core.Block{e.Else, e.Then} {
+		if taken, possible := x.decide(t, condition, tag); possible {
+			out = x.block(f, b, matters, taken, out)
+		}
+	}
+	return out
+}
+
+func (x *explorer) rejoin(f *frame, e *core.Join, matters bool, base fork, out []outcome) []outcome {
+	first := len(out)
+	out, jumped := x.take(x.block(f, e.Body, matters, base.trail, out), first, jumps, e.Label)
+	needed := slices.ContainsFunc(e.Params, func(param core.Var) bool { return x.relevance.local(f.fn, param) })
+	for _, o := range x.thin(base, jumped, needed) {
+		out = x.block(f, e.Target, matters, x.bind(f, o, e.Params...), out)
 	}
 	return out
 }
@@ -119,7 +129,7 @@ func (x *explorer) open(t trail, subject *value, tag int, matters func(field int
 		})
 		fields[i].markSource(subject.source)
 	}
-	facts := make([]fact, len(subject.sizes))
+	facts := x.factSlab.Make(len(subject.sizes))
 	for i, k := range subject.layout.keys {
 		facts[i] = equals(subject.sizes[i], totalSize(k, fields).shifted(ownCount(k, subject.typ, len(fields))))
 	}

@@ -22,7 +22,7 @@ func (a *analysis) certify(fn *core.Func) (*core.Certificate, *refusal) {
 		t, result := x.callSummary(&call{callee: about.function, values: f.inputs}, nil, trail{width: 1})
 		outcomes = append(outcomes, x.returning(t, result))
 	} else {
-		outcomes = x.enter(fn, f.inputs, nil, trail{width: 1}, x.noOutcomes())
+		outcomes = x.body()
 	}
 	for i, o := range outcomes {
 		if o.exit == returns {

@@ -308,7 +308,7 @@ func (a *analysis) explore(members []*function) *group {
 	}
 	for _, f := range members {
 		x := g.newExplorer(f, f.results[raises] != nil)
-		x.finish(x.enter(f.source, f.inputs, nil, trail{width: 1}, x.noOutcomes()))
+		x.finish(x.body())
 	}
 	return g
 }
@@ -346,11 +346,11 @@ func (a *analysis) declare(fn *core.Func) *function {
 }
 
 func (g *group) newExplorer(f *function, watched bool) *explorer {
-	return &explorer{
+	return g.explorers.New(explorer{
 		analysis: g.analysis, fn: f, group: g, watched: watched,
 		thorough: g.relevance.everything,
 		precise:  g.relevance.everything || g.recursive && g.funcs[f.source.ID].size <= maxPrecise,
-	}
+	})
 }
 
 // globalValue returns what is known of a global: the constants that it is sure to have, and its bounds.

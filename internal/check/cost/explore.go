@@ -42,9 +42,6 @@ func (x *explorer) returning(t trail, v *value) outcome {
 
 func (t trail) stopping() outcome { return outcome{trail: t, exit: stops} }
 
-// noOutcomes returns an empty list with room for the usual few.
-func (x *explorer) noOutcomes() []outcome { return x.outcomes.Grow(nil, 4) }
-
 // Long stretches of code are summarised from their ends, so that no linear program grows with the function.
 const (
 	maxStretch    = 96 // steps
@@ -58,6 +55,12 @@ func (f *frame) place(p *core.Place) *core.Place {
 		return p
 	}
 	return f.caller
+}
+
+// body explores the function itself. The outcomes last until the next call.
+func (x *explorer) body() []outcome {
+	x.ends = x.enter(x.fn.source, x.fn.inputs, nil, trail{width: 1}, x.ends[:0])
+	return x.ends
 }
 
 // enter explores a function's body, having paid its weight.
@@ -78,47 +81,60 @@ func (x *explorer) block(f *frame, b *core.Block, matters bool, t trail, out []o
 	return out
 }
 
+// lets is block, from some let on. Like expr and branches, it has a frame on Go's stack for each level of a long
+// else-if, so it leaves its work to others.
 func (x *explorer) lets(f *frame, lets []core.Let, result core.Expr, matters bool, t trail, out []outcome) []outcome {
-	for first := len(out); ; lets = lets[1:] {
-		if t.depth()-t.start > maxStretch || len(out)-first > maxEarlyExits && !x.thorough {
-			base, rest := x.forkAt(t), t
-			rest.start = t.depth()
-			ends := x.block(f, &core.Block{Lets: lets, Result: result}, matters, rest, nil)
-			return append(out, x.mergeByExit(base, ends, matters, false)...)
-		}
-		if len(lets) == 0 {
+	for first, goesOn := len(out), true; goesOn; {
+		switch {
+		case t.depth()-t.start > maxStretch || len(out)-first > maxEarlyExits && !x.thorough:
+			return x.stretch(f, &core.Block{Lets: lets, Result: result}, matters, t, out)
+		case len(lets) == 0:
 			return x.expr(f, result, matters, t, out)
 		}
-		base, before, bound := x.forkAt(t), len(out), lets[0].Var
-		needed := x.relevance.local(f.fn, bound)
-		out = x.expr(f, lets[0].Value, needed, t, out)
-		if len(out) == before+1 && out[before].exit == returns {
-			t, out = x.bind(f, out[before], bound), out[:before]
-			t.width = base.width
-			continue
-		}
-		var values []outcome
-		out, values = x.take(out, before, returns, 0)
-		if !x.sortedOutNext(lets, result, values) {
-			values = x.thin(base, values, needed)
-		}
-		if len(values) == 0 {
-			return out
-		}
-		locals := []core.Var{bound}
-		if len(values) > 1 && needed && !x.precise {
-			if length, live := x.reunion(f, lets); length > 0 {
-				if out, values = x.reunite(f, lets[:length], live, base, values, out); len(values) == 0 {
-					return out
-				}
-				locals, lets = live, lets[length-1:]
-			}
-		}
-		for _, other := range values[1:] {
-			out = x.lets(f, lets[1:], result, matters, x.bind(f, other, locals...), out)
-		}
-		t = x.bind(f, values[0], locals...)
+		lets, out, goesOn = x.let(f, lets, result, matters, &t, out)
 	}
+	return out
+}
+
+// stretch is block, with the outcomes merged.
+func (x *explorer) stretch(f *frame, b *core.Block, matters bool, t trail, out []outcome) []outcome {
+	base := x.forkAt(t)
+	t.start = t.depth()
+	return append(out, x.mergeByExit(base, x.block(f, b, matters, t, nil), matters, false)...)
+}
+
+// let explores the first of some lets. If it has values, it moves t on to the first, follows the others to the end of
+// the block, and returns the lets that are left for t.
+func (x *explorer) let(
+	f *frame, lets []core.Let, result core.Expr, matters bool, t *trail, out []outcome,
+) (left []core.Let, _ []outcome, goesOn bool) {
+	base, before, bound := x.forkAt(*t), len(out), lets[0].Var
+	needed := x.relevance.local(f.fn, bound)
+	out = x.expr(f, lets[0].Value, needed, *t, out)
+	if len(out) == before+1 && out[before].exit == returns {
+		*t = x.bind(f, out[before], bound)
+		t.width = base.width
+		return lets[1:], out[:before], true
+	}
+	out, values := x.take(out, before, returns, 0)
+	if !x.sortedOutNext(lets, result, values) {
+		values = x.thin(base, values, needed)
+	}
+	locals := []core.Var{bound}
+	if len(values) > 1 && needed && !x.precise {
+		if length, live := x.reunion(f, lets); length > 0 {
+			out, values = x.reunite(f, lets[:length], live, base, values, out)
+			locals, lets = live, lets[length-1:]
+		}
+	}
+	if len(values) == 0 {
+		return nil, out, false
+	}
+	for _, other := range values[1:] {
+		out = x.lets(f, lets[1:], result, matters, x.bind(f, other, locals...), out)
+	}
+	*t = x.bind(f, values[0], locals...)
+	return lets[1:], out, true
 }
 
 // sortedOutNext reports whether the values of the first let can be kept apart with no code explored twice: each has an
@@ -147,10 +163,16 @@ func sortsOut(e core.Expr, local core.Var, values []outcome) bool {
 
 // take removes the outcomes of one kind from those after the first so many.
 func (x *explorer) take(out []outcome, first int, wanted exit, label core.Label) (rest, taken []outcome) {
-	rest = out[:first]
+	count := 0
+	for i := first; i < len(out); i++ {
+		if out[i].exit == wanted && out[i].label == label {
+			count++
+		}
+	}
+	rest, taken = out[:first], x.outcomes.Grow(nil, count)
 	for _, o := range out[first:] {
 		if o.exit == wanted && o.label == label {
-			taken = x.outcomes.Append(taken, o)
+			taken = append(taken, o)
 		} else {
 			rest = append(rest, o)
 		}
@@ -175,9 +197,16 @@ func (x *explorer) bind(f *frame, o outcome, locals ...core.Var) trail {
 
 func (x *explorer) expr(f *frame, e core.Expr, matters bool, t trail, out []outcome) []outcome {
 	x.Spend(4)
+	switch e.(type) {
+	case *core.If, *core.Match, *core.Join, *core.Try:
+		return x.branches(f, e, matters, t, out)
+	}
+	return x.simple(f, e, matters, t, out)
+}
+
+// simple explores an expression that holds no block.
+func (x *explorer) simple(f *frame, e core.Expr, matters bool, t trail, out []outcome) []outcome {
 	switch e := e.(type) {
-	case core.Atom:
-		return append(out, x.returning(t, x.atom(f, e)))
 	case *core.Construct:
 		fields := x.atoms(f, e.Args)
 		for i := range fields {
@@ -210,7 +239,7 @@ func (x *explorer) expr(f *frame, e core.Expr, matters bool, t trail, out []outc
 	case *core.Jump:
 		return append(out, outcome{t, jumps, e.Label, x.atoms(f, e.Args)})
 	}
-	return x.branches(f, e, matters, t, out)
+	return append(out, x.returning(t, x.atom(f, e.(core.Atom))))
 }
 
 func (x *explorer) atom(f *frame, a core.Atom) *value {

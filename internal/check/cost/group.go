@@ -33,12 +33,11 @@ type group struct {
 	unproven []unproven
 	builds   int
 
-	atoms     []*atom
-	atomNamed map[atomName]*atom
-	onEntry   [][]*atom // by member: the constant 1, and then each of its sizes, or nil for an integer or a room
-	filled    filling
-	totals    int   // how often a total has improved
-	once      bound // the constant 1
+	atoms   []*atom
+	onEntry [][]*atom // by member: the constant 1, and then each of its sizes, or nil for an integer or a room
+	filled  filling
+	totals  int   // how often a total has improved
+	once    bound // the constant 1
 }
 
 // unproven is a requirement that a call is not known to meet.
@@ -183,7 +182,8 @@ func (g *group) solveWithin(limit bound) bool {
 
 // solve bounds the members' results, and then their costs.
 func (g *group) solve() bool {
-	g.atomNamed, g.activations, g.memoised = map[atomName]*atom{}, nil, false
+	g.forgetAtoms()
+	g.activations, g.memoised = nil, false
 	for _, f := range g.members {
 		f.costs, f.bounds, f.unbounded = nil, [stops][]estimate{}, nil
 	}
@@ -222,9 +222,9 @@ func (g *group) countable() bool {
 	return all(g.onEntry, func(own []*atom) bool { return own[0].total != nil })
 }
 
-// rounds returns the routes that end at a call into the group.
+// rounds returns the routes that end at a call into the group. They last until routes are next built.
 func (g *group) rounds() []*route {
-	return slices.DeleteFunc(slices.Clone(g.routes), func(r *route) bool { return !r.atCall })
+	return slices.DeleteFunc(g.routing.lists.List(g.routes...), func(r *route) bool { return !r.atCall })
 }
 
 func (g *group) recursesTwice() bool {

@@ -55,10 +55,12 @@ func (x *explorer) narrow(base fork, arms []outcome, matters bool, width int) []
 	return arms
 }
 
-// partition tells the outcomes that have made a recursive call since the fork from those that have not.
+// recursed reports whether an outcome has made a recursive call since the fork.
+func (base fork) recursed(o outcome) bool { return o.recursive > base.recursive }
+
 func (x *explorer) partition(base fork, arms []outcome) (recursive, plain []outcome) {
 	for _, o := range arms {
-		if o.recursive > base.recursive {
+		if base.recursed(o) {
 			recursive = x.outcomes.Append(recursive, o)
 		} else {
 			plain = x.outcomes.Append(plain, o)
@@ -119,11 +121,14 @@ func (x *explorer) tellsApart(a, b *value) bool {
 	return false
 }
 
-// mergeByExit merges the outcomes that end alike. If sparing, it leaves the recursive ones be while it can.
+// mergeByExit merges the outcomes that end alike. If sparing, it leaves the recursive ones be while it can. It
+// overwrites those that it is given.
 func (x *explorer) mergeByExit(base fork, outcomes []outcome, matters, sparing bool) (merged []outcome) {
 	x.Spend(len(outcomes))
-	if recursive, plain := x.partition(base, outcomes); sparing && len(recursive) <= maxRecursiveOutcomes {
-		merged, outcomes = recursive, plain
+	if sparing && slices.ContainsFunc(outcomes, base.recursed) {
+		if recursive, plain := x.partition(base, outcomes); len(recursive) <= maxRecursiveOutcomes {
+			merged, outcomes = recursive, plain
+		}
 	}
 	for len(outcomes) > 0 {
 		var arms []outcome

@@ -24,7 +24,6 @@ type potentials struct {
 	*program
 	group *group
 	own   [][]unknown // by member: one for each of its sizes, and then its constant
-	loans []loan
 }
 
 // A loan is the multiple of an atom that routes may borrow.
@@ -89,7 +88,6 @@ func (g *group) newPotentials(borrow bool, free freedom, only *function) *potent
 
 // borrow gives an unknown to each atom that has a total, at the price of that total.
 func (p *potentials) borrow() {
-	p.loans = make([]loan, 0, len(p.group.atoms))
 	for _, a := range p.group.atoms {
 		if a.loan = fixed(0); a.total == nil {
 			continue

@@ -15,6 +15,7 @@ type program struct {
 	*analysis
 	problem lp.Problem
 	claim   []claimTerm
+	loans   []loan
 
 	// These are kept for their memory.
 	rows  []claimRow
@@ -36,6 +37,8 @@ func (a *analysis) newProgram() *program {
 // release gives p's memory to the next program. Most are small, and to allocate would be half their cost.
 func (p *program) release() {
 	p.problem.Reset()
+	clear(p.loans)
+	p.loans = p.loans[:0]
 	p.claim, p.rows, p.sparePrograms = p.claim[:0], p.rows[:0], append(p.sparePrograms, p)
 }
 

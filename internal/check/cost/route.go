@@ -72,17 +72,17 @@ const (
 
 // build finds the group's routes afresh, from what is now known of it.
 func (g *group) build() {
-	g.routes, g.products, g.blocked, g.unproven, g.filled = g.routes[:0], nil, nil, nil, unfilled
+	g.routes, g.products, g.blocked, g.unproven, g.filled = nil, nil, nil, nil, unfilled
 	g.routing.reset()
 	g.listOwnAtoms()
 	for _, f := range g.members {
-		pass, sizes := g.newPass(), g.formsOf(g.sizesOf(f))
+		r, pass, sizes := g.routing.routers.New(router{}), g.newPass(), g.formsOf(g.sizesOf(f))
 		given := slices.Concat(f.context, project(f.requires, atLeastZero))
 		for _, gap := range f.gaps {
 			given = append(given, atMost(gap.form, gap.variable.form()))
 		}
 		for _, p := range f.paths {
-			r := router{group: g, route: route{fn: f, sizes: sizes}, spent: f.prepaid, pass: pass}
+			*r = router{group: g, route: route{fn: f, sizes: sizes}, spent: f.prepaid, pass: pass}
 			r.cases = g.routing.cases.List(g.routing.facts.Grow(nil, len(given)+2*len(p.steps)))
 			r.learn(given...)
 			r.follow(p)
@@ -254,7 +254,7 @@ func (r *router) emit(spent int64) {
 				return visit{v.call, v.place, s.resolveAll(v.sizes), s.resolveAll(v.results), s.resolveAll(v.left)}
 			})
 		}
-		r.group.routes = append(r.group.routes, s.routes.New(route))
+		r.group.routes = s.lists.Append(r.group.routes, s.routes.New(route))
 	}
 }
 

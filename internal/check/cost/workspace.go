@@ -21,6 +21,10 @@ type workspace struct {
 	outcomes  slab.Of[outcome]
 	groupSlab slab.Of[group]
 	atomSlab  slab.Of[atom]
+	factSlab  slab.Of[fact]
+	explorers slab.Of[explorer]
+	ends      []outcome
+	atomNamed map[atomName]*atom
 	unknowns  slab.Of[unknown]
 
 	routing routing // until routes are next built
@@ -42,6 +46,8 @@ type store struct {
 
 // routing holds the parts of one group's routes.
 type routing struct {
+	lists    slab.Of[*route]
+	routers  slab.Of[router]
 	routes   slab.Of[route]
 	terms    slab.Of[term]
 	forms    slab.Of[form]
@@ -58,24 +64,34 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 func (s *store) reset() { slab.Reset(&s.functions, &s.values, &s.lists, &s.forms, &s.slots) }
 
 func (r *routing) reset() {
-	slab.Reset(&r.routes, &r.terms, &r.forms, &r.facts, &r.cases, &r.axioms, &r.bindings, &r.visits, &r.passings)
+	slab.Reset(&r.lists, &r.routers, &r.routes, &r.terms, &r.forms, &r.facts, &r.cases, &r.axioms, &r.bindings, &r.visits, &r.passings)
 }
 
 // endGroup drops all that is known of a group but its summaries.
 func (w *workspace) endGroup() {
 	w.explored.reset()
 	w.routing.reset()
-	slab.Reset(&w.pathSlab, &w.trails, &w.outcomes, &w.groupSlab, &w.atomSlab, &w.unknowns)
+	slab.Reset(&w.pathSlab, &w.trails, &w.outcomes, &w.groupSlab, &w.atomSlab, &w.unknowns, &w.factSlab, &w.explorers)
 }
 
 func (w *workspace) release() {
 	w.endGroup()
 	w.kept.reset()
 	clear(w.variables)
+	clear(w.ends[:cap(w.ends)])
+	w.forgetAtoms()
 	for _, p := range w.sparePrograms {
 		p.analysis = nil
 	}
 	workspaces.Put(w)
+}
+
+// forgetAtoms empties the table of atoms. To clear a map takes as long as it has ever been large.
+func (w *workspace) forgetAtoms() {
+	if w.atomNamed == nil || len(w.atomNamed) > 256 {
+		w.atomNamed = map[atomName]*atom{}
+	}
+	clear(w.atomNamed)
 }
 
 // lasting does some work whose values outlive the present group.

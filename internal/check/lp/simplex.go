@@ -206,7 +206,8 @@ func (s *simplex) move(column int32, by Number) {
 
 // addMultiple adds factor times more to a column's expression.
 func (s *simplex) addMultiple(column int32, factor Number, more []entry) {
-	old, sum := s.expressions[column], s.spare[:0]
+	old := s.expressions[column]
+	sum := slices.Grow(s.spare[:0], len(old)+len(more))
 	work := len(old)
 	for _, e := range more {
 		for len(old) > 0 && old[0].seat < e.seat {
