@@ -54,12 +54,12 @@ func newCalls() calls {
 	}
 }
 
-// call returns the value of a call, or nil if it never has one.
-func (w *writer) call(source *core.Func, args []*value, at *core.Place, b *block) *value {
+// call returns the endings of a call. If it never has a value, there is one whose value is nil.
+func (w *writer) call(source *core.Func, args []*value, at *core.Place, b *block) []ending {
 	bundle := arguments(args)
 	u := w.unitFor(source, bundle, false, b.tests)
 	if u == nil {
-		return nil
+		return []ending{{b, nil}}
 	}
 	leaves := holes(nil, u.args, bundle)
 	for i, leaf := range leaves {
@@ -71,18 +71,21 @@ func (w *writer) call(source *core.Func, args []*value, at *core.Place, b *block
 	if !u.empty {
 		packed = w.emit(&core.Call{Func: u.fn, Args: w.liftAll(leaves, b), Place: at}, u.fn.Result, b)
 	}
-	if u.result == nil {
-		return nil
-	}
 	argument := func(param *value) *value { return leaves[param.atom.(core.Var)] }
-	// What is worked out from the given values before any unknown test, as by a parser, is as good as given.
-	if u.empty && b.tests == 0 && !w.computing && len(u.result.fields) > 0 && u.result.known() && anyGiven(args) {
-		return w.asGiven(u.result)
+	var result *value
+	switch {
+	case u.result == nil:
+	case u.result.isChoice():
+		return w.unpackChoice(packed, u.result, b, argument)
+	case !u.empty:
+		result = w.unpack(packed, u.result, b, argument)
+	case b.tests == 0 && !w.computing && len(u.result.fields) > 0 && u.result.known() && anyGiven(args):
+		// What is worked out from the given values before any unknown test, as by a parser, is as good as given.
+		result = w.asGiven(u.result)
+	default:
+		result = w.fill(u.result, argument)
 	}
-	if u.empty {
-		return w.fill(u.result, argument)
-	}
-	return w.unpack(packed, u.result, b, argument)
+	return []ending{{b, result}}
 }
 
 // wholeCall returns a call that gives its result as the original does.
@@ -210,7 +213,7 @@ func (s *specializer) attempt(source *core.Func, u *unit) bool {
 		return false
 	}
 	assumed := u.result
-	u.result = e.merge(ends, core.Var(u.fn.Arity), assumed)
+	u.result = e.mergeResults(ends, core.Var(u.fn.Arity), assumed)
 	// A list that gains an unknown at each call would be handed back item by item through them all.
 	if u.nested && u.result != nil && countHoles(u.result) > countHoles(u.args)+maxGrowth {
 		u.result = hole(source.Result)
@@ -224,7 +227,7 @@ func (s *specializer) attempt(source *core.Func, u *unit) bool {
 		return false
 	}
 	if u.result != nil {
-		u.empty = len(body.Lets) == 0 && body.Result == nil && countHoles(u.result) == 0
+		u.empty = len(body.Lets) == 0 && body.Result == nil && countHoles(u.result) == 0 && !u.result.isChoice()
 		u.fn.Result = s.packedType(u.result)
 		e.pack(ends, u.result)
 	}

@@ -101,9 +101,11 @@ func (e *evaluator) dispatch(call *core.Call, args *value, b *block, ends []endi
 		}
 		return e.dispatch(call, e.with(args, at, e.literal(cursor.among[0])), b, ends)
 	}
-	result := e.call(call.Func, args.fields, call.Place, b)
-	e.noteCall(call, args.fields, result)
-	return e.end(result, b, ends)
+	for _, result := range e.call(call.Func, args.fields, call.Place, b) {
+		e.noteCall(call, args.fields, result.value)
+		ends = e.end(result.value, result.block, ends)
+	}
+	return ends
 }
 
 // part returns what is at a path in v, or nil if that is inside an unknown.
@@ -127,14 +129,14 @@ func (s *specializer) with(v *value, at path, part *value) *value {
 	return s.construct(v.t, v.tag, fields)
 }
 
-// pointOf appends a name for the given values and the cursors among the arguments, those in tuples included. If the
-// function is an interpreter, they say which point of the interpreted program it is at.
+// pointOf appends a name for the given values and the cursors among the arguments. It looks within tuples, and within a
+// constructor as in `Seq rest`. If the function is an interpreter, they say which point of its program it is at.
 func pointOf(shape *value, at path, cursors map[path]int, key []byte) []byte {
 	if n, ok := shape.atom.(core.Int); ok && n >= 0 && cursors[at] > 0 && int(n) <= cursors[at] {
 		return binary.AppendUvarint(append(key, 'c'), uint64(n))
 	}
 	switch {
-	case shape.given:
+	case shape.given, shape.t != nil && shape.t.Kind == core.VariantKind && len(shape.fields) == 1 && shape.fields[0].given:
 		return shape.key(key)
 	case shape.t == nil || shape.t.Kind == core.TupleKind && shape.node && (!shape.known() || holdsCursor(at, cursors)):
 		for i, field := range shape.fields {

@@ -57,9 +57,16 @@ func (e *evaluator) mark() core.Var { return core.Var(len(e.fn.Vars)) }
 
 // block evaluates source into b, and appends to ends each place where it comes to a value.
 func (e *evaluator) block(source *core.Block, b *block, ends []ending) []ending {
-	for _, let := range source.Lets {
+	match, _ := source.Result.(*core.Match)
+	for i, let := range source.Lets {
 		outer := e.mark()
-		v := e.rejoin(e.expr(let.Value, b, nil), outer, b)
+		values := e.expr(let.Value, b, nil)
+		if match != nil && match.Subject == let.Var && i == len(source.Lets)-1 {
+			if taking := byArm(match, values); taking != nil {
+				return e.matchEach(match, taking, outer, b, ends)
+			}
+		}
+		v := e.rejoin(values, outer, b)
 		if v == nil {
 			return ends
 		}
@@ -114,7 +121,7 @@ func (e *evaluator) end(v *value, b *block, ends []ending) []ending {
 		e.unreachable(b)
 		return ends
 	}
-	if v.size > maxSize {
+	if e.largest = max(e.largest, v.size); v.size > e.maxSize {
 		v = unknown(e.lift(v, b), v.t)
 	}
 	return append(ends, ending{b, v})
@@ -211,28 +218,33 @@ func (e *evaluator) join(source *core.Join, b *block, ends []ending) []ending {
 	if len(jumps) == 0 {
 		return ends
 	}
-	args, target := jumps[0].value, jumps[0].block // a lone jump is replaced by its target
-	if len(jumps) > 1 {
-		target = e.branch(b)
-		join := &core.Join{Label: e.labels, Body: &core.Block{Result: b.Result}, Target: target.Block}
-		e.labels++
-		b.Result = join
-		shape := e.merge(jumps, outer, nil)
-		for _, jump := range jumps {
-			jump.Result = &core.Jump{Label: join.Label, Args: e.liftAll(holes(nil, shape, jump.value), jump.block)}
-		}
-		args = e.fill(shape, func(leaf *value) *value {
-			if !leaf.isHole() {
-				return leaf
-			}
-			join.Params = append(join.Params, e.fn.NewVar("", leaf.t))
-			return leaf.held(join.Params[len(join.Params)-1])
-		})
-	}
+	args, target := e.converge(jumps, outer, b)
 	for i, param := range source.Params {
 		e.bind(param, args.fields[i])
 	}
 	return e.block(source.Target, target, ends)
+}
+
+// converge returns a block that all of ends, which lie within b, go on to, and the value that they bring.
+func (e *evaluator) converge(ends []ending, outer core.Var, b *block) (*value, *block) {
+	if len(ends) == 1 {
+		return ends[0].value, ends[0].block
+	}
+	target := e.branch(b)
+	join := &core.Join{Label: e.labels, Body: &core.Block{Result: b.Result}, Target: target.Block}
+	e.labels++
+	b.Result = join
+	shape := e.merge(ends, outer, nil)
+	for _, end := range ends {
+		end.Result = &core.Jump{Label: join.Label, Args: e.liftAll(holes(nil, shape, end.value), end.block)}
+	}
+	return e.fill(shape, func(leaf *value) *value {
+		if !leaf.isHole() {
+			return leaf
+		}
+		join.Params = append(join.Params, e.fn.NewVar("", leaf.t))
+		return leaf.held(join.Params[len(join.Params)-1])
+	}), target
 }
 
 func (e *evaluator) try(source *core.Try, b *block, ends []ending) []ending {

@@ -38,6 +38,8 @@ func (s *specializer) primitive(op *core.Primitive, args []*value) *value {
 		return s.position(core.ParseOrder(string(op.Args[0].(core.String)), args[1].t), args[1], last)
 	case core.ListSort:
 		return s.sort(core.ParseOrder(string(op.Args[0].(core.String)), op.Type.Args[0]), last)
+	case core.StringLength, core.StringGet:
+		return s.readText(op.Op, args)
 	case core.ArrayLength, core.ArrayGet:
 		return s.readArray(op.Op, args)
 	case core.MapSize, core.MapKeyAt, core.MapValueAt, core.MapInsertAt, core.MapReplaceAt, core.MapRemoveAt, core.MapSub:
@@ -121,6 +123,21 @@ func (s *specializer) readArray(op core.Op, args []*value) *value {
 	}
 	if i, ok := args[1].atom.(core.Int); ok && i >= 0 && i < core.Int(len(array.fields)) {
 		return array.fields[i]
+	}
+	return nil
+}
+
+// readText spares copying a whole string to a heap for each byte that is read.
+func (s *specializer) readText(op core.Op, args []*value) *value {
+	text, ok := args[0].atom.(core.String)
+	if !ok {
+		return nil
+	}
+	if op == core.StringLength {
+		return s.literal(core.Int(len(text)))
+	}
+	if i, ok := args[1].atom.(core.Int); ok && i >= 0 && i < core.Int(len(text)) {
+		return s.literal(core.Char(text[i]))
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ type Outcome struct {
 // Entry gives an entry of p a new function, which takes the parameters that are not fixed, or unit if all are. It
 // changes p in place and seals it.
 func Entry(ctx context.Context, p *core.Program, entry *core.Entry, static Static) (*Outcome, error) {
-	for effort := withCursors; effort <= givenUp; effort++ {
+	for effort := withCursors; effort <= givenUp; {
 		s := newSpecializer(ctx, p, effort)
 		given, err := s.readStatic(entry.Func, static)
 		if err != nil {
@@ -59,9 +59,7 @@ func Entry(ctx context.Context, p *core.Program, entry *core.Entry, static Stati
 			p.Seal()
 			return &Outcome{Spare: slices.Concat(s.evaluated, s.constants), GaveUp: !s.eager}, nil
 		}
-		if effort == withCursors && len(s.cursors) == 0 {
-			effort++ // it would go just the same way without them
-		}
+		effort = s.fallBack(effort)
 	}
 	return nil, errors.New("the static values are too large to build into a program")
 }
@@ -72,8 +70,20 @@ type effort uint8
 const (
 	withCursors effort = iota
 	withoutCursors
+	coarsely // each call costs as much as its arguments are known in part, so little is kept of those
 	givenUp
 )
+
+// fallBack returns the next effort that would not go just as the last one did.
+func (s *specializer) fallBack(last effort) effort {
+	switch {
+	case last < withoutCursors && len(s.cursors) > 0:
+		return withoutCursors
+	case last < coarsely && s.largest > coarseSize:
+		return coarsely
+	}
+	return max(last+1, givenUp)
+}
 
 type specializer struct {
 	ctx     context.Context
@@ -81,21 +91,25 @@ type specializer struct {
 	budget  *diag.Budget
 	eager   bool // false once it has given up
 
+	maxSize, largest int // of the values that are known in part
+
 	interner
 	globals   map[*core.Global]*value
 	evaluated []*core.Global // of the program's own, those whose value is known
 	constants []*core.Global // new ones, for known values that are needed at run time
-	tuples    map[string]*core.Type
+	packings  map[string]*core.Type
 	calls
 }
 
 func newSpecializer(ctx context.Context, p *core.Program, effort effort) *specializer {
 	s := &specializer{
-		ctx: ctx, program: p, budget: diag.NewBudget(ctx, baseWork), eager: effort != givenUp,
-		interner: newInterner(), globals: map[*core.Global]*value{}, tuples: map[string]*core.Type{}, calls: newCalls(),
+		ctx: ctx, program: p, budget: diag.NewBudget(ctx, baseWork), eager: effort != givenUp, maxSize: fullSize,
+		interner: newInterner(), globals: map[*core.Global]*value{}, packings: map[string]*core.Type{}, calls: newCalls(),
 	}
 	if effort == withCursors {
 		s.cursors = cursors{}
+	} else if effort == coarsely {
+		s.maxSize = coarseSize
 	}
 	return s
 }
@@ -141,42 +155,4 @@ func (s *specializer) evaluateGlobal(g *core.Global) {
 		}
 		s.globals[g], s.evaluated = v, append(s.evaluated, g)
 	}
-}
-
-// Prune drops those of spare that p no longer reads, and seals it again.
-func Prune(p *core.Program, spare []*core.Global) {
-	kept := map[*core.Global]bool{}
-	seen := map[*core.Func]bool{}
-	var pending []*core.Func
-	reach := func(fn *core.Func) {
-		if !seen[fn] {
-			seen[fn], pending = true, append(pending, fn)
-		}
-	}
-	keep := func(a core.Atom) {
-		if g, ok := a.(*core.Global); ok {
-			kept[g] = true
-			reach(g.Init)
-		}
-	}
-	isSpare := map[*core.Global]bool{}
-	for _, g := range spare {
-		isSpare[g] = true
-	}
-	for _, g := range p.Globals {
-		if !isSpare[g] {
-			keep(g)
-		}
-	}
-	for _, entry := range p.Entries {
-		reach(entry.Func)
-	}
-	for ; len(pending) > 0; pending = pending[1:] {
-		pending[0].Body.Walk(func(e core.Expr) {
-			core.Operands(e, keep)
-			core.Calls(e, func(call *core.Call) { reach(call.Func) })
-		})
-	}
-	p.Globals = slices.DeleteFunc(p.Globals, func(g *core.Global) bool { return !kept[g] })
-	p.Seal()
 }

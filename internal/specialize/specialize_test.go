@@ -46,6 +46,25 @@ func run(t *testing.T, p *core.Program, args string) string {
 	return compiletest.Run(t, p, args, state.Limits{Steps: 20_000_000, Memory: 1 << 20})
 }
 
+// results is an interpreter that returns its errors.
+const results = `
+type expr = Num of int | Var of string | Add of expr * expr | Div of expr * expr
+type stmt = Set of string * expr | Seq of stmt list | While of expr * stmt
+let ( let* ) = Result.bind
+let rec eval env = function
+  | Num n -> Ok n
+  | Var x -> Option.to_result ~none:("unbound " ^ x) (List.assoc_opt x env)
+  | Add (a, b) -> let* x = eval env a in let* y = eval env b in Ok (x + y)
+  | Div (a, b) -> let* x = eval env a in let* y = eval env b in if y = 0 then Error "by zero" else Ok (x / y)
+let rec exec env = function
+  | Set (x, e) -> let* v = eval env e in Ok (List.map (fun (k, old) -> (k, if k = x then v else old)) env)
+  | Seq [] -> Ok env
+  | Seq (first :: rest) -> let* env = exec env first in exec env (Seq rest)
+  | While (test, body) as loop ->
+      let* n = eval env test in
+      if n = 0 then Ok env else let* env = exec env body in exec env loop
+let main program x = let* env = exec [ ("x", x); ("r", 0) ] program in eval env (Var "r")`
+
 func TestResiduals(t *testing.T) {
 	for _, c := range []struct {
 		name, source, static string
@@ -72,6 +91,13 @@ let step code m = match List.nth code m.pc with
 let rec go code m = if m.pc >= List.length code then m.total else go code (step code m)
 let main code n = go code { pc = 0; n; total = 0 }`,
 			"[0, 0, 1]", []string{"0", "9", "20000"}, []string{"match", "::"}, core.Uncertified},
+		{"results whose constructors are known", results,
+			`{"Set": ["r", {"Add": [{"Div": [{"Num": 9}, {"Var": "x"}]}, {"Div": [{"Num": 8}, {"Div": [{"Num": 4}, {"Var": "x"}]}]}]}]}`,
+			[]string{"0", "2", "5"}, []string{"match", "type "}, core.Polynomial},
+		{"a loop that may give an error", results, `{"While": [{"Var": "x"}, {"Seq": [
+				{"Set": ["r", {"Add": [{"Var": "r"}, {"Div": [{"Num": 9}, {"Add": [{"Var": "x"}, {"Num": 3}]}]}]}]},
+				{"Set": ["x", {"Add": [{"Var": "x"}, {"Num": -1}]}]}]}]}`,
+			[]string{"0", "-1", "50000"}, []string{"Div", "Seq", `"r"`, "::"}, core.Uncertified},
 		{"a position in a pattern", `
 let rec glob p i s j =
   if i = String.length p then j = String.length s
@@ -139,6 +165,14 @@ func TestWorkThatDoesNotEndIsLeftToRunTime(t *testing.T) {
 	result := fixFirst(t, p, "5")
 	if len(result.Warnings) != 1 || run(t, result.Program, "0") != "5" {
 		t.Errorf("got %v and\n%s", result.Warnings, result.Program.Print())
+	}
+}
+
+func TestLongValuesKnownInPartAreBuilt(t *testing.T) {
+	p := compiletest.Program(t, "let main (known : int list) rest = List.hd known + List.length (List.rev known @ rest)")
+	result := fixFirst(t, p, "["+strings.Repeat("7, ", 1199)+"7]")
+	if got := run(t, result.Program, "[1, 2]"); len(result.Warnings) > 0 || got != "1209" {
+		t.Errorf("got %s, and %v", got, result.Warnings)
 	}
 }
 

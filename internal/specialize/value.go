@@ -31,8 +31,8 @@ type value struct {
 	given bool
 }
 
-// maxSize bounds a value that is known in part. Anything larger is built, and from then on unknown.
-const maxSize = 1 << 12
+// The bounds on a value that is known in part. Anything larger is built, and from then on unknown.
+const fullSize, coarseSize = 1 << 12, 1 << 5
 
 func unknown(a core.Atom, t *core.Type) *value { return &value{t: t, atom: a, size: 1} }
 
@@ -156,7 +156,7 @@ func (s *specializer) meet(a, b *value, outer core.Var) *value {
 	if a == nil {
 		a = b
 	}
-	room := maxSize
+	room := s.maxSize
 	var meet func(a, b *value) *value
 	meet = func(a, b *value) *value {
 		s.budget.Spend(1)

@@ -23,8 +23,9 @@ type block struct {
 	tests  int                  // the unknown tests passed on the way here, in the callers too
 	built  map[*value]core.Atom // the nodes that it has had to build
 
-	packed   core.Atom // what unpack last took apart here
-	unpacked []*value
+	packed      core.Atom // what unpack last took apart here
+	unpacked    []*value
+	unpackedTag int // if that was a choice
 }
 
 // An ending is an open block, and the value that it is to give.
@@ -125,6 +126,9 @@ func (s *specializer) constant(v *value) *core.Global {
 
 // packedType returns the type in which the holes of a shape travel together: unit, the only one's, or a tuple.
 func (s *specializer) packedType(shape *value) *core.Type {
+	if shape.isChoice() {
+		return s.choiceType(shape)
+	}
 	leaves := holes(nil, shape, shape)
 	switch len(leaves) {
 	case 0:
@@ -138,7 +142,7 @@ func (s *specializer) packedType(shape *value) *core.Type {
 		key = fmt.Append(key, leaf.t.ID, ",")
 		tuple.Fields = append(tuple.Fields, core.Field{Type: leaf.t})
 	}
-	return once(s.tuples, string(key), func() *core.Type { return tuple })
+	return once(s.packings, string(key), func() *core.Type { return tuple })
 }
 
 // merge returns the shape that fits all of ends, or nil if there are none. Variables below outer outlive them.
@@ -151,20 +155,31 @@ func (w *writer) merge(ends []ending, outer core.Var, shape *value) *value {
 
 // pack closes each of ends with what its value has in the holes of shape.
 func (w *writer) pack(ends []ending, shape *value) {
+	if shape.isChoice() {
+		w.packChoice(ends, shape)
+		return
+	}
 	t := w.packedType(shape)
 	for _, end := range ends {
 		leaves := holes(nil, shape, end.value)
 		switch {
-		case end.packed != nil && w.fn.TypeOf(end.packed) == t && slices.Equal(leaves, end.unpacked):
+		case w.repacks(end.block, t, leaves):
 			end.Result = end.packed // so that a tail call stays one
 		case len(leaves) == 0:
 			end.Result = core.Unit{}
+		case len(ends) > 1 && shape.isHole() && end.value.node && !end.value.given && marksOutcomes(t):
+			end.Result = w.build(end.value, end.block, w.lift) // as a global, its constructor would be hidden from a match
 		case len(leaves) == 1:
 			end.Result = w.lift(leaves[0], end.block)
 		default:
 			end.Result = &core.Construct{Type: t, Args: w.liftAll(leaves, end.block)}
 		}
 	}
+}
+
+// repacks reports whether packing these leaves as a t would give just what b last took apart.
+func (w *writer) repacks(b *block, t *core.Type, leaves []*value) bool {
+	return b.packed != nil && w.fn.TypeOf(b.packed) == t && slices.Equal(leaves, b.unpacked)
 }
 
 // unpack returns the value of that shape whose holes are in packed. Its unknowns become what outer gives for them.
