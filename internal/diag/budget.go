@@ -7,31 +7,39 @@ import "context"
 type Budget struct {
 	ctx  context.Context
 	left int64
+	poll int64 // the context is looked at when less than this is left
 }
 
 // pollEvery is the work between two looks at the context.
 const pollEvery = 1 << 12
 
 // NewBudget returns a budget of so many units, each about one node visited.
-func NewBudget(ctx context.Context, units int64) *Budget { return &Budget{ctx, units} }
+func NewBudget(ctx context.Context, units int64) *Budget {
+	return &Budget{ctx, units, max(0, units-pollEvery)}
+}
 
 // exhausted unwinds a stage that may go no further. Its cause is nil unless the context ended.
 type exhausted struct{ cause error }
 
 // Spend takes units from the budget. When none are left, or the context has ended, it unwinds to Guard.
 func (b *Budget) Spend(units int) {
-	before := b.left
-	b.left -= int64(units)
-	if b.left < 0 {
-		panic(exhausted{})
-	}
-	if before/pollEvery != b.left/pollEvery && b.ctx.Err() != nil {
-		panic(exhausted{context.Cause(b.ctx)})
+	if b.left -= int64(units); b.left < b.poll {
+		b.check()
 	}
 }
 
+func (b *Budget) check() {
+	if b.left < 0 {
+		panic(exhausted{})
+	}
+	if b.ctx.Err() != nil {
+		panic(exhausted{context.Cause(b.ctx)})
+	}
+	b.poll = max(0, b.left-pollEvery)
+}
+
 // Grant adds units to the budget.
-func (b *Budget) Grant(units int64) { b.left += units }
+func (b *Budget) Grant(units int64) { b.left, b.poll = b.left+units, b.poll+units }
 
 // Exhaust unwinds to Guard at once, for a stage that has reached some other limit on its work.
 func (b *Budget) Exhaust() { panic(exhausted{}) }

@@ -10,14 +10,14 @@ func LooksUTF16[T ~string | ~[]byte](text T) bool {
 
 // Unreadable says why f was not saved as text that a parser can take, or returns nil.
 func (f *File) Unreadable() *Diagnostic {
-	d := &Diagnostic{Code: "encoding", Span: Span{File: f}}
+	var message, hint string
 	switch text := strings.TrimSpace(f.Text); {
 	case LooksUTF16(f.Text):
-		d.Message, d.Hint = "This file looks like UTF-16 or binary data, but it must be UTF-8.", "Save the file as UTF-8."
+		message, hint = "This file looks like UTF-16 or binary data, but it must be UTF-8.", "Save the file as UTF-8."
 	case !strings.Contains(text, "\n") && strings.Contains(text, "\r"): // a comment would hide all that follows it
-		d.Message, d.Hint = "The lines of this file end in a carriage return alone.", "Save the file with LF or CRLF line endings."
+		message, hint = "The lines of this file end in a carriage return alone.", "Save the file with LF or CRLF line endings."
 	default:
 		return nil
 	}
-	return d
+	return &Diagnostic{Code: "encoding", Span: Span{File: f}, Message: message, Hint: hint}
 }

@@ -125,7 +125,8 @@ func (b *builder) fieldsOf(tuple core.Atom) []core.Atom {
 }
 
 func (b *builder) primitive(op core.Op, result *core.Type, at *core.Place, args ...core.Atom) core.Atom {
-	return b.emit(b.out.primitives.New(core.Primitive{Op: op, Args: b.out.atomLists.List(args...), Type: result, Place: at}), result)
+	e := b.out.primitives.New(core.Primitive{Op: op, Args: b.out.atomLists.List(args...), Type: result, Place: at})
+	return b.emit(e, result)
 }
 
 func (b *builder) test(op core.Op, left, right core.Atom) core.Atom {

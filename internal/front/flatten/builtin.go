@@ -80,8 +80,12 @@ func (b *builder) runExternal(v *typed.Var, def *builtin, args []value, at *core
 	if name := v.External.Name; name == "%status" || name == "%restart" {
 		b.requireData(def.params[0], "`Flow."+name[1:]+"` takes")
 	}
-	request := &core.Request{External: b.hostExternal(v, def), Args: b.out.atomLists.List(b.storeAll(args)...), Place: at}
-	return value{atom: b.receive(b.emit(request, def.result), at)}
+	return b.request(b.hostExternal(v, def), args, at)
+}
+
+func (b *builder) request(x *core.External, args []value, at *core.Place) value {
+	e := &core.Request{External: x, Args: b.out.atomLists.List(b.storeAll(args)...), Place: at}
+	return value{atom: b.receive(b.emit(e, x.Result), at)}
 }
 
 func (b *builder) operate(name string, args []value, result *core.Type, at *core.Place) value {

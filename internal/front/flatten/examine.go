@@ -143,7 +143,8 @@ func sortOut[K cmp.Ordered](x *examination, names []naming[K]) (outcomes []outco
 			}
 			open = append(open, x.questions[name.question])
 		}
-		outcomes = append(outcomes, outcome[K]{names[0].key, x.questions[names[0].question].pattern, append(open, others[merged:]...)})
+		open = append(open, others[merged:]...)
+		outcomes = append(outcomes, outcome[K]{names[0].key, x.questions[names[0].question].pattern, open})
 		names = names[n:]
 	}
 	return outcomes, others

@@ -32,8 +32,8 @@ type Options struct {
 	Survey bool
 }
 
-// Program returns the core of source, sealed. A function that is started as a child run becomes an entry too.
-// The error is a diag.List, or the budget's context's.
+// Program returns the core of source, sealed, in which no node is used twice. A function that is started as a child
+// run becomes an entry too. The error is a diag.List, or the budget's context's.
 func Program(budget *diag.Budget, source *typed.Program, options Options) (*core.Program, error) {
 	for {
 		p, err := build(budget, source, options.File, func(f *flattener) {

@@ -64,7 +64,8 @@ type Hint struct {
 
 // marked reports whether v is defined as a law, a test or a case to verify, and so is no ordinary entry.
 func marked(v *typed.Var) bool {
-	return v.Binding != nil && typed.NameOf(v.Binding.Pattern) == v && slices.ContainsFunc(v.Binding.Attributes, func(a typed.Attribute) bool {
+	named := v.Binding != nil && typed.NameOf(v.Binding.Pattern) == v
+	return named && slices.ContainsFunc(v.Binding.Attributes, func(a typed.Attribute) bool {
 		return a.Name == "law" || a.Name == "test" || a.Name == "verify"
 	})
 }
@@ -238,7 +239,7 @@ func (r *lawRoots) entry(law *Law, v *typed.Var, args []*core.Type) *core.Func {
 func (r *lawRoots) asking(x *core.External) value {
 	result := r.builtinValue(builtinKey{unknown: x}, func() *builtin {
 		return &builtin{params: x.Params, result: x.Result, emit: func(b *builder, args []value, at *core.Place) value {
-			return value{atom: b.receive(b.emit(&core.Request{External: x, Args: slices.Clone(b.storeAll(args)), Place: at}, x.Result), at)}
+			return b.request(x, args, at)
 		}}
 	})
 	r.names[result.fn.code] = x.Name

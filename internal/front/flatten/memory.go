@@ -87,7 +87,8 @@ const maxReused = 100
 // release ends the flattener's life.
 func (f *flattener) release() {
 	w, k := f.workspace, &f.kept
-	if max(len(w.codes), len(w.copies), len(w.types), len(w.scopes), len(w.known), cap(w.locals)/8, cap(w.written)/8) > maxReused {
+	largest := max(len(w.codes), len(w.copies), len(w.types), len(w.scopes), len(w.known))
+	if largest > maxReused || max(cap(w.locals), cap(w.written)) > 8*maxReused {
 		return
 	}
 	clear(w.codes)

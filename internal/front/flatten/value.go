@@ -123,7 +123,8 @@ func (f *flattener) keep(c *closure) *closure {
 
 // over returns a lasting closure of c's shape whose leaves are the variables from *next upwards.
 func (f *flattener) over(c *closure, next *core.Var) *closure {
-	moved := f.kept.closures.New(closure{code: c.code, scope: c.scope, parts: f.kept.valueLists.Make(len(c.parts)), given: c.given})
+	moved := f.kept.closures.New(closure{code: c.code, scope: c.scope, given: c.given})
+	moved.parts = f.kept.valueLists.Make(len(c.parts))
 	for i, part := range c.parts {
 		if part.fn != nil {
 			moved.parts[i].fn = f.over(part.fn, next)

@@ -43,7 +43,7 @@ type Reader struct {
 	defining []*Group // the open recursive groups
 }
 
-// Read finishes a top-level group.
+// Read finishes a top-level group. It may share parts with one that has been read, if they lie in it just as deep.
 func (r *Reader) Read(budget *diag.Budget, g *Group, library bool) {
 	r.budget, r.library, r.name, r.around, r.open, r.defining = budget, library, TopLevelName, nil, r.open[:0], r.defining[:0]
 	r.group(g, true)

@@ -1,8 +1,9 @@
 // Package typed is the tree that the type checker hands to flatten.
 //
 // It is a small polymorphic language. Modules, labels, optional arguments, formats, loops and every other convenience
-// are gone, names point at their definitions, and evaluation order is the order of the tree. A finished tree is
-// never written to again, so the library's is shared by every compilation in the process.
+// are gone, names point at their definitions, and evaluation order is the order of the tree. A Reader (code.go)
+// finishes the tree, by noting what each function mentions. The library's is never written to again, so every
+// compilation in the process shares it.
 package typed
 
 import (
@@ -25,7 +26,7 @@ const (
 type Type struct {
 	Args     []*Type
 	Decl     *Decl
-	Labelled *Label // see Label
+	Labelled *Label // nil but for an arrow whose parameter has one
 
 	Link *Type // what a variable was found to be
 

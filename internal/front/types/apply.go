@@ -197,8 +197,7 @@ func (c *checker) typeArguments(k *call) (result *typed.Type, ok bool) {
 			arg.value = c.pass(arg.value, g)
 		}
 		if wrap {
-			given := c.mem.exprLists.List(arg.value)
-			arg.value = c.mem.constructs.New(typed.Construct{At: at(arg.Value.Where(), s.typ), Constructor: c.basic.some(), Args: given})
+			arg.value = c.constructed(at(arg.Value.Where(), s.typ), c.basic.some(), arg.value)
 		}
 	}
 	return result, !k.failed
@@ -294,7 +293,7 @@ func (c *checker) assemble(k *call, result *typed.Type) typed.Expr {
 	for i, s := range k.slots {
 		switch s.arg {
 		case defaulted:
-			args[i] = c.mem.constructs.New(typed.Construct{At: at(k.span, s.typ), Constructor: c.basic.none()})
+			args[i] = c.constructed(at(k.span, s.typ), c.basic.none())
 		case omitted:
 			param := c.newVar(s.label.Name, s.typ, k.span)
 			later, args[i] = append(later, param), c.use(param, k.span)
@@ -342,7 +341,7 @@ func (c *checker) pass(e typed.Expr, g goal) typed.Expr {
 		var args []typed.Expr
 		for ; t.Label().Optional; t = c.head(t.Args[1]) {
 			c.budget.Spend(nodeCost)
-			args = append(args, c.mem.constructs.New(typed.Construct{At: at(span, t.Args[0]), Constructor: c.basic.none()}))
+			args = append(args, c.constructed(at(span, t.Args[0]), c.basic.none()))
 		}
 		if t.Shape == typed.Arrow && t.Label().Name == "" {
 			var steps prelude

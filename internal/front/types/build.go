@@ -29,6 +29,14 @@ func (c *checker) use(v *typed.Var, span diag.Span) *typed.Use {
 	return c.mem.uses.New(typed.Use{At: at(span, c.substitute(v.Type, args)), Var: v, TypeArgs: args})
 }
 
+func (c *checker) constructed(where typed.At, k *typed.Constructor, args ...typed.Expr) *typed.Construct {
+	return c.mem.constructs.New(typed.Construct{At: where, Constructor: k, Args: args})
+}
+
+func (c *checker) caseOf(k *typed.Constructor, args ...typed.Pattern) *typed.Case {
+	return c.mem.cases.New(typed.Case{Constructor: k, Args: args})
+}
+
 func (c *checker) bind(v *typed.Var) typed.Pattern {
 	return c.mem.binds.New(typed.Bind{Var: v, Pattern: typed.Any{}})
 }
@@ -126,12 +134,12 @@ func (c *checker) callStandard(name string, span diag.Span, args ...typed.Expr) 
 }
 
 func (c *checker) unit(span diag.Span) typed.Expr {
-	return c.mem.constructs.New(typed.Construct{At: at(span, c.basic.unit), Constructor: c.basic.unit.Decl.Constructors[0]})
+	return c.constructed(at(span, c.basic.unit), c.basic.unit.Decl.Constructors[0])
 }
 
 // truth returns false for 0 and true for 1.
 func (c *checker) truth(value int64, span diag.Span) typed.Expr {
-	return c.mem.constructs.New(typed.Construct{At: at(span, c.basic.bool), Constructor: c.basic.bool.Decl.Constructors[value]})
+	return c.constructed(at(span, c.basic.bool), c.basic.bool.Decl.Constructors[value])
 }
 
 func (c *checker) integer(n int, span diag.Span) typed.Expr {

@@ -8,6 +8,8 @@
 // The same pass removes modules, labels, formats and loops. A module is a table of names that exists only here, and a
 // functor is a template whose body is checked again for each argument.
 //
+// Nodes come from an arena (arena.go), which a program that has been released hands on to the next.
+//
 // The library's modules are checked on first mention and then shared by the whole process. Sharing needs no copies:
 // their types are ground or generic, and inference never writes to a node of either kind.
 package types

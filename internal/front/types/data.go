@@ -28,8 +28,8 @@ func (c *checker) sequence(decl *typed.Decl, span diag.Span, elems []syntax.Expr
 
 func (c *checker) cons(e *syntax.Cons, want *typed.Type) typed.Expr {
 	t := c.instanceOf(c.basic.list, want)
-	args := c.mem.exprLists.List(c.check(e.Head, goal{typ: t.Args[0], role: headRole}), c.check(e.Tail, goal{typ: t, role: tailRole}))
-	return c.mem.constructs.New(typed.Construct{At: at(e.Span, t), Constructor: c.basic.cons(), Args: args})
+	head, tail := c.check(e.Head, goal{typ: t.Args[0], role: headRole}), c.check(e.Tail, goal{typ: t, role: tailRole})
+	return c.constructed(at(e.Span, t), c.basic.cons(), c.mem.exprLists.List(head, tail)...)
 }
 
 // visible returns the declaration of t if this code may see its fields and constructors, or else nil.
@@ -84,7 +84,7 @@ func (c *checker) construct(e *syntax.Construct, want *typed.Type) typed.Expr {
 		return c.invalid(e.Span)
 	}
 	t := c.instanceOf(k.Owner, want)
-	result := c.mem.constructs.New(typed.Construct{At: at(e.Span, t), Constructor: k, Args: c.mem.exprLists.Make(len(written))})
+	result := c.constructed(at(e.Span, t), k, c.mem.exprLists.Make(len(written))...)
 	for i, arg := range written {
 		g := goal{typ: c.substitute(k.Args[i], t.Args), role: constructorRole, by: e.Path.Where()}
 		result.Args[i] = c.argument(arg, g)

@@ -17,7 +17,8 @@ func (c *checker) declareTypes(item *syntax.Types, into *structure) {
 	}
 	defineNames := func() {
 		for i, d := range item.Decls {
-			c.define(into, c.mem.symbols.New(symbol{space: typeNames, name: d.Name.Text, decl: decls[i], private: c.marked(d.Attributes, "private")}))
+			private := c.marked(d.Attributes, "private")
+			c.defineNew(into, symbol{space: typeNames, name: d.Name.Text, decl: decls[i], private: private})
 		}
 	}
 	if !item.Nonrec {
@@ -108,10 +109,13 @@ func (c *checker) declareConstructor(
 }
 
 func (c *checker) declareFields(list []*syntax.FieldDecl, variable variableMeaning) []typed.Field {
-	declared, names, rekeyed := c.mem.fieldLists.Make(len(list))[:0], make(distinct, len(list)), false
-	keys := map[string]string{} // unless some field has a key of its own, they differ as the names do
-	for _, d := range list {
-		rekeyed = rekeyed || attribute(d.Attributes, "key") != nil
+	if list == nil {
+		return nil
+	}
+	declared, names := c.mem.fieldLists.Make(len(list))[:0], make(distinct, len(list))
+	var keys map[string]string // unless some field has a key of its own, they differ as the names do
+	if slices.ContainsFunc(list, func(d *syntax.FieldDecl) bool { return attribute(d.Attributes, "key") != nil }) {
+		keys = map[string]string{}
 	}
 	for _, d := range list {
 		field := typed.Field{Name: d.Name.Text, Key: d.Name.Text, Type: c.readType(d.Type, variable)}
@@ -129,7 +133,7 @@ func (c *checker) declareFields(list []*syntax.FieldDecl, variable variableMeani
 			c.fail(d.Name.Span, "duplicate-key", "The fields `%s` and `%s` would both have the key %q in JSON.",
 				other, field.Name, field.Key).Hint = "Give one of them another `[@key \"...\"]`."
 		}
-		if rekeyed {
+		if keys != nil {
 			keys[field.Key] = field.Name
 		}
 		declared = append(declared, field)
@@ -154,10 +158,10 @@ func (c *checker) once(seen distinct, name syntax.Name, kind string) bool {
 // defineParts defines the constructors or the fields of decl.
 func (c *checker) defineParts(into *structure, decl *typed.Decl, private bool) {
 	for _, k := range decl.Constructors {
-		c.define(into, c.mem.symbols.New(symbol{space: constructors, name: k.Name, constructor: k, decl: decl, private: private}))
+		c.defineNew(into, symbol{space: constructors, name: k.Name, constructor: k, decl: decl, private: private})
 	}
 	for i, field := range decl.Fields {
-		c.define(into, c.mem.symbols.New(symbol{space: fields, name: field.Name, decl: decl, index: i, private: private}))
+		c.defineNew(into, symbol{space: fields, name: field.Name, decl: decl, index: i, private: private})
 	}
 }
 
@@ -190,7 +194,7 @@ func (c *checker) reexported(decl *typed.Decl, within *ascription) *typed.Decl {
 
 func (c *checker) declareException(item *syntax.Exception, into *structure) {
 	d, exn := item.Constructor, c.basic.exn.Decl
-	sym := c.mem.symbols.New(symbol{space: constructors, name: d.Name.Text, decl: exn, private: c.marked(d.Attributes, "private")})
+	sym := &symbol{space: constructors, name: d.Name.Text, decl: exn, private: c.marked(d.Attributes, "private")}
 	if item.Alias != nil {
 		original := c.lookup(constructors, *item.Alias)
 		if original == nil {

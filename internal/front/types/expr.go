@@ -238,11 +238,11 @@ func (c *checker) loop(e *syntax.For) typed.Expr {
 func (c *checker) assertion(e *syntax.Assert) typed.Expr {
 	place := e.Span.Position()
 	k := c.standard(constructors, "Assert_failure").constructor
-	args := c.mem.exprLists.List(c.text(place.File, e.Span), c.integer(place.Line, e.Span), c.integer(place.Column-1, e.Span))
+	args := []typed.Expr{c.text(place.File, e.Span), c.integer(place.Line, e.Span), c.integer(place.Column-1, e.Span)}
 	if len(k.Args) == 1 {
-		args = c.mem.exprLists.List(c.mem.tuples.New(typed.Tuple{At: at(e.Span, k.Args[0]), Items: args}))
+		args = []typed.Expr{&typed.Tuple{At: at(e.Span, k.Args[0]), Items: args}}
 	}
-	raise := c.callStandard("raise", e.Span, c.mem.constructs.New(typed.Construct{At: at(e.Span, c.basic.exn), Constructor: k, Args: args}))
+	raise := c.callStandard("raise", e.Span, c.constructed(at(e.Span, c.basic.exn), k, args...))
 	if cond := literalOf(e.Cond, syntax.Bool); cond != nil && cond.Int == 0 {
 		return raise
 	}

@@ -84,7 +84,8 @@ func (c *checker) taskAttributes(attributes []*syntax.Attribute, task *typed.Ext
 			continue
 		}
 		if need := setAttribute(task, a); need != "" {
-			c.fail(a.Span, "bad-attribute", "The attribute `%s` takes %s.", a.Name, need).Hint = "Write `" + taskMarks[a.Name] + "`."
+			c.fail(a.Span, "bad-attribute", "The attribute `%s` takes %s.", a.Name, need).Hint =
+				"Write `" + taskMarks[a.Name] + "`."
 		}
 		for _, earlier := range given {
 			if why := conflict(earlier.Name, a.Name) + conflict(a.Name, earlier.Name); why != "" {
@@ -95,7 +96,8 @@ func (c *checker) taskAttributes(attributes []*syntax.Attribute, task *typed.Ext
 		given = append(given, a)
 	}
 	if span, ok := seen["backoff"]; ok && attribute(given, "retry") == nil && !task.AtMostOnce {
-		c.warn(span, "bad-attribute", "`backoff` has no effect on a task that is never tried again.", "Add `"+taskMarks["retry"]+"`.")
+		c.warn(span, "bad-attribute", "`backoff` has no effect on a task that is never tried again.",
+			"Add `"+taskMarks["retry"]+"`.")
 	}
 }
 

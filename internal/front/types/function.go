@@ -74,7 +74,7 @@ func (c *checker) parameter(p syntax.Param, t *typed.Type, steps *prelude) *type
 	if p.Default != nil {
 		given := c.newVar("", matched, p.Span)
 		value = &typed.Match{At: at(p.Span, matched), Subject: value, Arms: []typed.Arm{
-			{Pattern: c.mem.cases.New(typed.Case{Constructor: c.basic.some(), Args: c.mem.patternLists.List(c.bind(given))}), Body: c.use(given, p.Span)},
+			{Pattern: c.caseOf(c.basic.some(), c.bind(given)), Body: c.use(given, p.Span)},
 			{Pattern: typed.Any{}, Body: c.check(p.Default, goal{typ: matched, role: patternRole, by: p.Pattern.Where()})},
 		}}
 	}

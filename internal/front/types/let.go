@@ -53,7 +53,8 @@ func (c *checker) let(e *syntax.Let, steps *[]*typed.Group, define func(*typed.V
 		k := &clauses[i]
 		if k.quantified != nil && !general(k.quantified) && c.errors == errors {
 			c.fail(k.source.Type.Where(), "not-general", "This definition has type %s, which is less general than its annotation.",
-				quoted(k.annotation)).Hint = "Only a function or a plain value is polymorphic, and within its own `let rec` it has one type."
+				quoted(k.annotation)).Hint =
+				"Only a function or a plain value is polymorphic, and within its own `let rec` it has one type."
 		}
 		for _, v := range k.vars {
 			define(v, k.source)

@@ -74,6 +74,15 @@ func TestLargePrograms(t *testing.T) {
 	}
 }
 
+// Past a few opens a module's members are brought into scope one by one, which must hide the same names.
+func TestManyOpens(t *testing.T) {
+	text := repeat(12, "module M# = struct type t# = T let v = T let w = 0 let w = T end let v = 0 open M# "+
+		"let a : t# = v let b : t# = w let w = 1 let c : int = w", "\n") + " let d : t3 = T"
+	if _, diagnostics := source(text).check(); len(diagnostics) > 0 {
+		t.Error(diagnostics)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
 		"squaring types":   {"let f0 x = (x, x)\n" + repeat(40, "let f$ x = f# (f# x)", "\n"), "nested deeper than the limit"},

@@ -44,7 +44,7 @@ func (s *session) file(file *diag.File, path string, library bool) (*module, []*
 		c.scope.open(s.stdlib)
 	} else {
 		for _, decl := range []*typed.Decl{s.basic.bool.Decl, s.basic.unit.Decl, s.basic.list} {
-			c.define(into, c.mem.symbols.New(symbol{space: typeNames, name: decl.Name, decl: decl}))
+			c.defineNew(into, symbol{space: typeNames, name: decl.Name, decl: decl})
 			c.defineParts(into, decl, false)
 		}
 	}
@@ -208,6 +208,8 @@ func (c *checker) define(into *structure, sym *symbol) {
 	into.members.push(c.mem, sym)
 	c.introduce(sym)
 }
+
+func (c *checker) defineNew(into *structure, sym symbol) { c.define(into, c.mem.symbols.New(sym)) }
 
 func (c *checker) defineValue(into *structure, v *typed.Var, attributes []*syntax.Attribute) {
 	v.Path = into.path + v.Name

@@ -97,7 +97,7 @@ func (c *checker) patternByForm(p syntax.Pattern, t *typed.Type, names *binder, 
 			t, list = c.basic.unknown, c.named(c.basic.list, c.basic.unknown)
 		}
 		args := c.mem.patternLists.List(c.pattern(p.Head, list.Args[0], names, depth), c.pattern(p.Tail, t, names, depth))
-		return c.mem.cases.New(typed.Case{Constructor: c.basic.cons(), Args: args})
+		return c.caseOf(c.basic.cons(), args...)
 	case *syntax.PatArray:
 		item := c.partsOf(c.instanceOf(c.basic.array, t), t, p.Span)[0]
 		items := c.mem.patternLists.Make(len(p.Elems))
@@ -151,14 +151,14 @@ func (c *checker) partsOf(got, want *typed.Type, span diag.Span) []*typed.Type {
 	if c.fits(got, want, span) && !c.isUnknown(want) {
 		return got.Args
 	}
-	return slices.Repeat(c.mem.typeLists.List(c.basic.unknown), len(got.Args))
+	return slices.Repeat([]*typed.Type{c.basic.unknown}, len(got.Args))
 }
 
 func (c *checker) literalPattern(p *syntax.Literal, t *typed.Type) typed.Pattern {
 	if p.Kind == syntax.Bool || p.Kind == syntax.Unit {
 		k := c.literal(p).(*typed.Construct)
 		c.fits(k.Type, t, p.Span)
-		return c.mem.cases.New(typed.Case{Constructor: k.Constructor})
+		return c.caseOf(k.Constructor)
 	}
 	value, own := c.constant(p)
 	c.fits(own, t, p.Span)
@@ -179,7 +179,7 @@ func (c *checker) constructorPattern(p *syntax.PatConstruct, t *typed.Type, name
 		return c.invalidPattern(written, names, depth)
 	}
 	params := c.partsOf(c.instanceOf(k.Owner, t), t, p.Span)
-	result := c.mem.cases.New(typed.Case{Constructor: k, Args: c.mem.patternLists.Make(len(written))})
+	result := c.caseOf(k, c.mem.patternLists.Make(len(written))...)
 	for i, arg := range written {
 		result.Args[i] = c.pattern(arg, c.substitute(k.Args[i], params), names, depth)
 	}
@@ -205,9 +205,9 @@ func (c *checker) listPattern(p *syntax.PatList, t *typed.Type, names *binder, d
 	rest := &list
 	for i, elem := range p.Elems {
 		args := c.mem.patternLists.List(c.pattern(elem, item, names, depth+i), nil)
-		*rest, rest = c.mem.cases.New(typed.Case{Constructor: c.basic.cons(), Args: args}), &args[1]
+		*rest, rest = c.caseOf(c.basic.cons(), args...), &args[1]
 	}
-	*rest = c.mem.cases.New(typed.Case{Constructor: c.basic.null()})
+	*rest = c.caseOf(c.basic.null())
 	return list
 }
 
@@ -222,7 +222,7 @@ func (c *checker) recordPattern(p *syntax.PatRecord, t *typed.Type, names *binde
 	}
 	c.budget.Spend(len(decl.Fields))
 	params := c.partsOf(c.instanceOf(decl, t), t, p.Span)
-	items := slices.Repeat(c.mem.patternLists.List(typed.Any{}), len(decl.Fields))
+	items := slices.Repeat([]typed.Pattern{typed.Any{}}, len(decl.Fields))
 	for i, index := range indices {
 		items[index] = c.pattern(inside[i], c.substitute(decl.Fields[index].Type, params), names, depth)
 	}

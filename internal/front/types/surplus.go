@@ -49,7 +49,8 @@ func (c *checker) surplusArgument(k *call, arg *actual, result *typed.Type) {
 	if strings.Contains(span.File.Text[min(k.callee.End, span.Start):span.Start], "\n") {
 		d.Notes = []diag.Note{{Span: k.callee, Text: "The call begins here."}}
 	}
-	if i := slices.IndexFunc(spine, func(t *typed.Type) bool { return t.Label().Name != "" }); i >= 0 && len(k.args) <= len(spine) {
+	labelled := func(t *typed.Type) bool { return t.Label().Name != "" }
+	if i := slices.IndexFunc(spine, labelled); i >= 0 && len(k.args) <= len(spine) {
 		d.Hint = "A labelled argument needs its label, as in `~" + spine[i].Label().Name + ":...`."
 	}
 }

@@ -124,7 +124,8 @@ func (s *substitution) copy(t *typed.Type, depth int) *typed.Type {
 	}
 	s.limitDepth(depth)
 	s.budget.Spend(nodeCost)
-	twin := s.mem.types.New(typed.Type{Shape: t.Shape, Decl: t.Decl, Labelled: t.Labelled, Args: s.mem.typeLists.Make(len(t.Args))})
+	twin := s.mem.types.New(typed.Type{Shape: t.Shape, Decl: t.Decl, Labelled: t.Labelled})
+	twin.Args = s.mem.typeLists.Make(len(t.Args))
 	for i, arg := range t.Args {
 		twin.Args[i] = s.copy(arg, depth+1)
 	}
