@@ -69,7 +69,7 @@ func (h *Heap) adaptNursery(allocated, survived int) {
 	case h.pinned:
 	case h.nursery < usualNursery:
 		h.nursery *= 4
-	case survived > allocated/4:
+	case survived > allocated/8:
 		h.nursery = min(2*h.nursery, largestNursery)
 	case survived < allocated/64:
 		h.nursery = max(h.nursery/2, usualNursery)

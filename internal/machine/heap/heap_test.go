@@ -54,6 +54,19 @@ func TestCollectionKeepsSharingAndFreesTheRest(t *testing.T) {
 	}
 }
 
+func TestUnsharedSizeGivesUpOnWhatIsShared(t *testing.T) {
+	h := newHeap(1 << 20)
+	pairs := []heap.Word{h.Construct(pairType, 0, []heap.Word{7, state.NewText(h, "abc")}), h.Construct(pairType, 0, []heap.Word{8, state.NewText(h, "")})}
+	if size, ok := h.UnsharedSize(h.Construct(arrayType, 0, pairs), 100); size != 5 || !ok {
+		t.Errorf("the size is %d, %t", size, ok)
+	}
+	rowsType := &core.Type{Kind: core.ArrayKind, Args: []*core.Type{arrayType}}
+	rows := h.Construct(rowsType, 0, slices.Repeat([]heap.Word{h.Construct(arrayType, 0, slices.Repeat(pairs, 500))}, 1000))
+	if _, ok := h.UnsharedSize(rows, 1<<30); ok || state.TreeSize(h, rowsType, rows, 1<<30) != 1000*2501 {
+		t.Error("a million pairs were walked, or their size is wrong")
+	}
+}
+
 func TestNearlyFullIsFull(t *testing.T) {
 	for size, want := range map[int]error{85_000: nil, 98_000: heap.ErrFull} {
 		h := newHeap(100_000)

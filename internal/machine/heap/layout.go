@@ -49,6 +49,8 @@ func Entries(v Word) int { return int(v >> 32 & MaxEntries) }
 type shape struct {
 	size, tag int32
 	pointers  []int32 // the fields that are not scalars, last first
+
+	isCase, isCell bool
 }
 
 // A Layout is what all heaps of one program share: the shapes of its types, and its strings. It is immutable once
@@ -67,19 +69,19 @@ func NewLayout(types []*core.Type) *Layout {
 	for id, t := range types {
 		l.first[id] = int32(len(l.shapes))
 		if t.Kind == core.TupleKind {
-			l.addShape(0, t.Fields)
+			l.addShape(shape{}, t.Fields)
 		} else if t.IsCell() {
-			l.addShape(0, cellFields(t))
+			l.addShape(shape{isCell: true}, cellFields(t))
 		}
 		for tag, c := range t.Cases {
-			l.addShape(tag, c.Fields)
+			l.addShape(shape{tag: int32(tag), isCase: true}, c.Fields)
 		}
 	}
 	return l
 }
 
-func (l *Layout) addShape(tag int, fields []core.Field) {
-	s := shape{size: int32(len(fields)), tag: int32(tag)}
+func (l *Layout) addShape(s shape, fields []core.Field) {
+	s.size = int32(len(fields))
 	for i := s.size - 1; i >= 0; i-- {
 		if !fields[i].Type.Scalar() {
 			s.pointers = append(s.pointers, i)

@@ -11,7 +11,18 @@ import (
 // It takes time in proportion to the distinct nodes of v, however often they are shared. Remembering the size of
 // every node would cost far more than visiting it, so only one that took many visits is remembered.
 func TreeSize(h Heap, t *core.Type, v Word, limit int64) int64 {
+	if sizer, can := h.(Sizer); can && !t.Scalar() {
+		if size, ok := sizer.UnsharedSize(v, min(limit, math.MaxInt32)); ok && size <= math.MaxInt32 {
+			return size
+		}
+	}
 	return CountNodes(h, t, v, nil, limit)
+}
+
+// A Sizer is a Heap that has a quicker way to find most sizes.
+type Sizer interface {
+	// UnsharedSize is TreeSize of a value that is no scalar, unless that shares too many of its parts.
+	UnsharedSize(v Word, limit int64) (size int64, ok bool)
 }
 
 // CountNodes is the part of TreeSize that is due to the values of one type, or with nil all of it.

@@ -264,25 +264,7 @@ func (m *Machine) handOver(t *core.Type, v Word) error {
 	if t.Scalar() {
 		return nil
 	}
-	return m.spend(m.treeSize(t, v))
-}
-
-// treeSize is state.TreeSize, with a short cut for the strings and flat records that most rules return.
-func (m *Machine) treeSize(t *core.Type, v Word) (size int64) {
-	if t.Kind == core.StringKind {
-		return int64(heap.Length(v))
-	}
-	flat := t.Kind == core.TupleKind
-	for i, field := range t.Fields {
-		if field.Type.Kind == core.StringKind {
-			size += int64(heap.Length(m.heap.Field(t, v, i)))
-		}
-		flat = flat && field.Type.Kind <= core.StringKind
-	}
-	if flat {
-		return size
-	}
-	return state.TreeSize(m.heap, t, v, m.stepsLeft())
+	return m.spend(state.TreeSize(m.heap, t, v, m.stepsLeft()))
 }
 
 // stepsPerPoll is the steps between two looks at the context: a fraction of a millisecond, even if all are dear ones.
