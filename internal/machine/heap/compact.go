@@ -51,7 +51,7 @@ func (h *Heap) compact(roots Roots, all bool) error {
 		h.tracker.Moved(all, c.where)
 	}
 	h.slide()
-	h.Top, h.old, h.sought = top, top, sought{}
+	h.Top, h.old, h.sought, h.Fingers = top, top, sought{}, Fingers{}
 	return h.Context.Err()
 }
 

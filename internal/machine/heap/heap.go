@@ -38,6 +38,7 @@ type Heap struct {
 	compactor compactor
 	path      []step // to the entry of a map that was last sought
 	sought    sought
+	Fingers   Fingers
 }
 
 // LargeBytes is how much a run may hold before it counts as large.
@@ -81,7 +82,7 @@ func (h *Heap) SetStatics(statics []Word) {
 // Reset drops every value that is not static.
 func (h *Heap) Reset() {
 	h.spareOutgrown()
-	h.tracker, h.sought = nil, sought{}
+	h.tracker, h.sought, h.Fingers = nil, sought{}, Fingers{}
 	h.Top, h.old, h.fullAt, h.assigned = h.static, h.static, 0, h.assigned[:0]
 	h.Words, h.overdue = h.Words[:min(cap(h.Words), h.Top+max(min(h.nursery, h.Room()), 0))], false
 }

@@ -82,23 +82,48 @@ func (h *Heap) Position() (position int) {
 	return position + h.path[last].key/2
 }
 
-// KeyAt returns the key at a position within the map m, whose heap has these words. A search in an order of the
-// program's own does little else, so this is small enough to be inlined in the dispatch loop.
-func KeyAt(words []Word, m Word, position int) Word {
-	at := int(uint32(m))
-	for ; words[at] >= Word(oneLevel); at = int(uint32(m)) {
-		for ; ; position -= int(m >> 32 & MaxEntries) {
-			at += 2
-			if m = words[at]; position < int(m>>32&MaxEntries) {
-				break
-			}
+// Fingers are the nodes, by height, that reading keys by position last passed through. The probes of a bisection draw together, so most can
+// begin from one of them. A search in an order that is not known does little else, so what follows is small enough to
+// be inlined in the dispatch loop.
+type Fingers [4]finger
+
+type finger struct {
+	m, node Word
+	first   int // the position in m of the node's first entry
+}
+
+// Nearest returns the lowest known node that holds a position within the map m, and where that node begins.
+func (f *Fingers) Nearest(m Word, position int) (node Word, first int) {
+	for i := range f {
+		if at := &f[i]; at.m == m && uint(position-at.first) < uint(at.node>>32&MaxEntries) {
+			return at.node, at.first
 		}
 	}
-	return words[at+1+2*position]
+	return m, 0
+}
+
+// Child returns the child of a node that holds a position, and where that child begins.
+func Child(words []Word, node Word, first, position int) (Word, int) {
+	for at := uint32(node) + 2; ; at += 2 {
+		node = words[at]
+		end := first + int(node>>32&MaxEntries)
+		if position < end {
+			return node, first
+		}
+		first = end
+	}
+}
+
+// Height returns that of a node, which is zero for a leaf.
+func Height(words []Word, node Word) int { return int(words[uint32(node)] >> 32) }
+
+// Note remembers a node of m. A high one takes the place of a low one, which costs only time.
+func (f *Fingers) Note(m, node Word, first, height int) {
+	f[uint(height)%uint(len(f))] = finger{m, node, first}
 }
 
 // SeekAt finds the entry at a position from zero to the map's size, for the methods that read and edit an entry.
-// It keeps as much of the last path as it can, so each probe of a bisection reads about one node.
+// It keeps as much of the last path as it can.
 func (h *Heap) SeekAt(m Word, position int) {
 	if h.sought.m != m || h.sought.byKey {
 		h.path, h.sought = append(h.path[:0], step{node: m}), sought{m: m}

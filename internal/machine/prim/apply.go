@@ -102,7 +102,7 @@ func Apply(env *Env, op *core.Primitive, types []*core.Type, args []Word) (Word,
 	case core.MapOfSorted, core.MapOfList:
 		return env.mapOfList(op, types[0], args[0])
 	case core.ListSort:
-		return env.sort(op.Type, env.order(args[0], op.Type.Args[0]), args[1])
+		return env.sort(op.Type, args[1])
 
 	case core.JSONWrite:
 		return env.writeJSON(op.Type, types[0], args[0])

@@ -47,7 +47,8 @@ func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int6
 		}
 		return e.sumOver(t, v, func(Word) int64 { return 1 })
 	case core.Tree:
-		return state.TreeSize(e.Heap, t, v, e.Steps), nil
+		e.bytes = state.TreeSize(e.Heap, t, v, e.Steps)
+		return e.bytes, nil
 	case core.AllBytes:
 		var total int64
 		for _, text := range args {
@@ -72,12 +73,11 @@ func (e *Env) measure(charge core.Charge, types []*core.Type, args []Word) (int6
 	case core.Search:
 		return e.search(t, v), nil
 	case core.Locating:
-		return core.MapHeight * (1 + e.comparedBytes(e.order(args[0], t), v)), nil
+		e.findOrder(args[0], t)
+		return core.MapHeight * (1 + e.comparedBytes(v)), nil
 	case core.Ranking:
-		order := e.order(args[0], t.Args[0])
-		return e.sumOver(t, v, func(item Word) int64 {
-			return core.MapHeight*int64(len(order)) + e.comparedBytes(order, item)
-		})
+		e.findOrder(args[0], t.Args[0])
+		return e.sumOver(t, v, func(item Word) int64 { return core.MapHeight*int64(len(e.order)) + e.comparedBytes(item) })
 	case core.Sorting:
 		entry := t.Args[0]
 		return e.sumOver(t, v, func(pair Word) int64 {
@@ -102,17 +102,26 @@ func (e *Env) size(t *core.Type, v Word) (bytes int64) {
 
 func (e *Env) search(t *core.Type, key Word) int64 { return core.MapHeight * (1 + e.size(t, key)) }
 
-// order returns the one on t that a string names. The last is remembered.
-func (e *Env) order(name Word, t *core.Type) core.Order {
-	if text, last := e.Heap.Bytes(name), &e.lastOrder; last.of != t || last.name != string(text) {
-		last.of, last.name, last.order = t, string(text), core.ParseOrder(string(text), t)
-	}
-	return e.lastOrder.order
+type orderName struct {
+	of   *core.Type
+	text string
 }
 
-func (e *Env) comparedBytes(order core.Order, v Word) (bytes int64) {
-	for i := range order {
-		if c := &order[i]; c.Type == core.StringType {
+// findOrder leaves in e.order the one on t that a string names.
+func (e *Env) findOrder(name Word, t *core.Type) {
+	if e.order = e.orders[orderName{t, string(e.Heap.Bytes(name))}]; e.order == nil {
+		if e.orders == nil {
+			e.orders = map[orderName]core.Order{}
+		}
+		text := string(e.Heap.Bytes(name))
+		e.order = core.ParseOrder(text, t)
+		e.orders[orderName{t, text}] = e.order
+	}
+}
+
+func (e *Env) comparedBytes(v Word) (bytes int64) {
+	for i := range e.order {
+		if c := &e.order[i]; c.Type == core.StringType {
 			bytes += int64(len(e.Heap.Bytes(state.Part(e.Heap, c, v))))
 		}
 	}

@@ -89,7 +89,7 @@ func (e *Env) mapOfList(op *core.Primitive, listType *core.Type, list Word) (Wor
 	return state.NewMap(h, op.Type, keysAndValues), nil
 }
 
-func (e *Env) sort(t *core.Type, order core.Order, list Word) (Word, error) {
+func (e *Env) sort(t *core.Type, list Word) (Word, error) {
 	e.Heap.Reserve(24 * int64(e.cells)) // for each item and its place
 	h, items := e.Heap, e.buffer(int64(e.cells))
 	for i := range e.cells {
@@ -98,7 +98,7 @@ func (e *Env) sort(t *core.Type, order core.Order, list Word) (Word, error) {
 		}
 		items, list = append(items, h.Field(t, list, 0)), h.Field(t, list, 1)
 	}
-	places, err := e.sorter.Sort(e.Context, h, order, items, 1)
+	places, err := e.sorter.Sort(e.Context, h, e.order, items, 1)
 	for i := len(places) - 1; i >= 0 && err == nil; i-- {
 		list, err = e.construct(t, core.ConsTag, items[places[i].From], list), e.poll(i)
 	}

@@ -25,20 +25,16 @@ type Env struct {
 	Context context.Context
 	Steps   int64 // that are left; a charge that would make it negative is not taken
 
-	// What the last charge for a list counted, which saves its primitive a walk.
+	// What the last charge found out, which its primitive need not find again.
 	cells int
 	bytes int64
+	order core.Order
 
 	words  []Word
 	text   []byte
 	fields [3]Word
 	sorter state.Sorter
-
-	lastOrder struct {
-		of    *core.Type
-		name  string
-		order core.Order
-	}
+	orders map[orderName]core.Order
 }
 
 // A Fault is the error of a primitive that ends the run. It converts to its state.Cause.

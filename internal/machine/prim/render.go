@@ -3,6 +3,7 @@ package prim
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/tarry/tarry/internal/core"
@@ -12,7 +13,8 @@ import (
 
 // writeJSON writes no more than a message may hold, since the text is built outside the heap.
 func (e *Env) writeJSON(result, t *core.Type, v Word) (Word, error) {
-	text, err := jsonmap.AppendContext(e.Context, e.scratch(0), e.Heap, t, v, state.MaxMessage)
+	likely := int(min(2*e.bytes, state.MaxMessage))
+	text, err := jsonmap.AppendContext(e.Context, slices.Grow(e.scratch(0), likely), e.Heap, t, v, state.MaxMessage)
 	if err != nil {
 		return e.refusal(result, err)
 	}

@@ -58,7 +58,8 @@ func (m *Machine) assist(in *b.Instruction) error {
 		if position >= Word(heap.Entries(tree)) {
 			return m.fault(state.Malformed)
 		}
-		m.yield(heap.KeyAt(m.heap.Words, tree, int(position)))
+		m.heap.SeekAt(tree, int(position))
+		m.yield(m.heap.Key())
 	case b.Raise, b.RaiseAgain:
 		return m.raise(frame[in.A], in.Op == b.RaiseAgain)
 

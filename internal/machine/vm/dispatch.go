@@ -421,8 +421,14 @@ func (m *Machine) dispatch() {
 			if position >= Word(heap.Entries(tree)) || fuel < core.MapHeight {
 				goto stop
 			}
-			fuel -= core.MapHeight
-			*word(fp, in.A) = heap.KeyAt(words, tree, int(position))
+			m.fuel, m.heap.Top = fuel-core.MapHeight, top // for their registers; or Go would store top at every instruction
+			node, first := m.heap.Fingers.Nearest(tree, int(position))
+			for height := heap.Height(words, node); height > 0; height-- {
+				node, first = heap.Child(words, node, first, int(position))
+				m.heap.Fingers.Note(tree, node, first, height-1)
+			}
+			*word(fp, in.A) = words[heap.Index(node)+1+2*(int(position)-first)]
+			fuel, top = m.fuel, m.heap.Top
 
 		case 0, math.MaxUint8: // naming both ends of a byte spares the jump table its test of the range
 			goto stop
