@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/tarry/tarry/internal/core"
@@ -97,7 +98,7 @@ func TestMapsAgainstAModel(t *testing.T) {
 			if keyType == core.IntType {
 				return heap.Word(k - 500)
 			}
-			return state.NewText(h, strconv.Itoa(10_000+k))
+			return state.NewText(h, strconv.Itoa(10+k/700)+strings.Repeat("-", 5*(k/700))+strconv.Itoa(10_000+k))
 		}
 		order, model := heap.NewOrder(core.NaturalOrder(keyType)), map[int]string{}
 		var bulk []heap.Word

@@ -27,7 +27,7 @@ const (
 	anyForm   keyForm = iota
 	oneWord           // the key itself
 	twoWords          // of a tuple; or one, twice
-	oneString         // the key itself, if the one that is sought fits in a word
+	oneString         // the key itself, by the first word in which those of a node differ
 )
 
 // NewOrder prepares an order that is not empty.
@@ -89,16 +89,41 @@ func (h *Heap) lastAtMost(body []Word, o *Order, key Word) (at int) {
 				return atMost(words[Index(k)+i]^flip, words[Index(k)+j]^flipLow, high, low)
 			})
 		}
-	case o.form == oneString && Length(key) <= 8:
-		for high, low := prefix(words, key)^flip, key>>32^flip; stride > 0; stride >>= 2 {
-			at += stride * passing(body, at, stride, func(k Word) int { return atMost(prefix(words, k)^flip, k>>32^flip, high, low) })
+		return at
+	case o.form == oneString:
+		skipped := 0
+		if Length(key) > 8 {
+			skipped = sharedWords(words, key, body[0], body[len(body)-2])
 		}
-	default:
-		for n := len(body) / 2; n > 1; n -= n / 2 {
-			at += n &^ 1 & -oneIf(h.compare(o, body[at+n&^1], key) <= 0)
+		word := func(k Word) Word {
+			if Length(k) <= 8*skipped { // the empty string, or the map is out of order
+				return flip
+			}
+			return prefix(words, k+Word(skipped)) ^ flip
 		}
+		wanted := word(key)
+		for ; stride > 0; stride >>= 2 {
+			at += stride * passing(body, at, stride, func(k Word) int { return oneIf(word(k) <= wanted) })
+		}
+		if word(body[at]) != wanted || h.compare(o, body[at], key) <= 0 {
+			return at
+		}
+		body, at = body[:at], 0 // later bytes must decide
+	}
+	for n := len(body) / 2; n > 1; n -= n / 2 {
+		at += n &^ 1 & -oneIf(h.compare(o, body[at+n&^1], key) <= 0)
 	}
 	return at
+}
+
+// sharedWords returns how many words three strings begin with, and all go on from.
+func sharedWords(words []Word, a, b, c Word) (n int) {
+	for most := (min(Length(a), Length(b), Length(c)) - 1) / 8; n < most; n++ {
+		if w := words[Index(a)+n]; w != words[Index(b)+n] || w != words[Index(c)+n] {
+			break
+		}
+	}
+	return n
 }
 
 // passing counts the keys that pass, of the three that lie a stride apart beyond an index.
