@@ -153,7 +153,8 @@ func (a activation) expr(e core.Expr) (token, *core.Jump) {
 		if tuple.fields != nil {
 			return tuple.fields[e.Index], nil
 		}
-		return token{side: tuple.side, path: append(slices.Clip(tuple.path), core.Hop{Tuple: a.fn.TypeOf(e.Tuple), Index: e.Index})}, nil
+		hop := core.Hop{Tuple: a.fn.TypeOf(e.Tuple), Index: e.Index}
+		return token{side: tuple.side, path: append(slices.Clip(tuple.path), hop)}, nil
 	case *core.Primitive:
 		return a.primitive(e.Op, a.fn.TypeOf(e.Args[0]), a.atoms(e.Args)), nil
 	case *core.Call:

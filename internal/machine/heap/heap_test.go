@@ -57,7 +57,8 @@ func TestCollectionKeepsSharingAndFreesTheRest(t *testing.T) {
 
 func TestUnsharedSizeGivesUpOnWhatIsShared(t *testing.T) {
 	h := newHeap(1 << 20)
-	pairs := []heap.Word{h.Construct(pairType, 0, []heap.Word{7, state.NewText(h, "abc")}), h.Construct(pairType, 0, []heap.Word{8, state.NewText(h, "")})}
+	pair := func(text string) heap.Word { return h.Construct(pairType, 0, []heap.Word{7, state.NewText(h, text)}) }
+	pairs := []heap.Word{pair("abc"), pair("")}
 	if size, ok := h.UnsharedSize(h.Construct(arrayType, 0, pairs), 100); size != 5 || !ok {
 		t.Errorf("the size is %d, %t", size, ok)
 	}

@@ -81,8 +81,8 @@ func part(words []Word, c *core.Criterion, v Word) Word {
 // not wait for each other, so they miss the cache together.
 func (h *Heap) lastAtMost(body []Word, o *Order, key Word) (at int) {
 	words, flip, stride := h.Words, o.flips[0], 8<<(2*oneIf(len(body) > 32))
-	switch {
-	case o.form == twoWords:
+	switch o.form {
+	case twoWords:
 		i, j, flipLow := o.fields[0], o.fields[1], o.flips[1]
 		for high, low := words[Index(key)+i]^flip, words[Index(key)+j]^flipLow; stride > 0; stride >>= 2 {
 			at += stride * passing(body, at, stride, func(k Word) int {
@@ -90,7 +90,7 @@ func (h *Heap) lastAtMost(body []Word, o *Order, key Word) (at int) {
 			})
 		}
 		return at
-	case o.form == oneString:
+	case oneString:
 		skipped := 0
 		if Length(key) > 8 {
 			skipped = sharedWords(words, key, body[0], body[len(body)-2])

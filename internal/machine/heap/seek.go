@@ -82,9 +82,9 @@ func (h *Heap) Position() (position int) {
 	return position + h.path[last].key/2
 }
 
-// Fingers are the nodes, by height, that reading keys by position last passed through. The probes of a bisection draw together, so most can
-// begin from one of them. A search in an order that is not known does little else, so what follows is small enough to
-// be inlined in the dispatch loop.
+// Fingers are the nodes, by height, through which keys were last read by position. The probes of a bisection draw
+// together, so most can begin from one of them. A search in an order that is not known does little else, so what
+// follows is small enough to be inlined in the dispatch loop.
 type Fingers [4]finger
 
 type finger struct {
