@@ -35,6 +35,8 @@ var chores = []chore{
 	{"prove: laws by induction", 5, proveAll, "«let rec f# = function [] -> 0 | x :: rest -> (x * #) + f# rest\n" +
 		"let[@law] l# xs = f# (List.rev xs) = f# xs\n»"},
 	{"prove: rungs of an else-if", 30, proveAll, "let f x = «if x < #00 then # else » 0\nlet[@law] l x = f x >= 0"},
+	{"prove: items of a table", 30, proveAll, "let[@law] l x = if List.mem x [«#;»] then x >= 0 else true"},
+	{"prove: laws of one function", 20, proveAll, "let f x = if x > 0 then x - 1 else x\n«let[@law] l# x = f x <= x + #\n»"},
 	{"prove: arms on strings", 30, proveAll, "let f = function «\"k#\" -> # | » _ -> 0\nlet[@law] l x = f x >= 0"},
 	{"specialize: discounts", 1000, specializeExample("rules.ml", "discounts"),
 		`[«{"if": {"Any": [{"Cents_over": #}, "Member"]}, "cut": {"Cents": #}},» {"if": "Member", "cut": {"Cents": 1}}]`},

@@ -33,6 +33,9 @@ func (c *checker) admit(block []*rule) {
 		this := func(other *rule) bool { return other == r }
 		r.tag.constructors = slices.DeleteFunc(r.tag.constructors, this)
 		r.tag.eliminators = slices.DeleteFunc(r.tag.eliminators, this)
+		if r.kind == eliminator && r.former != nil {
+			r.former.eliminators = slices.DeleteFunc(r.former.eliminators, this)
+		}
 		if r.tag.former == r {
 			r.tag.former = nil
 		}
@@ -71,7 +74,7 @@ func (c *checker) admitTypes() {
 	for _, r := range constructors {
 		if len(r.tag.constructors) == 0 {
 			c.requireUnused(r.tag, r.span)
-		} else if among(r.tag.constructors, r.former) != nil {
+		} else if r.tag.constructorOf(r.former) != nil {
 			panic(refuse("coverage", r.span, "`%s` already has a constructor `%s`.", r.former.tag.name, r.tag.name))
 		}
 		r.index = len(r.former.constructors)
@@ -232,10 +235,10 @@ func (c *checker) checkSignature(r *rule) {
 }
 
 func (c *checker) register(r *rule) {
-	if among(r.tag.eliminators, r.former) != nil {
+	if r.tag.eliminatorOf(r.former) != nil {
 		panic(refuse("coverage", r.span, "`%s` already has an eliminator `%s`.", r.former.tag.name, r.tag.name))
 	}
-	r.tag.eliminators = append(r.tag.eliminators, r)
+	r.former.eliminators, r.tag.eliminators = append(r.former.eliminators, r), append(r.tag.eliminators, r)
 }
 
 // cover returns the body of r's beta rule for each constructor.
@@ -243,7 +246,7 @@ func cover(r *rule) []*term {
 	bodies := make([]*term, len(r.former.constructors))
 	for _, b := range r.written {
 		p := b.pattern
-		k := among(p.name.constructors, r.former)
+		k := p.name.constructorOf(r.former)
 		if k == nil {
 			panic(refuse("coverage", p.span, "`%s` is not a constructor of `%s`.", p.name.name, r.former.tag.name))
 		}

@@ -90,7 +90,7 @@ func redex(t *term) *match {
 	if typ.shape != canonical || !typ.tag.former.fits(typ.args) {
 		return nil
 	}
-	r := among(t.tag.eliminators, typ.tag.former)
+	r := t.tag.eliminatorOf(typ.tag.former)
 	if !r.fits(t.args) || !r.pattern.fits(typ) {
 		return nil
 	}
@@ -105,7 +105,7 @@ func redex(t *term) *match {
 	case built.shape != canonical || r.reducts == nil:
 		return nil
 	default:
-		if subject.rule = among(built.tag.constructors, r.former); !subject.rule.fits(built.args) {
+		if subject.rule = built.tag.constructorOf(r.former); !subject.rule.fits(built.args) {
 			return nil
 		}
 	}

@@ -65,7 +65,7 @@ func checkRule(typ *value, tag *symbol) *rule {
 	case sort:
 		return tag.former
 	case going:
-		return among(tag.constructors, typ.rule)
+		return tag.constructorOf(typ.rule)
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (m *machine) elimRule(typ *value, tag *symbol) *rule {
 	if typ.form != going {
 		return nil
 	}
-	r := among(tag.eliminators, typ.rule)
+	r := tag.eliminatorOf(typ.rule)
 	if r != nil && r.nested && !m.matches(r.pattern, typ) {
 		return nil
 	}

@@ -134,6 +134,7 @@ type rule struct {
 
 	// Of a former.
 	constructors []*rule
+	eliminators  []*rule
 	shared       *value // the type itself, if it has no parameters
 	primitive    bool   // its values are literals
 
@@ -183,10 +184,29 @@ type beta struct {
 	body    *term
 }
 
-// among returns the rule for that former, or nil.
-func among(rules []*rule, of *rule) *rule {
-	for _, r := range rules {
-		if r.former == of {
+// constructorOf returns the constructor of that former which s names, or nil.
+func (s *symbol) constructorOf(former *rule) *rule {
+	if former == nil {
+		return nil
+	}
+	return s.inBoth(s.constructors, former.constructors, former)
+}
+
+// eliminatorOf is the same for an eliminator.
+func (s *symbol) eliminatorOf(former *rule) *rule {
+	if former == nil {
+		return nil
+	}
+	return s.inBoth(s.eliminators, former.eliminators, former)
+}
+
+// inBoth searches the shorter list, since a type may have many rules, and many types a rule of one name.
+func (s *symbol) inBoth(named, owned []*rule, former *rule) *rule {
+	if len(owned) < len(named) {
+		named = owned
+	}
+	for _, r := range named {
+		if r.tag == s && r.former == former {
 			return r
 		}
 	}
