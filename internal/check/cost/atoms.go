@@ -42,7 +42,7 @@ func (g *group) atomAt(f *function, c *call, size variable) *atom {
 	name := atomName{f, c, size}
 	a := g.atomNamed[name]
 	if a == nil {
-		a = g.atomSlab.New(atom{atomName: name})
+		a = g.scratch.atoms.New(atom{atomName: name})
 		g.atomNamed[name] = a
 	}
 	if a.listed != g.builds {

@@ -129,7 +129,7 @@ func (x *explorer) open(t trail, subject *value, tag int, matters func(field int
 		})
 		fields[i].markSource(subject.source)
 	}
-	facts := x.factSlab.Make(len(subject.sizes))
+	facts := x.scratch.facts.Make(len(subject.sizes))
 	for i, k := range subject.layout.keys {
 		facts[i] = equals(subject.sizes[i], totalSize(k, fields).shifted(ownCount(k, subject.typ, len(fields))))
 	}

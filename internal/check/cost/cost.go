@@ -127,7 +127,7 @@ type analysis struct {
 	err     error // the context's
 
 	budget, programBudget *diag.Budget
-	operations            int
+	operations, spent     int
 	abandoned             *refusal // why the latest work under guard was given up, if it was
 	overflowed            bool     // that is what ended the latest work under guard
 
@@ -142,10 +142,8 @@ type analysis struct {
 	searches   map[*core.Func]*search
 	tree, json tariff
 
-	largestReply variable             // M
-	remainders   map[variable][2]form // the operands of each mod
-	squareRoots  map[variable]form    // the x of each x * x
-	magnitudes   map[variable]form    // of the integers that have one as their size
+	largestReply variable          // M
+	magnitudes   map[variable]form // of the integers that have one as their size
 
 	answers map[string]bool // of contradictory, with the variables numbered afresh
 }
@@ -174,8 +172,8 @@ func newAnalysis(ctx context.Context, p *core.Program, entries []*core.Entry, me
 		searches: map[*core.Func]*search{}, slicers: map[*core.Func]*slicer{},
 		tree: treeTariff(), json: jsonTariff(),
 		largestReply: 2,
-		remainders:   map[variable][2]form{}, squareRoots: map[variable]form{}, magnitudes: map[variable]form{},
-		answers: map[string]bool{},
+		magnitudes:   map[variable]form{},
+		answers:      map[string]bool{},
 	}
 	a.store, a.variables = &a.explored, append(a.variables[:0], about{}, about{})
 	roots := make([]*core.Func, 0, len(p.Globals)+len(entries))
@@ -237,6 +235,7 @@ func (a *analysis) surveyGroup(index int, members []*core.Func) {
 
 // Spend takes work from the budgets of the present group and of the program.
 func (a *analysis) Spend(units int) {
+	a.spent += units
 	a.budget.Spend(units)
 	a.programBudget.Spend(units)
 }
@@ -346,7 +345,7 @@ func (a *analysis) declare(fn *core.Func) *function {
 }
 
 func (g *group) newExplorer(f *function, watched bool) *explorer {
-	return g.explorers.New(explorer{
+	return g.scratch.explorers.New(explorer{
 		analysis: g.analysis, fn: f, group: g, watched: watched,
 		thorough: g.relevance.everything,
 		precise:  g.relevance.everything || g.recursive && g.funcs[f.source.ID].size <= maxPrecise,

@@ -169,7 +169,7 @@ func (x *explorer) take(out []outcome, first int, wanted exit, label core.Label)
 			count++
 		}
 	}
-	rest, taken = out[:first], x.outcomes.Grow(nil, count)
+	rest, taken = out[:first], x.scratch.outcomes.Grow(nil, count)
 	for _, o := range out[first:] {
 		if o.exit == wanted && o.label == label {
 			taken = append(taken, o)
@@ -312,6 +312,6 @@ func (x *explorer) finish(outcomes []outcome) {
 			x.group.grown = x.group.grown.or(o.grown)
 		}
 		x.Spend(len(p.steps))
-		x.fn.paths = x.pathSlab.Append(x.fn.paths, p)
+		x.fn.paths = x.scratch.paths.Append(x.fn.paths, p)
 	}
 }

@@ -47,7 +47,7 @@ type unproven struct {
 }
 
 func (a *analysis) newGroup(recursive bool, members ...*function) *group {
-	g := a.groupSlab.New(group{analysis: a, recursive: recursive})
+	g := a.scratch.groups.New(group{analysis: a, recursive: recursive})
 	for _, f := range members {
 		g.add(f)
 	}
@@ -182,8 +182,7 @@ func (g *group) solveWithin(limit bound) bool {
 
 // solve bounds the members' results, and then their costs.
 func (g *group) solve() bool {
-	g.forgetAtoms()
-	g.activations, g.memoised = nil, false
+	g.atomNamed, g.activations, g.memoised = emptied(g.atomNamed), nil, false
 	for _, f := range g.members {
 		f.costs, f.bounds, f.unbounded = nil, [stops][]estimate{}, nil
 	}

@@ -61,9 +61,9 @@ func (base fork) recursed(o outcome) bool { return o.recursive > base.recursive 
 func (x *explorer) partition(base fork, arms []outcome) (recursive, plain []outcome) {
 	for _, o := range arms {
 		if base.recursed(o) {
-			recursive = x.outcomes.Append(recursive, o)
+			recursive = x.scratch.outcomes.Append(recursive, o)
 		} else {
-			plain = x.outcomes.Append(plain, o)
+			plain = x.scratch.outcomes.Append(plain, o)
 		}
 	}
 	return recursive, plain
@@ -166,7 +166,7 @@ func (x *explorer) merge(base fork, arms []outcome, matters bool) outcome {
 		column := projectIn(&x.store.lists, arms, func(o outcome) *value { return o.values[i] })
 		merged.values = x.store.lists.Append(merged.values, m.unify(column, matters))
 	}
-	paths := projectIn(&x.pathSlab, arms, func(o outcome) path { return path{steps: x.stepsOf(o.trail, base.trail), spent: o.spent} })
+	paths := projectIn(&x.scratch.paths, arms, func(o outcome) path { return path{steps: x.stepsOf(o.trail, base.trail), spent: o.spent} })
 	unified, simple := x.mark(), false
 	if merged.trail, simple = m.takeLargest(paths); !simple {
 		merged.trail = m.callArms(paths, merged.exit == stops)

@@ -278,7 +278,7 @@ func (t trail) assuming(place *core.Place, facts ...fact) (trail, bool) {
 
 // stepsOf returns the steps that t has taken beyond base, in order.
 func (a *analysis) stepsOf(t, base trail) []*step {
-	steps := a.trails.Make(t.depth() - base.depth())
+	steps := a.scratch.steps.Make(t.depth() - base.depth())
 	for i, s := len(steps)-1, t.last; i >= 0; i, s = i-1, s.previous {
 		steps[i] = s
 	}

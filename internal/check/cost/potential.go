@@ -62,7 +62,7 @@ func (g *group) newPotentials(borrow bool, free freedom, only *function) *potent
 		}
 		sizes := g.sizesOf(f)
 		g.Spend(2 + 2*len(sizes))
-		own := g.unknowns.Grow(nil, len(sizes)+1)
+		own := g.scratch.unknowns.Grow(nil, len(sizes)+1)
 		for i, v := range sizes {
 			r := priority(g.rankOf(v))
 			switch {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
+	"github.com/tarry/tarry/internal/graph"
 )
 
 // A provenance says where the values of one type can come from, in a function and all that it calls. All the values in
@@ -39,7 +40,7 @@ func (a *analysis) keysWritten(fn *core.Func, kind *visitedSet) (written form, c
 			p.flow(holder{field: field{a.program.Exn, tag, i}}, computed)
 		}
 	}
-	for _, f := range slices.Concat(a.program.Groups([]*core.Func{fn})...) {
+	for _, f := range slices.Concat(graph.Components([]*core.Func{fn}, (*core.Func).Callees)...) {
 		p.block(f, f.Body, holder{fn: f, local: resultLocal}, map[core.Label][]core.Var{})
 		f.Body.Walk(func(e core.Expr) {
 			if key, tested := a.lookedFor(f, e); tested != nil && tested.typ == kind.typ {

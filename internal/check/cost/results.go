@@ -182,7 +182,7 @@ func (g *group) newResultProgram(t target, borrow bool) *resultProgram {
 	}
 	p := &resultProgram{potentials: g.newPotentials(borrow, free, t.fn), target: t}
 	for _, f := range g.members {
-		credits := g.unknowns.Make(len(f.results[t.exit]))
+		credits := g.scratch.unknowns.Make(len(f.results[t.exit]))
 		for i := range credits {
 			credits[i] = p.newCredit(f, i)
 		}

@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -51,7 +52,7 @@ func (c clause) excludes(other condition) bool {
 // A scanner reads scans of one list.
 type scanner struct {
 	*analysis
-	symbols          map[string]symbol
+	symbols          map[symbolName]symbol
 	meanings         map[symbol]condition // what a bool says if it is true
 	tags             map[symbol]int       // of the bools and the cases that were written out
 	parts            map[symbol][]symbol  // of those cases and tuples
@@ -63,36 +64,49 @@ const maxClauses = 32
 
 func (a *analysis) newScanner() *scanner {
 	s := &scanner{
-		analysis: a, symbols: map[string]symbol{}, meanings: map[symbol]condition{}, tags: map[symbol]int{},
+		analysis: a, symbols: map[symbolName]symbol{}, meanings: map[symbol]condition{}, tags: map[symbol]int{},
 		parts: map[symbol][]symbol{}, compared: map[symbol][2]symbol{},
 	}
-	s.list = s.symbol("list")
+	s.list = s.named("list")
 	s.head, s.tail = s.field(s.list, core.ConsTag, 0), s.field(s.list, core.ConsTag, 1)
 	return s
 }
 
-func (s *scanner) symbol(head string, args ...symbol) symbol {
+// A symbolName is some kind of thing, told from others of its kind by two numbers, and applied to some symbols.
+type symbolName struct {
+	kind    string
+	numbers [2]int
+	args    string
+}
+
+func (s *scanner) symbol(kind string, numbers [2]int, args ...symbol) symbol {
 	s.Spend(8)
-	name := fmt.Sprint(head, args)
+	packed := make([]byte, 0, 32)
+	for _, arg := range args {
+		packed = binary.AppendUvarint(packed, uint64(arg))
+	}
+	name := symbolName{kind, numbers, string(packed)}
 	if s.symbols[name] == 0 {
 		s.symbols[name] = symbol(len(s.symbols) + 1)
 	}
 	return s.symbols[name]
 }
 
+func (s *scanner) named(name string) symbol { return s.symbol(name, [2]int{}) }
+
 func (s *scanner) field(holder symbol, tag, index int) symbol {
 	if parts := s.parts[holder]; index < len(parts) && s.tags[holder] == tag {
 		return parts[index]
 	}
-	return s.symbol(fmt.Sprint("field", tag, index), holder)
+	return s.symbol("field", [2]int{tag, index}, holder)
 }
 
 func (s *scanner) applied(fn *core.Func, args ...symbol) symbol {
-	return s.symbol(fmt.Sprint("call", fn.ID), args...)
+	return s.symbol("call", [2]int{fn.ID}, args...)
 }
 
 func (s *scanner) built(t *core.Type, tag int, fields ...symbol) symbol {
-	built := s.symbol(fmt.Sprint("build", t.ID, tag), fields...)
+	built := s.symbol("build", [2]int{t.ID, tag}, fields...)
 	s.tags[built], s.parts[built] = tag, fields
 	return built
 }
@@ -101,7 +115,7 @@ func (s *scanner) value(v *value) symbol {
 	if v.layout.flat {
 		return s.built(v.typ, 0, project(v.parts, s.value)...)
 	}
-	return s.symbol(fmt.Sprintf("%p", v))
+	return s.named(fmt.Sprintf("%p", v))
 }
 
 // arguments returns the symbols for some values, one of which is the list.
@@ -115,14 +129,14 @@ func (s *scanner) arguments(values []*value, list *value) []symbol {
 func (s *scanner) parameters(fn *core.Func, list int) []symbol {
 	args := make([]symbol, fn.Arity)
 	for i := range args {
-		args[i] = s.symbol(fmt.Sprint("parameter", i))
+		args[i] = s.symbol("parameter", [2]int{i})
 	}
 	args[list] = s.list
 	return args
 }
 
 func (s *scanner) operation(op core.Op, result *core.Type, args ...symbol) symbol {
-	return s.symbol(fmt.Sprint(op.Info().Name, result.ID), args...)
+	return s.symbol("operation", [2]int{int(op), result.ID}, args...)
 }
 
 // isShortLoop reports whether a function may be a scan.
@@ -220,7 +234,7 @@ func (r *reading) atom(a core.Atom) symbol {
 	case core.Var:
 		return r.locals[a]
 	case *core.Global:
-		return r.symbol(fmt.Sprint("global", a.ID))
+		return r.symbol("global", [2]int{a.ID})
 	}
 	return r.literal(a)
 }
@@ -232,7 +246,7 @@ func (s *scanner) literal(a core.Atom) symbol {
 	case core.Bool(true):
 		return s.built(core.BoolType, 1)
 	}
-	return s.symbol(fmt.Sprintf("%T %#v", a, a))
+	return s.named(fmt.Sprintf("%T %#v", a, a))
 }
 
 func (s *scanner) nonEmpty() condition { return condition{left: s.list, allowed: 1 << core.ConsTag} }

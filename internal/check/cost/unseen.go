@@ -60,7 +60,7 @@ func (x *explorer) keepsUnseen(c listCall, list, set *value) bool {
 func (x *explorer) addsAll(c listCall, list, set *value) bool {
 	gathers := func(scanned, other *value) bool {
 		s := x.newScanner()
-		args, onto := s.arguments(c.args, scanned), s.symbol("gathered")
+		args, onto := s.arguments(c.args, scanned), s.named("gathered")
 		args[slices.Index(c.args, other)] = onto
 		clauses, onTail := s.read(c.fn, args)
 		onwards := func(larger symbol) symbol {

@@ -8,31 +8,39 @@ import (
 )
 
 // A workspace is the memory that an analysis works in, which the next one uses again. To allocate and collect it would
-// take longer than the rest of the work on a short program. Its slabs have three lifetimes.
+// take longer than the rest of the work on a short program. Its parts have four lifetimes.
 type workspace struct {
-	// For the whole analysis: what summaries are written in.
+	// The whole analysis, for what summaries are written in.
 	variables []about
 	kept      store
 
-	// Until a group or an entry is done: its paths, and what is proved of them.
-	explored  store
-	pathSlab  slab.Of[path]
-	trails    slab.Of[*step]
-	outcomes  slab.Of[outcome]
-	groupSlab slab.Of[group]
-	atomSlab  slab.Of[atom]
-	factSlab  slab.Of[fact]
-	explorers slab.Of[explorer]
-	ends      []outcome
-	atomNamed map[atomName]*atom
-	unknowns  slab.Of[unknown]
+	// One group or entry.
+	explored    store
+	scratch     groupMemory
+	ends        []outcome // of the latest body
+	atomNamed   map[atomName]*atom
+	remainders  map[variable][2]form // the operands of each mod
+	squareRoots map[variable]form    // the x of each x * x
 
-	routing routing // until routes are next built
+	// Until routes are next built.
+	routing routing
 
-	// Each of these is in use for one question.
+	// One question.
 	sparePrograms []*program
 	known, slice  []form
 	question      []byte
+}
+
+// groupMemory holds a group's paths, and what is proved of them.
+type groupMemory struct {
+	groups    slab.Of[group]
+	explorers slab.Of[explorer]
+	outcomes  slab.Of[outcome]
+	paths     slab.Of[path]
+	steps     slab.Of[*step]
+	facts     slab.Of[fact]
+	atoms     slab.Of[atom]
+	unknowns  slab.Of[unknown]
 }
 
 // A store holds values, and the functions that have them.
@@ -59,7 +67,14 @@ type routing struct {
 	passings slab.Of[passing]
 }
 
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+var workspaces = sync.Pool{New: func() any {
+	w := new(workspace)
+	w.endGroup()
+	return w
+}}
+
+// maxPooledWork keeps the memory of a long analysis from being held for as long as short ones keep coming.
+const maxPooledWork = 1 << 20
 
 func (s *store) reset() { slab.Reset(&s.functions, &s.values, &s.lists, &s.forms, &s.slots) }
 
@@ -67,31 +82,40 @@ func (r *routing) reset() {
 	slab.Reset(&r.lists, &r.routers, &r.routes, &r.terms, &r.forms, &r.facts, &r.cases, &r.axioms, &r.bindings, &r.visits, &r.passings)
 }
 
+func (m *groupMemory) reset() {
+	slab.Reset(&m.groups, &m.explorers, &m.outcomes, &m.paths, &m.steps, &m.facts, &m.atoms, &m.unknowns)
+}
+
 // endGroup drops all that is known of a group but its summaries.
 func (w *workspace) endGroup() {
 	w.explored.reset()
+	w.scratch.reset()
 	w.routing.reset()
-	slab.Reset(&w.pathSlab, &w.trails, &w.outcomes, &w.groupSlab, &w.atomSlab, &w.unknowns, &w.factSlab, &w.explorers)
+	w.atomNamed, w.remainders, w.squareRoots = emptied(w.atomNamed), emptied(w.remainders), emptied(w.squareRoots)
 }
 
-func (w *workspace) release() {
-	w.endGroup()
-	w.kept.reset()
-	clear(w.variables)
-	clear(w.ends[:cap(w.ends)])
-	w.forgetAtoms()
-	for _, p := range w.sparePrograms {
+// release gives the workspace to another analysis, with nothing of this program in it.
+func (a *analysis) release() {
+	if a.spent > maxPooledWork {
+		return
+	}
+	a.endGroup()
+	a.kept.reset()
+	clear(a.variables)
+	clear(a.ends[:cap(a.ends)])
+	for _, p := range a.sparePrograms {
 		p.analysis = nil
 	}
-	workspaces.Put(w)
+	workspaces.Put(a.workspace)
 }
 
-// forgetAtoms empties the table of atoms. To clear a map takes as long as it has ever been large.
-func (w *workspace) forgetAtoms() {
-	if w.atomNamed == nil || len(w.atomNamed) > 256 {
-		w.atomNamed = map[atomName]*atom{}
+// emptied clears a map, or replaces a large one, which would be slow to clear ever after.
+func emptied[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil || len(m) > 256 {
+		return map[K]V{}
 	}
-	clear(w.atomNamed)
+	clear(m)
+	return m
 }
 
 // lasting does some work whose values outlive the present group.

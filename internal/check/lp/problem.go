@@ -38,7 +38,7 @@ type Problem struct {
 	costs   []cost
 	rows    []Row
 	terms   []Term // the rows' storage
-	closed bool // it has been solved, so it gets no more rows
+	closed  bool   // it has been solved, so it gets no more rows
 
 	// The rows that mention column c are mentions[starts[c]:starts[c+1]]. Both are empty until they are needed.
 	starts, mentions []int32
@@ -47,7 +47,7 @@ type Problem struct {
 	simplex simplex
 	slots   []int32
 	values  []Number
-	pinned []bool
+	pinned  []bool
 }
 
 type cost struct {

@@ -206,8 +206,7 @@ func (s *simplex) move(column int32, by Number) {
 
 // addMultiple adds factor times more to a column's expression.
 func (s *simplex) addMultiple(column int32, factor Number, more []entry) {
-	old := s.expressions[column]
-	sum := slices.Grow(s.spare[:0], len(old)+len(more))
+	old, sum := s.expressions[column], s.spare[:0]
 	work := len(old)
 	for _, e := range more {
 		for len(old) > 0 && old[0].seat < e.seat {
@@ -224,6 +223,7 @@ func (s *simplex) addMultiple(column int32, factor Number, more []entry) {
 		}
 		work += e.rate.work()
 	}
-	s.expressions[column], s.spare = append(sum, old...), s.expressions[column]
+	s.spare = append(sum, old...)
+	s.expressions[column] = append(s.expressions[column][:0], s.spare...)
 	s.meter.Spend(work)
 }

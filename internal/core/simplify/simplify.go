@@ -44,10 +44,14 @@ func Program(budget *diag.Budget, p *core.Program, shape Shape) {
 	for _, fn := range s.calleesFirst(roots) {
 		s.simplify(fn)
 	}
-	s.budget = nil
-	simplifiers.Put(s)
+	if s.budget = nil; cap(s.about)+cap(s.rewriter.vars) <= maxPooled {
+		simplifiers.Put(s)
+	}
 	p.Seal()
 }
+
+// maxPooled keeps the memory for a large program from being held for as long as small ones keep coming.
+const maxPooled = 1 << 12
 
 var simplifiers = sync.Pool{New: func() any { return new(simplifier) }}
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/machine/heap"
+	"github.com/tarry/tarry/internal/slab"
 )
 
 type compiler struct {
@@ -18,8 +19,10 @@ type compiler struct {
 	fn     *Func
 	frame  Register // its size so far
 	point  Point    // of the instructions being emitted
-	joins  map[core.Label]*join
-	wishes []wish // by variable
+	joins  []*join  // by label
+	wishes []wish   // by variable
+	nodes  slab.Of[node]
+	blocks slab.Of[block]
 }
 
 type call struct {
@@ -35,18 +38,21 @@ type exit struct {
 }
 
 func newCompiler(p *core.Program) *compiler {
-	c := &compiler{
-		Program: &Program{Core: p, Layout: heap.NewLayout(p.Types), Funcs: make([]*Func, len(p.Funcs))},
-		joins:   map[core.Label]*join{},
+	c := &compiler{Program: &Program{Core: p, Layout: heap.NewLayout(p.Types), Funcs: make([]*Func, len(p.Funcs))}}
+	size := 2 // about one instruction for each function and each expression
+	for _, f := range p.Funcs {
+		size++
+		f.Body.Walk(func(core.Expr) { size++ })
 	}
+	c.Code, c.Points = make([]Instruction, 0, size+size/4), make([]Point, 0, size+size/4)
 	c.emit(Instruction{Op: Unreachable}) // stands for the call that Outermost returns from
 	c.emit(Instruction{Op: Halt})
 	return c
 }
 
 func (c *compiler) function(f *core.Func) {
-	c.wishes = make([]wish, len(f.Vars))
-	clear(c.joins)
+	c.wishes, c.joins = append(c.wishes[:0], make([]wish, len(f.Vars))...), c.joins[:0]
+	slab.Reset(&c.nodes, &c.blocks)
 	body := c.analyse(f.Body, Set{}, true)
 	c.open(f, len(f.Vars), *body.live(), f.Weight)
 	c.block(body, nil, exit{})

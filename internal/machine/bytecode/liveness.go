@@ -37,7 +37,7 @@ type wish struct {
 // analyse finds what is live in b, given what is live after it. A variable counts as live after a Raise if it would be
 // after any other result, as it does for core's sites. What a handler needs is live all through the body of its Try.
 func (c *compiler) analyse(b *core.Block, after Set, tail bool) block {
-	nodes := make([]node, len(b.Lets)+1)
+	nodes := c.nodes.Make(len(b.Lets) + 1)
 	c.analyseExpr(&nodes[len(b.Lets)], b.Result, after, tail)
 	for i := len(b.Lets) - 1; i >= 0; i-- {
 		c.analyseExpr(&nodes[i], b.Lets[i].Value, nodes[i+1].before.without(b.Lets[i].Var), false)
@@ -49,10 +49,11 @@ func (c *compiler) analyseExpr(n *node, e core.Expr, after Set, tail bool) {
 	n.expr, n.after, n.before = e, after, after
 	switch e := e.(type) {
 	case *core.If:
-		n.blocks = make([]block, 0, 2)
+		n.blocks = c.blocks.Grow(nil, 2)
 		c.analyseBranch(n, e.Then, tail)
 		c.analyseBranch(n, e.Else, tail)
 	case *core.Match:
+		n.blocks = c.blocks.Grow(nil, len(e.Arms)+1)
 		for _, arm := range e.Arms {
 			c.analyseBranch(n, arm.Body, tail, arm.Fields...)
 		}
@@ -62,8 +63,11 @@ func (c *compiler) analyseExpr(n *node, e core.Expr, after Set, tail bool) {
 	case *core.Join:
 		target := c.analyse(e.Target, after, tail)
 		j := &join{params: e.Params, live: target.live().without(e.Params...)}
+		for len(c.joins) <= int(e.Label) {
+			c.joins = append(c.joins, nil)
+		}
 		c.joins[e.Label] = j
-		n.blocks = []block{c.analyse(e.Body, after, tail), target}
+		n.blocks = c.blocks.List(c.analyse(e.Body, after, tail), target)
 		if n.before = *n.blocks[0].live(); !j.reached {
 			n.before = n.before.union(j.live)
 		}
@@ -72,7 +76,7 @@ func (c *compiler) analyseExpr(n *node, e core.Expr, after Set, tail bool) {
 		j.reached, n.before = true, j.live
 		c.wishFor(e.Args, j)
 	case *core.Try:
-		n.blocks = make([]block, 1, 3)
+		n.blocks = c.blocks.Make(3)[:1]
 		c.analyseBranch(n, e.Then, tail, e.Value)
 		c.analyseBranch(n, e.Handler, tail, e.Exception)
 		n.blocks[0] = c.analyse(e.Body, n.before, false)
