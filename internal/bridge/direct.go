@@ -206,22 +206,26 @@ type instruction struct {
 	operands        core.Kind
 	onlyTests       bool // nothing reads to
 	next, otherwise *instruction
-	buckets         []*instruction
 	target          int // the index of otherwise, during translation
 	to, a, b, c     address
-	low, span       uint64
+	low, span       uint64 // of a range; span is also the rows of a column
 	node            *node
-	size            uintptr // of an element, or of a pattern
-	rows            uint64  // of a column
-	pointee         reflect.Type
-	pieces          []address
-	pattern         *regex.Pattern
-	math            func(x, y float64) float64
-	textRows        map[string]state.Word
-	wordRows        map[state.Word]state.Word
-	host            *directCall
+	size            uintptr // of an element, a row or a pattern
 	unboxing        *unboxing
-	boxing          *boxing
+	*extras
+}
+
+// Extras are what few instructions need.
+type extras struct {
+	buckets  []*instruction
+	pointee  reflect.Type
+	pieces   []address
+	pattern  *regex.Pattern
+	math     func(x, y float64) float64
+	textRows map[string]state.Word
+	wordRows map[state.Word]state.Word
+	host     *directCall
+	boxing   *boxing
 }
 
 // A directFunction is a pure function of the host's that can be called without a heap.
@@ -350,7 +354,7 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			}
 		case inColumn:
 			index := *at[uint64](&bases, in.b)
-			if holds = index < in.rows; holds {
+			if holds = index < in.span; holds {
 				bases[in.to.base] = unsafe.Add(bases.at(in.a), uintptr(index)*in.size)
 			}
 		case point:

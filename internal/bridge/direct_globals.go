@@ -71,7 +71,7 @@ func (t *translator) canCopy(table *value) bool {
 }
 
 func (t *translator) lookUp(op core.Op, key, table *value) *value {
-	h, in := t.machine.Heap(), instruction{opcode: lookUp, a: key.at}
+	h, in := t.machine.Heap(), instruction{opcode: lookUp, a: key.at, extras: new(extras)}
 	if key.text() {
 		in.textRows = map[string]state.Word{}
 	} else {
@@ -111,7 +111,7 @@ func (t *translator) row(of *core.Type, items []state.Word, index address) *valu
 		}
 		return t.construct(of, 0, fields)
 	}
-	in := instruction{opcode: inColumn, to: t.newBase(), b: index, rows: uint64(len(items)), size: wordSize}
+	in := instruction{opcode: inColumn, to: t.newBase(), b: index, span: uint64(len(items)), size: wordSize}
 	if of.Kind == core.StringKind {
 		in.size = textSize
 	} else if !of.Scalar() && !enumeration(of) {

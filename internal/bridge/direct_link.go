@@ -71,7 +71,8 @@ func (t *translator) rung(in *instruction) (subject address, hash uint64, ok boo
 
 // hashed returns the instruction that stands for a ladder. Its rungs are copies, since other code may jump to one.
 func (t *translator) hashed(subject address, rungs []instruction) instruction {
-	in := instruction{opcode: pickByWord, a: subject, buckets: make([]*instruction, 2<<bits.Len(uint(len(rungs))))}
+	in := instruction{opcode: pickByWord, a: subject, extras: new(extras)}
+	in.buckets = make([]*instruction, 2<<bits.Len(uint(len(rungs))))
 	if rungs[0].opcode == equalTexts {
 		in.opcode = pickByText
 	}

@@ -113,11 +113,11 @@ func (t *translator) onTexts(e *core.Primitive, args []*value) *value {
 	case core.StringSub:
 		return making(instruction{opcode: substring, a: at[0], b: at[1], c: at[2]})
 	case core.StringConcat:
-		return making(instruction{opcode: joinTexts, pieces: at})
+		return making(instruction{opcode: joinTexts, extras: &extras{pieces: at}})
 	case core.StringOfInt:
 		return making(instruction{opcode: textOfInt, a: at[0]})
 	case core.StringUpper, core.StringLower:
-		return making(instruction{opcode: flipCase, op: e.Op, pieces: at})
+		return making(instruction{opcode: flipCase, op: e.Op, extras: &extras{pieces: at}})
 	case core.StringSplit:
 		list := &value{form: placeForm, node: t.linkedNode(e.Type), at: t.newBase()}
 		t.emit(instruction{opcode: splitText, to: list.at, a: at[1], b: at[0]})
@@ -129,8 +129,9 @@ func (t *translator) onTexts(e *core.Primitive, args []*value) *value {
 		return t.searched(core.MapFindOpt, parsed, func() *value { return number })
 	case core.FloatMath1, core.FloatMath2:
 		t.weight += core.FlatSteps
-		if name, ok := e.Args[0].(core.String); ok && prim.Math(e.Op, string(name)) != nil {
-			return t.compute(instruction{opcode: mathOp, math: prim.Math(e.Op, string(name)), a: at[1], b: at[len(at)-1]})
+		name, _ := e.Args[0].(core.String)
+		if f := prim.Math(e.Op, string(name)); f != nil {
+			return t.compute(instruction{opcode: mathOp, a: at[1], b: at[len(at)-1], extras: &extras{math: f}})
 		}
 	case core.RegexMatches, core.RegexFind, core.RegexSplit:
 		if at[0].base == textsBase {
@@ -148,7 +149,7 @@ func (t *translator) search(e *core.Primitive, source []byte, text address) (fou
 	if err != nil {
 		return nil
 	}
-	in := instruction{opcode: matchText, op: e.Op, a: text, pattern: pattern, size: uintptr(regex.Size(source))}
+	in := instruction{opcode: matchText, op: e.Op, a: text, size: uintptr(regex.Size(source)), extras: &extras{pattern: pattern}}
 	if e.Op == core.RegexMatches {
 		found = t.compute(in)
 	} else {
@@ -245,10 +246,11 @@ func (t *translator) request(x *core.External, arguments []*value) *value {
 		}
 		call.arguments = append(call.arguments, *argument)
 	}
+	request := instruction{opcode: callHost, extras: &extras{host: call}}
 	if call.scalar = out.parts[0].scalar(); call.scalar {
-		return t.compute(instruction{opcode: callHost, host: call})
+		return t.compute(request)
 	}
-	result := t.newBase()
-	t.emit(instruction{opcode: callHost, to: result, host: call})
-	return t.place(out.parts[0].node, result)
+	request.to = t.newBase()
+	t.emit(request)
+	return t.place(out.parts[0].node, request.to)
 }

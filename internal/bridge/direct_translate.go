@@ -44,6 +44,7 @@ func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.
 	}
 	t := translator{machine: machine, handlers: handlers, globals: map[*core.Global]*value{}, surveys: map[*core.Func]*survey{}}
 	t.words.limit, t.frameTexts.limit, t.bases.limit = maxWords, maxTexts, maxBases-fixedBases
+	t.code, t.numbers = make([]instruction, 0, 16), make([]state.Word, 0, 8)
 	t.emit(instruction{opcode: giveUp})
 	arguments := make([]*value, len(in.parts))
 	for i, part := range in.parts {

@@ -287,7 +287,7 @@ func (t *translator) store(v *value, n *node, to address) bool {
 		if b == nil {
 			return false
 		}
-		t.emit(instruction{opcode: storeBoxed, to: to, node: n, boxing: b})
+		t.emit(instruction{opcode: storeBoxed, to: to, node: n, extras: &extras{boxing: b}})
 	case n.slice() && n.ml.Role == core.ListRole:
 		stored := t.each(v, func(item *value) bool {
 			element := t.newBase()
@@ -324,6 +324,6 @@ func (t *translator) storeParts(v *value, parts []part, to address) bool {
 
 func (t *translator) allocate(goType reflect.Type, pointer address) address {
 	pointee := t.newBase()
-	t.emit(instruction{opcode: allocate, to: pointee, a: pointer, pointee: goType})
+	t.emit(instruction{opcode: allocate, to: pointee, a: pointer, extras: &extras{pointee: goType}})
 	return pointee
 }

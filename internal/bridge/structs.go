@@ -4,17 +4,19 @@ import (
 	"cmp"
 	"reflect"
 	"strings"
+	"sync"
 
 	"github.com/tarry/tarry/internal/jsonmap"
 )
 
 // A goField is a field of a struct that a program may see.
 type goField struct {
-	name   string // in Go
-	key    string // its json tag, or else its name
-	goType reflect.Type
-	offset uintptr
-	depth  int // the embedded structs that it lies within
+	name    string // in Go
+	key     string // its json tag, or else its name
+	letters string // of key
+	goType  reflect.Type
+	offset  uintptr
+	depth   int // the embedded structs that it lies within
 }
 
 type goStruct struct {
@@ -23,11 +25,19 @@ type goStruct struct {
 }
 
 // visibleFields lists the exported fields that are not tagged json:"-", with those of embedded structs in their place.
-func visibleFields(goType reflect.Type) goStruct {
-	s := goStruct{goType: goType}
+func visibleFields(goType reflect.Type) *goStruct {
+	if known, ok := goStructs.Load(goType); ok {
+		return known.(*goStruct)
+	}
+	s := &goStruct{goType: goType}
 	s.add(goType, 0, 0)
+	goStructs.Store(goType, s)
 	return s
 }
+
+var goStructs sync.Map // by reflect.Type
+
+func letters(key string) string { return strings.ReplaceAll(key, "_", "") }
 
 func (s *goStruct) add(goType reflect.Type, offset uintptr, depth int) {
 	for f := range goType.Fields() {
@@ -38,15 +48,17 @@ func (s *goStruct) add(goType reflect.Type, offset uintptr, depth int) {
 		case f.Anonymous && key == "" && f.Type.Kind() == reflect.Struct && !marshals(f.Type):
 			s.add(f.Type, offset+f.Offset, depth+1)
 		case f.IsExported():
-			s.fields = append(s.fields, goField{f.Name, cmp.Or(key, f.Name), f.Type, offset + f.Offset, depth})
+			key = cmp.Or(key, f.Name)
+			s.fields = append(s.fields, goField{f.Name, key, letters(key), f.Type, offset + f.Offset, depth})
 		}
 	}
 }
 
 // find returns the field for a key. Case and underscores count only to choose between two, and an outer field hides an
 // embedded one.
-func (s goStruct) find(key string) (goField, error) {
+func (s *goStruct) find(key string) (goField, error) {
 	var best, rival *goField
+	wanted := letters(key)
 	rank := func(f *goField) int {
 		if f.key == key {
 			return 2 * f.depth
@@ -55,7 +67,7 @@ func (s goStruct) find(key string) (goField, error) {
 	}
 	for i := range s.fields {
 		switch f := &s.fields[i]; {
-		case !strings.EqualFold(strings.ReplaceAll(f.key, "_", ""), strings.ReplaceAll(key, "_", "")):
+		case !strings.EqualFold(f.letters, wanted):
 		case best == nil || rank(f) < rank(best):
 			best, rival = f, nil
 		case rank(f) == rank(best):
