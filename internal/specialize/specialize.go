@@ -106,9 +106,10 @@ func newSpecializer(ctx context.Context, p *core.Program, effort effort) *specia
 		ctx: ctx, program: p, budget: diag.NewBudget(ctx, baseWork), eager: effort != givenUp, maxSize: fullSize,
 		interner: newInterner(), globals: map[*core.Global]*value{}, packings: map[string]*core.Type{}, calls: newCalls(),
 	}
-	if effort == withCursors {
+	switch effort {
+	case withCursors:
 		s.cursors = cursors{}
-	} else if effort == coarsely {
+	case coarsely:
 		s.maxSize = coarseSize
 	}
 	return s

@@ -34,7 +34,7 @@ func (r *rewriter) joined(t *term) (chain, bool) {
 		return chain{t, b, build("(empty_before %)", b)}, true
 	case b == r.empty():
 		return chain{t, a, build("(empty_after %)", a)}, true
-	case a.Is(logic.Append) && !(a.Args[0].IsLiteral() && a.Args[1].IsLiteral()): // or else they were too long to join
+	case a.Is(logic.Append) && (!a.Args[0].IsLiteral() || !a.Args[1].IsLiteral()): // or else they were too long to join
 		return associating(a.Args[0], a.Args[1], b), true
 	case a.IsLiteral() && b.Is(logic.Append) && b.Args[0].IsLiteral():
 		return associating(a, b.Args[0], b.Args[1]).reversed(), true
@@ -46,7 +46,8 @@ func (r *rewriter) joined(t *term) (chain, bool) {
 func (r *rewriter) sliced(t *term) (chain, bool) {
 	s, start, n := t.Args[0], t.Args[1], t.Args[2]
 	atMost := func(x, y *term) equation { return equation{Left: r.Operate(logic.LessEqual, x, y), Right: r.True} }
-	if given, ok := r.establish([]equation{atMost(start, r.Integer(0)), atMost(r.Operate(logic.Length, s), r.Operate(logic.Add, start, n))}); ok {
+	end := r.Operate(logic.Add, start, n)
+	if given, ok := r.establish([]equation{atMost(start, r.Integer(0)), atMost(r.Operate(logic.Length, s), end)}); ok {
 		return chain{t, s, build("(slice_all % % %%)", s, start, n, logic.Each(" (%)", given))}, true
 	}
 	if !s.Is(logic.Append) {
@@ -54,7 +55,7 @@ func (r *rewriter) sliced(t *term) (chain, bool) {
 	}
 	front, back := s.Args[0], s.Args[1]
 	seam := r.Operate(logic.Length, front)
-	if given, ok := r.establish([]equation{atMost(r.Operate(logic.Add, start, n), seam)}); ok {
+	if given, ok := r.establish([]equation{atMost(end, seam)}); ok {
 		return chain{t, r.With(t, 0, front), build("(slice_front % % % % (%))", front, back, start, n, given[0])}, true
 	}
 	if given, ok := r.establish([]equation{atMost(seam, start)}); ok {
@@ -82,7 +83,7 @@ func (a *arithmetic) addLengths(f *fact) {
 			a.equate(a.lengthOf(left), a.lengthOf(right), same.proof)
 		}
 	case left.Is(logic.Same) && left.Args[1] == a.empty() && right == a.False:
-		s := left.Args[0]
-		a.addRows(a.comparison(a.Operate(logic.LessEqual, a.lengthOf(s), a.Integer(0)), false, build("length_positive % (%)", s, f.proof)))
+		none := a.Operate(logic.LessEqual, a.lengthOf(left.Args[0]), a.Integer(0))
+		a.addRows(a.comparison(none, false, build("length_positive % (%)", left.Args[0], f.proof)))
 	}
 }
