@@ -27,8 +27,9 @@ let main n = for i = 1 to n do ignore (step i) done; if n > 0 then finish ()`
 // Each question is a path of the API, or else a command. The run "long" is the oldest, and the only one that waits.
 var questions = []string{
 	"/api/runs", "/api/runs?state=waiting", "/api/runs?prefix=long", "/api/runs?prefix=run", "/api/runs?parent=long",
-	"/api/runs?program=other", "/metrics", "/api/runs/long", "/api/runs/long?events=0", "/api/runs/long/inspection",
-	"runs --state waiting", "runs", "show long",
+	"/api/runs?program=other", "/api/runs?entry=other", "/metrics",
+	"/api/runs/long", "/api/runs/long?events=0", "/api/runs/long/inspection",
+	"runs --state waiting", "runs", "show long", "prune --older-than 30d",
 }
 
 // serverSuite times looking at runs through tarry serve and the command line, at a usual size and at ten times it.

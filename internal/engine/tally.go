@@ -14,7 +14,7 @@ import (
 // It returns nil if the run's entry has no bound.
 func (e *Engine) Tally(ctx context.Context, o *Outcome) (*bound.Tally, error) {
 	p, entry, err := e.entry(ctx, o.Program, o.Entry)
-	if err != nil {
+	if err != nil || entry.Cost == nil || entry.Cost.Verdict == core.Uncertified {
 		return nil, err
 	}
 	stored, _, err := e.store.Journal(ctx, o.Key, 0)

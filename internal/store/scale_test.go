@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	lite "modernc.org/sqlite"
+	modernc "modernc.org/sqlite"
 
 	"github.com/tarry/tarry/internal/store/storetest"
 )
@@ -31,8 +31,8 @@ func pagesSoFar(t *testing.T, s *Store, conn *sql.Conn, tx *sql.Tx) (pages int) 
 		return pages
 	}
 	check(t, conn.Raw(func(raw any) error {
-		hits, _, err := raw.(lite.DBStatus).Status(lite.DBStatusCacheHit, false)
-		misses, _, other := raw.(lite.DBStatus).Status(lite.DBStatusCacheMiss, false)
+		hits, _, err := raw.(modernc.DBStatus).Status(modernc.DBStatusCacheHit, false)
+		misses, _, other := raw.(modernc.DBStatus).Status(modernc.DBStatusCacheMiss, false)
 		pages = hits + misses
 		return errors.Join(err, other)
 	}))

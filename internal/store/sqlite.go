@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	_ "modernc.org/sqlite" // the driver
+	modernc "modernc.org/sqlite"
 )
 
 const (
@@ -38,9 +38,10 @@ type sqlite struct {
 	lockFiles
 	noHerald
 
-	places chan struct{} // one for each connection in use
-	mu     sync.Mutex
-	idle   []sqliteConn // kept with their prepared statements, unless db is borrowed; the warmest is last
+	places   chan struct{} // one for each connection in use
+	mu       sync.Mutex
+	listened time.Time    // for a knock
+	idle     []sqliteConn // kept with their prepared statements, unless db is borrowed; the warmest is last
 }
 
 type sqliteConn struct {
@@ -56,6 +57,8 @@ func openSQLite(path string, create bool) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A flush then leaves out the file's times, as in SQLite's usual builds. A system that lacks the call keeps fsync.
+	_, _ = modernc.Fdatasync(true)
 	return sql.Open("sqlite", name)
 }
 
@@ -174,7 +177,7 @@ func (b *sqlite) begin(q *session, kind txKind) (_ bool, err error) {
 		q.exec(`BEGIN`)
 		return true, nil
 	}
-	if b.answerKnock() {
+	if b.mayListen() && b.answerKnock() {
 		time.Sleep(3 * lockPause)
 	}
 	for began, knocked := time.Now(), false; ; time.Sleep(lockPause) {
@@ -189,6 +192,17 @@ func (b *sqlite) begin(q *session, kind txKind) (_ bool, err error) {
 			knocked = os.WriteFile(b.knock, nil, 0o600) == nil // or else it must find a gap
 		}
 	}
+}
+
+// mayListen spares most commits the system call.
+func (b *sqlite) mayListen() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	due := time.Since(b.listened) >= 2*lockPause
+	if due {
+		b.listened = time.Now()
+	}
+	return due
 }
 
 func (b *sqlite) answerKnock() (answered bool) {
