@@ -90,7 +90,7 @@ func (e *Env) mapOfList(op *core.Primitive, listType *core.Type, list Word) (Wor
 }
 
 func (e *Env) sort(t *core.Type, list Word) (Word, error) {
-	e.Heap.Reserve(24 * int64(e.cells)) // for each item and its place
+	e.Heap.Reserve(40 * int64(e.cells)) // for each item and its two places
 	h, items := e.Heap, e.buffer(int64(e.cells))
 	for i := range e.cells {
 		if err := e.poll(i); err != nil {
