@@ -178,25 +178,36 @@ func nameAt(f *function, path []int) string {
 // sizeName names one size of a value by the nearest way to what it counts: `rows` for its own, `rows[].cells` for a
 // list within, `bytes(rows)` for its strings, and `sum(rows[].qty)` for its integers.
 func (a *analysis) sizeName(name string, t *core.Type, k key) string {
-	type way struct {
-		to      *core.Type
-		name    string
-		counted bool
-	}
 	switch {
 	case t == core.IntType:
 		return "abs(" + name + ")"
 	case k == core.StringType && t != k && (t.Role != core.OptionRole || t.Args[0] != k):
 		return "bytes(" + name + ")"
+	case k == core.IntType:
+		return "sum(" + name + a.wayTo(t, k) + ")"
+	case k == t:
+		return name
+	}
+	return name + a.wayTo(t, k)
+}
+
+// wayTo names the fewest fields that lead from a type to a key that it holds.
+func (a *analysis) wayTo(from *core.Type, k key) string {
+	type way struct {
+		to      *core.Type
+		name    string
+		counted bool
+	}
+	if name, known := a.ways[[2]*core.Type{from, k}]; known {
+		return name
 	}
 	pass := a.newPass()
-	for ways := []way{{to: t, name: name}}; ; ways = ways[1:] {
+	for ways := []way{{to: from}}; ; ways = ways[1:] {
 		w := ways[0]
 		a.Spend(1)
 		switch {
-		case w.counted && k == core.IntType:
-			return "sum(" + w.name + ")"
-		case w.to == k && k != core.IntType:
+		case w.counted && k == core.IntType, w.to == k && k != core.IntType:
+			a.ways[[2]*core.Type{from, k}] = w.name
 			return w.name
 		case a.types[w.to.ID].pass != pass:
 			a.types[w.to.ID].pass = pass

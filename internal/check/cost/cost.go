@@ -136,8 +136,9 @@ type analysis struct {
 	globals   []*value       // by ID
 	relevance relevance
 
-	types      []typeInfo // by ID
-	passes     int32      // over types or steps, each of which marks what it has seen with its number
+	types      []typeInfo               // by ID
+	passes     int32                    // over types or steps, each of which marks what it has seen with its number
+	ways       map[[2]*core.Type]string // of wayTo
 	slicers    map[*core.Func]*slicer
 	searches   map[*core.Func]*search
 	tree, json tariff
@@ -169,11 +170,9 @@ func newAnalysis(ctx context.Context, p *core.Program, entries []*core.Entry, me
 		ctx: ctx, program: p, memoise: memoise, counted: counted,
 		funcs: make([]funcInfo, len(p.Funcs)), globals: make([]*value, len(p.Globals)),
 		types: make([]typeInfo, len(p.Types)), workspace: workspaces.Get().(*workspace),
-		searches: map[*core.Func]*search{}, slicers: map[*core.Func]*slicer{},
+		ways: map[[2]*core.Type]string{}, searches: map[*core.Func]*search{}, slicers: map[*core.Func]*slicer{},
 		tree: treeTariff(), json: jsonTariff(),
-		largestReply: 2,
-		magnitudes:   map[variable]form{},
-		answers:      map[string]bool{},
+		largestReply: 2, magnitudes: map[variable]form{}, answers: map[string]bool{},
 	}
 	a.store, a.variables = &a.explored, append(a.variables[:0], about{}, about{})
 	roots := make([]*core.Func, 0, len(p.Globals)+len(entries))

@@ -24,7 +24,9 @@ func Infer(p *core.Program) diag.List {
 		f.Effect, f.Waits = c.does[f.ID].Effect(), c.does[f.ID]&core.DoesWait != 0
 	}
 	for _, g := range p.Globals {
-		c.global(g)
+		if c.does[g.Init.ID] != 0 {
+			c.global(g)
+		}
 	}
 	for _, e := range p.Entries {
 		c.outsideAtomic(link{e.Func.Span, e.Name}, e.Func)
