@@ -98,12 +98,18 @@ func (g *group) eachAtom(r *route, visit func(*atom, form)) {
 }
 
 func (g *group) valueOn(r *route, wanted *atom) (value form, passed bool) {
-	g.eachAtom(r, func(a *atom, f form) {
-		if a == wanted {
-			value, passed = f, true
+	switch {
+	case wanted.fn != r.fn:
+	case wanted.call != nil:
+		if i := slices.IndexFunc(r.passed, func(p passing) bool { return p.atom == wanted }); i >= 0 {
+			return r.passed[i].form, true
 		}
-	})
-	return value, passed
+	case wanted.size == 0:
+		return constant(1), true
+	default:
+		return r.sizes[slices.Index(g.onEntry[r.fn.member], wanted)-1], true
+	}
+	return form{}, false
 }
 
 // settled reports whether a bound is too good to be worth another linear program.
@@ -146,6 +152,8 @@ func (g *group) levelOf(a *atom) filling {
 
 // sweep visits each atom once, and reports whether it learnt anything.
 func (g *group) sweep(atoms []*atom, borrow bool) (changed bool) {
+	totals := totaller{group: g, borrow: borrow}
+	defer totals.release()
 	var descent *potentials
 	descentHas := 0 // what was lendable when it was made
 	offer := func(b *bound, candidate func() bound) bool {
@@ -193,15 +201,38 @@ func (g *group) sweep(atoms []*atom, borrow bool) (changed bool) {
 		}
 		offerTotal(a, func() bound { return g.multiply(g.timesPassed(a), a.max) })
 		if worthSolving && g.recursive && (a.call != nil || a.size == 0 || g.alwaysFalls(a)) {
-			offerTotal(a, func() bound {
-				return g.pool(borrow, func(r *route) form { value, _ := g.valueOn(r, a); return value }).conclusion()
-			})
+			offerTotal(a, func() bound { return totals.of(a) })
 		}
 	}
 	if descent != nil {
 		descent.release()
 	}
 	return changed
+}
+
+// A totaller bounds the totals of atoms, with one pool for as long as there is nothing new to borrow.
+type totaller struct {
+	group  *group
+	borrow bool
+	pool   *potentials
+	has    int // the group's totals when the pool was made
+}
+
+func (t *totaller) of(a *atom) bound {
+	g := t.group
+	weight := func(r *route) form { value, _ := g.valueOn(r, a); return value }
+	if t.pool == nil || t.borrow && t.has != g.totals || !t.pool.reweigh(weight) {
+		t.release()
+		t.pool, t.has = g.pool(t.borrow, weight), g.totals
+	}
+	return t.pool.conclude()
+}
+
+func (t *totaller) release() {
+	if t.pool != nil {
+		t.pool.release()
+		t.pool = nil
+	}
 }
 
 // entryOf returns the atom that an argument of a recursive call becomes, or nil for any other atom.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -141,6 +142,37 @@ type silent struct{}
 
 func (silent) Ask(context.Context, fiber.Request) (fiber.Reply, error) { return fiber.Reply{}, nil }
 func (silent) Notice(fiber.Event)                                      {}
+
+// Analyses share their memory through a pool, and none may see what another left there.
+func TestCertificatesDoNotDependOnWhatCameBefore(t *testing.T) {
+	const programs = 60
+	stored := func(seed uint64) []byte {
+		source, _ := generate(seed)
+		result, err := compile.Source(t.Context(), "random.ml", []byte(source), compile.Options{})
+		if err != nil {
+			t.Error(err)
+			return nil
+		}
+		data, _ := result.Program.MarshalBinary()
+		return data
+	}
+	var forwards, backwards [programs][]byte
+	var group sync.WaitGroup
+	group.Go(func() {
+		for seed := range uint64(programs) {
+			forwards[seed] = stored(seed)
+		}
+	})
+	for seed := range slices.Backward(backwards[:]) {
+		backwards[seed] = stored(uint64(seed))
+	}
+	group.Wait()
+	for seed := range programs {
+		if !bytes.Equal(forwards[seed], backwards[seed]) {
+			t.Errorf("seed %d compiled in two ways", seed)
+		}
+	}
+}
 
 func TestNaiveMemoisesNothing(t *testing.T) {
 	const source = "let rec main n = if n < 2 then 1 else main (n - 1) + main (n - 2)"

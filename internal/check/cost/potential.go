@@ -22,8 +22,14 @@ import (
 // Borrowing uses only totals that were proved earlier, so a quantity that feeds its own growth never gets one.
 type potentials struct {
 	*program
-	group *group
-	own   [][]unknown // by member: one for each of its sizes, and then its constant
+	group   *group
+	own     [][]unknown // by member: one for each of its sizes, and then its constant
+	weighed []weighing  // in a pool, one for each claim
+}
+
+type weighing struct {
+	route  *route
+	weight form
 }
 
 // A loan is the multiple of an atom that routes may borrow.
@@ -189,7 +195,9 @@ func (g *group) pool(borrow bool, weight func(*route) form) *potentials {
 		if r.echo && credits == nil {
 			continue
 		}
-		p.add(-1, fixed(1), weight(r)) // first, since to find it may take a program of its own
+		w := weight(r) // before the claim is begun, since to find it may take a program of its own
+		p.weighed = g.routing.weighings.Append(p.weighed, weighing{r, w})
+		p.add(-1, fixed(1), w)
 		p.addFunds(r)
 		if credits != nil && r.exit == returns {
 			p.addEach(-1, credits[r.fn.member], append(slices.Clip(r.results), r.left...))
@@ -203,6 +211,21 @@ func (g *group) pool(borrow bool, weight func(*route) form) *potentials {
 		p.follows(r.facts)
 	}
 	return p
+}
+
+// reweigh makes a pool that of another weight, which is quicker than to build one. It reports whether it could.
+func (p *potentials) reweigh(weight func(*route) form) bool {
+	p.Spend(len(p.weighed))
+	for i := range p.weighed {
+		old := &p.weighed[i]
+		if now := weight(old.route); !now.equal(old.weight) {
+			if !p.amend(i, 1, old.weight) || !p.amend(i, -1, now) {
+				return false
+			}
+			old.weight = now
+		}
+	}
+	return true
 }
 
 // descent returns the program in which each callee's potential is covered by its caller's, with some to spare.

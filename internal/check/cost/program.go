@@ -16,6 +16,8 @@ type program struct {
 	problem lp.Problem
 	claim   []claimTerm
 	loans   []loan
+	stated  []statedRow // claim by claim, each in order of variable
+	claims  []int       // where each ends in stated
 
 	// These are kept for their memory.
 	rows  []claimRow
@@ -38,7 +40,7 @@ func (a *analysis) newProgram() *program {
 func (p *program) release() {
 	p.problem.Reset()
 	clear(p.loans)
-	p.loans = p.loans[:0]
+	p.loans, p.stated, p.claims = p.loans[:0], p.stated[:0], p.claims[:0]
 	p.claim, p.rows, p.sparePrograms = p.claim[:0], p.rows[:0], append(p.sparePrograms, p)
 }
 
@@ -55,6 +57,13 @@ type claimRow struct {
 	above, below int32 // the facts in which its coefficient is positive, and negative
 	terms, end   int32
 	constant     int64
+}
+
+// A statedRow is where the problem has a claim's row.
+type statedRow struct {
+	variable     variable
+	claimed      bool
+	id, opposite lp.RowID // only a signed variable has an opposite
 }
 
 // rowOf returns the index of a variable's row in the present claim.
@@ -141,7 +150,7 @@ func (p *program) addColumn(c lp.Column, times int64, f form) {
 func (p *program) addTerm(v variable, c lp.Column, coefficient int64) {
 	at := p.rowOf(v)
 	row := &p.rows[at]
-	if row.claimed = true; c == noColumn {
+	if c == noColumn {
 		row.constant = sum(row.constant, coefficient)
 		return
 	}
@@ -184,6 +193,9 @@ func (p *program) usable(facts []form) []form {
 
 // follows requires that the claim follow from some forms being at least zero, and begins the next claim.
 func (p *program) follows(facts []form) {
+	for i := range p.rows {
+		p.rows[i].claimed = true
+	}
 	usable := p.usable(facts)
 	for _, f := range usable {
 		p.addColumn(p.column(noPriority), -1, f)
@@ -193,7 +205,7 @@ func (p *program) follows(facts []form) {
 	var start int32
 	for i := range p.rows {
 		row := &p.rows[i]
-		if row.end, start = start, start+row.terms; row.claimed {
+		if row.end, start = start, start+row.terms; row.claimed || row.terms > 0 {
 			p.order = append(p.order, int64(row.variable)<<32|int64(i))
 		}
 	}
@@ -205,14 +217,30 @@ func (p *program) follows(facts []form) {
 	slices.Sort(p.order)
 	for _, at := range p.order {
 		row := &p.rows[int32(at)]
-		required := lp.Row{Terms: p.terms[row.end-row.terms : row.end], Constant: row.constant}
+		id := p.problem.Require(lp.Row{Terms: p.terms[row.end-row.terms : row.end], Constant: row.constant})
+		stated := statedRow{variable: row.variable, claimed: row.claimed, id: id}
 		if row.variable.signed() {
-			p.problem.RequireZero(required)
-		} else {
-			p.problem.Require(required)
+			stated.opposite = p.problem.RequireOpposite(id)
 		}
+		p.stated = append(p.stated, stated)
 	}
+	p.claims = append(p.claims, len(p.stated))
 	p.claim, p.rows = p.claim[:0], p.rows[:0]
+}
+
+// amend adds sign * f to the nth claim that was required. It reports false, and spoils the program, if that claim
+// lacks one of f's variables, since the facts about it may have been left out.
+func (p *program) amend(nth int, sign int64, f form) bool {
+	rows := p.stated[:p.claims[nth]]
+	if nth > 0 {
+		rows = rows[p.claims[nth-1]:]
+	}
+	shift := func(t term) bool {
+		i, found := slices.BinarySearchFunc(rows, t.variable, func(r statedRow, v variable) int { return int(r.variable - v) })
+		return found && rows[i].claimed && p.problem.Shift(rows[i].id, sign*t.coefficient) &&
+			(!t.variable.signed() || p.problem.Shift(rows[i].opposite, -sign*t.coefficient))
+	}
+	return (f.constant == 0 || shift(term{0, f.constant})) && all(f.terms, shift)
 }
 
 func (p *program) solve(more ...lp.Row) ([]lp.Number, bool) {

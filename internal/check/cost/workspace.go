@@ -54,17 +54,18 @@ type store struct {
 
 // routing holds the parts of one group's routes.
 type routing struct {
-	lists    slab.Of[*route]
-	routers  slab.Of[router]
-	routes   slab.Of[route]
-	terms    slab.Of[term]
-	forms    slab.Of[form]
-	facts    slab.Of[fact]
-	cases    slab.Of[[]fact]
-	axioms   slab.Of[*axiom]
-	bindings slab.Of[binding]
-	visits   slab.Of[visit]
-	passings slab.Of[passing]
+	lists     slab.Of[*route]
+	routers   slab.Of[router]
+	routes    slab.Of[route]
+	terms     slab.Of[term]
+	forms     slab.Of[form]
+	facts     slab.Of[fact]
+	cases     slab.Of[[]fact]
+	axioms    slab.Of[*axiom]
+	bindings  slab.Of[binding]
+	visits    slab.Of[visit]
+	weighings slab.Of[weighing]
+	passings  slab.Of[passing]
 }
 
 var workspaces = sync.Pool{New: func() any {
@@ -79,7 +80,8 @@ const maxPooledWork = 1 << 20
 func (s *store) reset() { slab.Reset(&s.functions, &s.values, &s.lists, &s.forms, &s.slots) }
 
 func (r *routing) reset() {
-	slab.Reset(&r.lists, &r.routers, &r.routes, &r.terms, &r.forms, &r.facts, &r.cases, &r.axioms, &r.bindings, &r.visits, &r.passings)
+	slab.Reset(&r.lists, &r.routers, &r.routes, &r.terms, &r.forms, &r.facts,
+		&r.cases, &r.axioms, &r.bindings, &r.visits, &r.passings, &r.weighings)
 }
 
 func (m *groupMemory) reset() {

@@ -13,7 +13,7 @@ func (t *tally) Spend(units int) { t.units += units }
 
 func TestNumbersAgreeWithBig(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	edges := []int64{0, 1, -1, 2, 3, -7, 1 << 31, 1 << 32, 1 << 62, math.MaxInt64, math.MinInt64, math.MinInt64 + 1}
+	edges := []int64{0, 1, -1, 2, 3, -7, 1<<19 - 1, -1 << 19, 1 << 20, 1 << 31, 1 << 32, 1 << 62, math.MaxInt64, math.MinInt64, math.MinInt64 + 1}
 	pick := func() (Number, *big.Rat) {
 		num, den := edges[random.IntN(len(edges))], edges[1+random.IntN(len(edges)-1)]
 		return Int(num).Mul(Int(den).Inverse()), new(big.Rat).SetFrac(big.NewInt(num), big.NewInt(den))
@@ -26,6 +26,10 @@ func TestNumbersAgreeWithBig(t *testing.T) {
 		}
 		if got, want := x.Mul(y), new(big.Rat).Mul(bigX, bigY); got.String() != want.RatString() {
 			t.Fatalf("%v * %v = %v, want %v", x, y, got, want)
+		}
+		z, bigZ := pick()
+		if got, want := z.plusProduct(x, y), bigZ.Add(bigZ, new(big.Rat).Mul(bigX, bigY)); got.String() != want.RatString() {
+			t.Fatalf("%v + %v * %v = %v, want %v", z, x, y, got, want)
 		}
 		if got, want := x.Compare(y), bigX.Cmp(bigY); got != want {
 			t.Fatalf("%v compared with %v is %d, want %d", x, y, got, want)
@@ -117,6 +121,29 @@ func TestObjectivesAreMinimisedInOrder(t *testing.T) {
 	values, ok := p.Solve(new(tally))
 	if !ok || values[slope].String() != "1/3" || values[constant].String() != "5764607523034234880/3" {
 		t.Errorf("got %v, %v", values, ok)
+	}
+}
+
+func TestAProblemIsSolvedAgainAfterAShift(t *testing.T) {
+	var p Problem
+	x, y := p.NewColumn(), p.NewColumn()
+	p.Minimise(0, Term{x, 1})
+	floor := p.Require(Row{[]Term{{y, 1}}, 0}) // which holds of itself at first
+	p.RequireOpposite(p.Require(Row{[]Term{{x, 2}, {y, -1}}, -1}))
+	ceiling := p.Require(Row{[]Term{{x, -1}}, 3})
+	for _, step := range []struct {
+		row  RowID
+		by   int64
+		want string
+	}{{floor, 0, "1/2"}, {floor, -4, "5/2"}, {ceiling, -1, "none"}, {floor, 3, "1"}} {
+		p.Shift(step.row, step.by)
+		got := "none"
+		if values, ok := p.Solve(new(tally)); ok {
+			got = values[x].String()
+		}
+		if got != step.want {
+			t.Errorf("after shifting row %d by %d, got %s, want %s", step.row, step.by, got, step.want)
+		}
 	}
 }
 

@@ -5,6 +5,17 @@ import (
 	"slices"
 )
 
+// prepare lists the rows that matter.
+func (p *Problem) prepare() {
+	p.rows, p.starts, p.prepared = p.rows[:0], p.starts[:0], true
+	for _, row := range p.required {
+		if row.Constant < 0 || slices.ContainsFunc(row.Terms, func(t Term) bool { return t.Coefficient < 0 }) {
+			p.rows = append(p.rows, row)
+		}
+	}
+	p.dropDuplicates()
+}
+
 // fewRows is the size below which looking for duplicates costs more than they do.
 const fewRows = 48
 

@@ -34,11 +34,13 @@ type Meter interface{ Spend(units int) }
 
 // A Problem is built up, and then solved any number of times. Its zero value has no unknowns and no rows.
 type Problem struct {
-	columns int
-	costs   []cost
-	rows    []Row
-	terms   []Term // the rows' storage
-	closed  bool   // it has been solved, so it gets no more rows
+	columns  int
+	costs    []cost
+	required []Row
+	terms    []Term // the rows' storage
+
+	rows     []Row // those of required that matter, if prepared
+	prepared bool
 
 	// The rows that mention column c are mentions[starts[c]:starts[c+1]]. Both are empty until they are needed.
 	starts, mentions []int32
@@ -57,8 +59,7 @@ type cost struct {
 
 // Reset empties the problem, and keeps its memory for the next.
 func (p *Problem) Reset() {
-	p.columns, p.costs, p.rows, p.terms, p.starts = 0, p.costs[:0], p.rows[:0], p.terms[:0], p.starts[:0]
-	p.closed = false
+	p.columns, p.costs, p.required, p.terms, p.prepared = 0, p.costs[:0], p.required[:0], p.terms[:0], false
 }
 
 // zeroed returns n zero items, in buffer if it has the room.
@@ -80,35 +81,36 @@ func (p *Problem) Minimise(priority int, term Term) {
 	p.costs = append(p.costs, cost{term, priority})
 }
 
-// Require adds a row, which it copies. It must not be called after Solve.
-func (p *Problem) Require(row Row) {
-	p.reserve(len(row.Terms))
-	p.keep(Row{combine(append(p.terms[len(p.terms):], row.Terms...)), row.Constant})
-}
+// A RowID names a row that was required.
+type RowID int32
 
-// RequireZero is Require, for a row that must be exactly zero.
-func (p *Problem) RequireZero(row Row) {
-	p.reserve(2 * len(row.Terms))
+// Require adds a row, which it copies.
+func (p *Problem) Require(row Row) RowID {
+	if cap(p.terms)-len(p.terms) < len(row.Terms) {
+		p.terms = make([]Term, 0, max(2*cap(p.terms), len(row.Terms), 32))
+	}
 	terms := combine(append(p.terms[len(p.terms):], row.Terms...))
-	p.keep(Row{terms, row.Constant})
-	opposite := p.terms[len(p.terms):]
-	for _, t := range terms {
-		opposite = append(opposite, Term{t.Column, -t.Coefficient})
-	}
-	p.keep(Row{opposite, -row.Constant})
+	p.terms, p.required, p.prepared = p.terms[:len(p.terms)+len(terms)], append(p.required, Row{terms, row.Constant}), false
+	return RowID(len(p.required) - 1)
 }
 
-func (p *Problem) reserve(terms int) {
-	if cap(p.terms)-len(p.terms) < terms {
-		p.terms = make([]Term, 0, max(2*cap(p.terms), terms, 32))
+// RequireOpposite adds the row that, with an earlier one, says that its sum is exactly zero.
+func (p *Problem) RequireOpposite(id RowID) RowID {
+	opposite := p.Require(p.required[id])
+	row := &p.required[opposite]
+	for i := range row.Terms {
+		row.Terms[i].Coefficient *= -1
 	}
+	row.Constant *= -1
+	return opposite
 }
 
-// keep adds a row whose terms lie just past the end of the storage, unless it holds whatever the unknowns are.
-func (p *Problem) keep(row Row) {
-	if row.Constant < 0 || slices.ContainsFunc(row.Terms, func(t Term) bool { return t.Coefficient < 0 }) {
-		p.terms, p.rows = p.terms[:len(p.terms)+len(row.Terms)], append(p.rows, row)
-	}
+// Shift adds to a row's constant, and reports whether that fits.
+func (p *Problem) Shift(id RowID, by int64) (fits bool) {
+	row := &p.required[id]
+	row.Constant, fits = Sum(row.Constant, by)
+	p.prepared = false
+	return fits
 }
 
 const fewTerms = 32
@@ -141,9 +143,8 @@ func combine(terms []Term) []Term {
 // Solve returns the best value of each unknown under the problem's rows and these few more, or false if there is none.
 // The values last until the next call.
 func (p *Problem) Solve(meter Meter, more ...Row) ([]Number, bool) {
-	if !p.closed {
-		p.closed = true
-		p.dropDuplicates()
+	if !p.prepared {
+		p.prepare()
 	}
 	rows := append(p.rows, more...)
 	p.rows, p.values = rows[:len(p.rows)], zeroed(p.values, p.columns)
