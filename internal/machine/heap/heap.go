@@ -38,6 +38,7 @@ type Heap struct {
 	compactor compactor
 	path      []step // to the entry of a map that was last sought
 	sought    sought
+	routes    []route
 	Fingers   Fingers
 }
 
@@ -92,7 +93,7 @@ func (h *Heap) Freeze() { h.static = h.Top }
 
 // Footprint returns the bytes of Go's memory that the heap's static values take, and those that it holds beyond them.
 func (h *Heap) Footprint() (static, held int) {
-	return 8 * h.static, 8 * (cap(h.Words) - h.static + 3*cap(h.compactor.blocks) + cap(h.compactor.pending))
+	return 8 * h.static, 8 * (cap(h.Words) - h.static + 3*cap(h.compactor.blocks) + cap(h.compactor.pending) + len(h.routes)/2)
 }
 
 // Limit returns the most words that may be allocated and claimed.

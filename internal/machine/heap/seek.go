@@ -27,6 +27,8 @@ func (h *Heap) Seek(m Word, order *Order, key Word) (found bool) {
 		h.path = append(h.path[:0], step{node: m})
 	case order.form == oneWord && cap(h.Words)-Index(m) >= widestNode: // no node lies above its root
 		found = h.seekWord(m, order.flips[0], key)
+	case order.form == oneString && fewestRouted <= Entries(m) && Entries(m) <= mostRouted:
+		found = h.seekString(m, order, key)
 	default:
 		found = h.seekKey(m, order, key)
 	}
