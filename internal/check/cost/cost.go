@@ -17,6 +17,8 @@
 // (pairs.go) and a table of results (memo.go). A few facts about lists are read off the loops that scan them
 // (scan.go). When all fail, refusal.go says why.
 //
+// Nearly all that is built on the way dies with its group, and so lies in memory that is used again (workspace.go).
+//
 // The amortised, linear core follows Hoffmann, Aehlig and Hofmann's resource analysis, and the alternation of time and
 // size bounds that of KoAT. Whatever is guessed here is guessed soundly: a bound rests only on the facts of the routes,
 // and on solutions that package lp has substituted back.

@@ -254,7 +254,7 @@ func (r *router) emit(spent int64) {
 				return visit{v.call, v.place, s.resolveAll(v.sizes), s.resolveAll(v.results), s.resolveAll(v.left)}
 			})
 		}
-		r.group.routes = s.lists.Append(r.group.routes, s.routes.New(route))
+		r.routes = s.lists.Append(r.routes, s.routes.New(route))
 	}
 }
 

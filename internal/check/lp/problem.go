@@ -32,7 +32,7 @@ type Row struct {
 // A Meter is told of work as it is done. It may panic to stop the solver.
 type Meter interface{ Spend(units int) }
 
-// A Problem is built up, and then solved any number of times. Its zero value has no unknowns and no rows.
+// A Problem is built up, and may be changed and solved any number of times. Its zero value has no unknowns and no rows.
 type Problem struct {
 	columns  int
 	costs    []cost

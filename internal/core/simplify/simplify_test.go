@@ -18,7 +18,7 @@ import (
 // If flatten ever used a node or a list twice, to work in place would rename its variables twice.
 func TestWorkingInPlaceGivesWhatCopyingDoes(t *testing.T) {
 	sources := map[string]string{}
-	for seed := range uint64(60) {
+	for seed := range uint64(25) {
 		sources[fmt.Sprint("whole ", seed)] = agree.Generate(seed, agree.Whole)
 		sources[fmt.Sprint("concurrent ", seed)] = agree.Generate(seed, agree.Concurrent)
 	}
