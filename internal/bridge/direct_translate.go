@@ -19,8 +19,9 @@ const maxEffort = 32_000
 // maxInstructions is where this code outgrows the processor's cache, and the machine's denser code is faster.
 const maxInstructions = 1000
 
-// maxRun is about the most instructions that a call runs. A longer one has paid for a machine, whose loops are faster.
-const maxRun = 1 << 24
+// These are about the most instructions that a call runs. A longer one has paid for a machine, whose loops are faster,
+// unless it walks a slice that the machine would have to copy.
+const shortRun, longRun = 1 << 16, 1 << 24
 
 // Globals is a machine that has computed the program's top-level values. It may be nil if there are none.
 type Globals interface {
@@ -63,7 +64,10 @@ func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.
 		return never
 	}
 	t.start, t.frameWords = link(t.code), len(t.words.used)
-	length := int64(len(t.code) - t.hashLadders())
+	length, maxRun := int64(len(t.code)-t.hashLadders()), int64(shortRun)
+	if has(element) {
+		maxRun = longRun
+	}
 	t.allowance = min(limits.Steps/2, limits.Memory, state.MaxMessage) // a step builds a byte at most
 	if t.turns = min((limits.Steps-t.allowance)/max(t.weight, 1), maxRun/max(length, 1)); t.turns == 0 || length > maxInstructions {
 		return never
