@@ -45,7 +45,12 @@ func newAutomaton(program *syntax.Prog, room int) *automaton {
 	for pair := range slices.Chunk([]rune("\n\n09AZ__az"), 2) {
 		a.cuts = append(a.cuts, pair[0], pair[1]+1)
 	}
+	seen := map[*rune]bool{} // the copies that a counted repeat makes share their characters
 	for _, in := range program.Inst {
+		if len(in.Rune) == 0 || seen[&in.Rune[0]] {
+			continue
+		}
+		seen[&in.Rune[0]] = true
 		for i, c := range in.Rune {
 			a.cuts = append(a.cuts, c+rune(i%2))
 		}

@@ -111,7 +111,7 @@ func compile(source string) (p *Pattern, weight int, err error) {
 	}
 	prefix, literal := program.Prefix()
 	p = &Pattern{instructions: len(program.Inst), prefix: []byte(prefix), literal: literal && prefix != "", starts: firstBytes(program)}
-	p.automaton = sync.OnceValue(func() *automaton { return newAutomaton(program, roomPerWeight*weight) })
+	p.automaton = sync.OnceValue(func() *automaton { return newAutomaton(program, roomPerWeight*min(weight, maxCached)) })
 	p.later = sync.OnceValues(func() (*regexp.Regexp, error) {
 		if later, err := regexp.Compile(`(?s:.)(` + source + `)`); err == nil {
 			return later, nil

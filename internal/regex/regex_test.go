@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +65,17 @@ func TestAPatternWithTooManyStatesStillMatches(t *testing.T) {
 	}
 	if states := len(p.automaton().states); states > 100 {
 		t.Errorf("it has %d states", states)
+	}
+}
+
+func TestRepeatsOfALargeClassMakeASmallAutomaton(t *testing.T) {
+	p, _ := Compile([]byte(strings.Repeat(`\pL{1000}`, 9)))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	room := p.automaton().room.Load()
+	runtime.ReadMemStats(&after)
+	if made := after.TotalAlloc - before.TotalAlloc; made > 1<<20 || room > roomPerWeight*maxCached {
+		t.Errorf("it took %d bytes, and has room for %d", made, room)
 	}
 }
 
