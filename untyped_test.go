@@ -68,6 +68,7 @@ func TestWrongContentsOfInterfaces(t *testing.T) {
 		{"basket", object{"item": 1, "itemz": 2}, `the key "items" is missing; is "item" a misspelling of it?`},
 		{"basket", object(nil), `the key "items" is missing`},
 		{"customer", object{"customer_id": "1"}, `expected an int, found the string "1"`},
+		{"customer", object{"customer_id": 1, "nickname": json.Number("12")}, "expected a string, found the number 12"},
 		{"customer", object{"customer_id": true}, "expected an int, found true"},
 		{"customer", object{"customer_id": 1e19}, "expected an int that fits in 64 bits"},
 		{"customer", object{"customer_id": 1, "nickName": "a"}, `the key "nickName" is unknown; did you mean "nickname"?`},
@@ -92,6 +93,15 @@ func TestResultsAsInterfaces(t *testing.T) {
 		got, err := call[any](t, declarations+customer+"let main (n : int) = "+body, 1)
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %#v, %v; want %#v", body, got, err, want)
+		}
+	}
+}
+
+func TestAnInterfaceMayPointToAnother(t *testing.T) {
+	f := bind[any, int](t, "let main s = String.length s", tarry.Options{})
+	for _, in := range []any{"ab", new(any("ab")), "ab"} {
+		if got, err := f.Call(t.Context(), in); got != 2 {
+			t.Errorf("%T: got %d, %v", in, got, err)
 		}
 	}
 }

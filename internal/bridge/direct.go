@@ -12,6 +12,7 @@ package bridge
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -24,16 +25,14 @@ import (
 // A Direct is an entry that can run on its Go argument in place. It is safe for use by several goroutines.
 type Direct[In, Out any] struct {
 	directCode
-	matcher *matcher
-	learnt  int64     // what the matcher had, when this was translated
-	idle    sync.Pool // of *working[In]
+	idle sync.Pool // of *working[In]
 }
 
 // Complete reports whether d gives up only on what is out of the ordinary.
 func (d *Direct[In, Out]) Complete() bool { return d.start != nil && !d.partial }
 
-// Outdated reports whether an interface in the argument has held a new type, which a fresh translation would expect.
-func (d *Direct[In, Out]) Outdated() bool { return d.matcher.learnt.Load() != d.learnt }
+// Outdated reports whether an interface in the argument or a reply has held a new type, which a fresh translation would expect.
+func (d *Direct[In, Out]) Outdated() bool { return slices.ContainsFunc(d.guesses, guess.outdated) }
 
 // Run sets *out, which must be zero, and reports whether it finished. If not, *out may hold anything.
 func (d *Direct[In, Out]) Run(ctx context.Context, in *In, out *Out) (finished bool) {
@@ -73,6 +72,7 @@ type directCode struct {
 	start      *instruction
 	numbers    []state.Word
 	texts      []string
+	guesses    []guess
 	frameWords int
 	small      bool  // it needs few words, and no strings
 	works      bool  // it needs a workspace
@@ -242,7 +242,7 @@ type directArguments [4]struct {
 type directCall struct {
 	function  directFunction
 	arguments []value // each a word or a string
-	scalar    bool    // its result is
+	reply     *node
 }
 
 type stepMeter struct {

@@ -26,9 +26,21 @@ var forms = map[string][]string{
 		"Names.find <string> o.counts", "List.hd <ints>", "raise (Found <int>)",
 		"fst squares.(<int> land 3)", "match <found> with None -> <int> | Some <+item> -> <int>",
 		"List.fold_left (fun a n -> (3 * a) land 255 + n) 0 <ints>", "Option.value (int_of_string_opt <string>) ~default:<int>",
+		"<pairs> |> List.fold_left (fun <+int> <+pair> -> <int>) 0", "<rows> |> List.fold_left (fun <+int> <+ints> -> <int>) 0",
+	},
+	"pairs": {
+		"[]", "<pair> :: <pairs>", "<ints> |> List.map (fun <+int> -> <pair>)", "List.rev <pairs>", "<pairs> @ <pairs>",
+		"<pairs> |> List.filter (fun <+pair> -> <bool>)", "List.combine <ints> <ints>",
+	},
+	"rows": {
+		"[]", "<ints> :: <rows>", "<items> |> List.map (fun <+item> -> <ints>)", "<rows> |> List.rev_map (fun <+ints> -> <ints>)",
+		"<rows> |> List.filter (fun <+ints> -> <bool>)",
 	},
 	"ints": {
-		"[]", "<int> :: <ints>", "<ints> @ <ints>", "List.rev <ints>", "List.rev_append <ints> <ints>", "List.take 2 <ints>",
+		"[]", "List.concat <rows>", "List.map fst <pairs>", "<items> |> List.concat_map (fun <+item> -> <ints>)",
+		"<items> |> List.map (fun <+item> -> <option>) |> List.filter_map Fun.id",
+		"<ints> |> List.partition (fun <+int> -> <bool>) |> fun (<+ints>, <+ints>) -> <ints>",
+		"<int> :: <ints>", "<ints> @ <ints>", "List.rev <ints>", "List.rev_append <ints> <ints>", "List.take 2 <ints>",
 		"<items> |> List.map (fun <+item> -> <int>)", "<ints> |> List.filter_map (fun <+int> -> <option>)",
 		"List.init (o.small land 3) (fun <+int> -> <int>)", "List.map String.length (String.split_on_char 'b' <string>)",
 		"List.map String.length (words <string>)", "List.map snd (<items> |> List.rev_map (fun <+item> -> <pair>))", "match <ints> with [] -> <ints> | <+int> :: <+ints> -> <ints>",
@@ -67,6 +79,9 @@ var formsOfAnyType = []string{
 	"match <tier> with Gold | Basic when <bool> -> <T> | _ -> <T>",
 	"(<T>, <items>) |> fun (first, all) -> List.fold_left (fun <+T> <+item> -> <T>) first all",
 	"(<T>, <T>) |> fun (x, y) -> let rec go n <+T> <+T> = if n <= 0 then <T> else go (n - 1) <T> <T> in go o.small x y",
+	"(<T>, <U>, <U>) |> fun z -> List.fold_left (fun (<+T>, <+U>, y) <+item> -> (<T>, y, <U>)) z o.items |> fun (x, _, _) -> x",
+	"match <U> with exception Found _ -> <T> | <+U> -> <T>",
+	"if <bool> then raise Not_found else <T>",
 }
 
 func (g *generator) expression(ml string, depth int) string {
@@ -77,7 +92,7 @@ func (g *generator) expression(ml string, depth int) string {
 	case depth <= 0:
 		form = forms[ml][0]
 	case g.IntN(3) == 0:
-		other := pick(g.Rand, "int", "bool", "string", "tier", "pair", "option", "item", "items", "found", "ints")
+		other := pick(g.Rand, "int", "bool", "string", "tier", "pair", "option", "item", "items", "found", "ints", "pairs", "rows")
 		form = strings.NewReplacer("T>", ml+">", "U>", other+">").Replace(pick(g.Rand, formsOfAnyType...))
 	}
 	outer := maps.Clone(g.scope)
@@ -97,7 +112,7 @@ func (g *generator) expression(ml string, depth int) string {
 var hole = regexp.MustCompile(`<\+?[a-z]+>`)
 
 func FuzzInPlaceAgreesWithTheMachine(f *testing.F) {
-	for seed := range uint64(200) {
+	for seed := range uint64(150) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) {
@@ -107,6 +122,7 @@ func FuzzInPlaceAgreesWithTheMachine(f *testing.F) {
 			Text string
 		}](t, g.expression("int", 4)+", "+g.expression("string", 2), 24, asStruct)
 		compare[[]int](t, "("+g.expression("ints", 3)+" : int list)", 16, asStruct)
+		compare[[][]int](t, "("+g.expression("rows", 3)+" : int list list)", 16, asGoValues)
 		if body := g.expression(pick(g.Rand, "int", "string", "found", "option", "item", "tier", "pair"), 3); seed%2 == 0 {
 			compare[any](t, body, 16, asGoValues)
 		} else {

@@ -236,7 +236,7 @@ func (t *translator) request(x *core.External, arguments []*value) *value {
 	if in.whole != nil {
 		return nil
 	}
-	call := &directCall{function: function}
+	call := &directCall{function: function, reply: out.parts[0].node}
 	for i, argument := range arguments {
 		switch n := in.parts[i]; {
 		case n.scalar() && argument.scalar():
@@ -247,10 +247,11 @@ func (t *translator) request(x *core.External, arguments []*value) *value {
 		call.arguments = append(call.arguments, *argument)
 	}
 	request := instruction{opcode: callHost, extras: &extras{host: call}}
-	if call.scalar = out.parts[0].scalar(); call.scalar {
+	if call.reply.scalar() {
 		return t.compute(request)
 	}
 	request.to = t.newBase()
 	t.emit(request)
-	return t.place(out.parts[0].node, request.to)
+	t.guessFrom(out)
+	return t.place(call.reply, request.to)
 }

@@ -85,7 +85,7 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		result = state.Word(len(*at[[]struct{}](bases, in.a)))
 	case callHost:
 		var other unsafe.Pointer
-		if result, other, holds = in.host.call(meter, bases); !in.host.scalar {
+		if result, other, holds = in.host.call(meter, bases); !in.host.reply.scalar() {
 			bases[in.to.base] = other
 			return holds
 		}
@@ -120,7 +120,7 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 	case allocate:
 		pointee := reflect.New(in.pointee).UnsafePointer()
 		bases[in.to.base], *at[unsafe.Pointer](bases, in.a) = pointee, pointee
-		return true
+		return meter.spend(weight(in.pointee))
 	}
 	*at[state.Word](bases, in.to) = result
 	return holds && meter.left >= 0
@@ -179,7 +179,7 @@ func (in *instruction) findInGoMap(meter *stepMeter, bases *pointers) (holds boo
 	} else {
 		copied.word = *at[state.Word](bases, in.b)
 	}
-	if !meter.spend(core.MapHeight * (1 + len(copied.text))) {
+	if !meter.spend(core.MapHeight*(1+len(copied.text)) + int(n.elem.goType.Size())) {
 		return false
 	}
 	found, item := n.at(unsafe.Pointer(&copied.goMap)).MapIndex(n.key.at(key)), reflect.New(n.elem.goType)
@@ -200,5 +200,8 @@ func (c *directCall) call(meter *stepMeter, bases *pointers) (scalar state.Word,
 		}
 	}
 	scalar, other, ok = c.function.callDirect(meter.ctx, arguments)
+	if ok && c.reply.kind == stringKind {
+		ok = meter.spend(len(*(*string)(other)))
+	}
 	return scalar, other, ok && meter.ctx.Err() == nil
 }

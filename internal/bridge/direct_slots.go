@@ -40,7 +40,7 @@ func (t *translator) slotsForFields(built *value, open bool) *value {
 
 // letGo makes a slot temporary, once nothing more will be added to it.
 func (t *translator) letGo(slot *value) {
-	if slot.pinned() || t.effort > maxEffort { // then it is not a slot at all
+	if slot.pinned() || t.tired() { // then it is not a slot at all
 		return
 	}
 	for _, field := range slot.fields {

@@ -184,13 +184,17 @@ func must[T any](v T, err error) T {
 }
 
 func bind[In, Out any](t *testing.T, body string) *bound[In, Out] {
-	p := compiletest.Program(t, declarations+"let main (o : order) = "+body)
+	tasks := map[string]bridge.Task{"rate": bridge.NewTask(rate), "words": bridge.NewTask(words)}
+	return bindProgram[In, Out](t, declarations+"let main (o : order) = "+body, tasks)
+}
+
+func bindProgram[In, Out any](t *testing.T, source string, tasks map[string]bridge.Task) *bound[In, Out] {
+	p := compiletest.Program(t, source)
 	entry := p.Entry("main").Func
-	tasks := bridge.Finder(map[string]bridge.Task{"rate": bridge.NewTask(rate), "words": bridge.NewTask(words)})
 	return &bound[In, Out]{
 		program: p, entry: entry,
 		in: must(bridge.MatchArguments[In](p, entry)), out: must(bridge.Match[Out](entry.Result)),
-		host:    &run.Host{Program: p, Handlers: must(run.Bind(p, run.Needs(p, entry), tasks, nil))},
+		host:    &run.Host{Program: p, Handlers: must(run.Bind(p, run.Needs(p, entry), bridge.Finder(tasks), nil))},
 		machine: vm.New(must(bytecode.Compile(p)), state.Limits{Steps: 1e6, Memory: 1 << 20}),
 	}
 }

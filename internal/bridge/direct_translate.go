@@ -33,26 +33,25 @@ type Globals interface {
 func NewDirect[In, Out any](
 	entry *core.Func, in *Plan[In], out *Plan[Out], machine Globals, handlers []run.Handler, limits state.Limits,
 ) *Direct[In, Out] {
-	d := &Direct[In, Out]{matcher: in.matcher, learnt: in.matcher.learnt.Load()}
-	d.directCode = translate(entry, &in.plan, &out.plan, machine, handlers, limits)
-	return d
+	return &Direct[In, Out]{directCode: translate(entry, &in.plan, &out.plan, machine, handlers, limits)}
 }
 
 func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.Handler, limits state.Limits) directCode {
-	var never directCode
 	if in.whole != nil {
-		return never
+		return directCode{}
 	}
 	t := translator{machine: machine, handlers: handlers, globals: map[*core.Global]*value{}, surveys: map[*core.Func]*survey{}}
 	t.words.limit, t.frameTexts.limit, t.bases.limit = maxWords, maxTexts, maxBases-fixedBases
 	t.code, t.numbers = make([]instruction, 0, 16), make([]state.Word, 0, 8)
 	t.emit(instruction{opcode: giveUp})
+	t.guessFrom(in)
 	arguments := make([]*value, len(in.parts))
 	for i, part := range in.parts {
 		arguments[i] = t.place(part.node, address{inBase, part.offset})
 	}
 	t.inline(entry, arguments, &exit{result: out.parts[0].node})
 
+	never := directCode{guesses: t.guesses}
 	has := func(wanted opcode) bool {
 		return slices.ContainsFunc(t.code, func(in instruction) bool { return in.opcode == wanted })
 	}
@@ -60,7 +59,7 @@ func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.
 	if t.partial && has(callHost) {
 		return never
 	}
-	if !has(finish) || t.tired() || t.words.overflowed || t.frameTexts.overflowed || t.bases.overflowed {
+	if !has(finish) || t.tired() || t.hoardsReplies() {
 		return never
 	}
 	t.start, t.frameWords = link(t.code), len(t.words.used)
@@ -74,6 +73,20 @@ func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.
 	}
 	t.small = t.frameWords <= fewWords && t.frameTexts.used == nil
 	return t.directCode
+}
+
+// hoardsReplies reports whether a loop may fill a list with replies of the host's whose size only a copy would tell.
+func (t *translator) hoardsReplies() bool {
+	latest := -1
+	for i := range t.code {
+		switch in := &t.code[i]; {
+		case in.opcode == callHost && !in.host.reply.scalar() && in.host.reply.kind != stringKind:
+			latest = i
+		case in.opcode == loop && in.target <= latest:
+			return t.works
+		}
+	}
+	return false
 }
 
 type translator struct {
@@ -125,9 +138,10 @@ func (t *translator) abandon() {
 	t.emit(instruction{opcode: giveUp})
 }
 
+// tired takes one of the effort, and reports whether the translation has failed. From then on it need only end soon.
 func (t *translator) tired() bool {
 	t.effort++
-	return t.effort > maxEffort
+	return t.effort > maxEffort || t.words.overflowed || t.frameTexts.overflowed || t.bases.overflowed
 }
 
 // block translates b so that every path through it ends by leaving.
@@ -175,7 +189,9 @@ func (t *translator) valueOf(a *activation, e core.Expr) *value {
 
 // arrive begins the code after an exit, and reports whether any path reaches it.
 func (t *translator) arrive(at *exit) bool {
-	t.label(at.jumps...)
+	if t.label(at.jumps...); t.tired() { // then a slot may be any value, whose shared parts would take for ever to visit
+		return false
+	}
 	for _, slot := range at.slots {
 		t.letGo(slot)
 		slot.close()

@@ -1,6 +1,6 @@
 package bridge
 
-// An interface is taken apart on the guess that it holds the type that it was last found to hold, or else what decoding
+// An interface is taken apart on the guess that it holds the latest type that was new to it, or else what decoding
 // JSON would have put there. A wrong guess gives up, and the copy that is then made for the machine informs the next.
 
 import (
@@ -14,6 +14,18 @@ import (
 	"github.com/tarry/tarry/internal/machine/prim"
 	"github.com/tarry/tarry/internal/machine/state"
 )
+
+// A guess is how much a matcher had learnt when the translation relied on it.
+type guess struct {
+	matcher *matcher
+	learnt  int64
+}
+
+func (g guess) outdated() bool { return g.matcher.learnt.Load() != g.learnt }
+
+func (t *translator) guessFrom(p *plan) {
+	t.guesses = append(t.guesses, guess{p.matcher, p.matcher.learnt.Load()})
+}
 
 // An unboxing reads an interface: the one at an instruction's a, or one in the Go map that a is.
 type unboxing struct {

@@ -158,6 +158,9 @@ func (t *translator) place(n *node, at address) *value {
 	case durationKind, timeKind:
 		return t.construct(n.ml, 0, []*value{t.compute(instruction{opcode: loadTime, a: at, node: n})})
 	case anyKind:
+		if t.tired() { // an interface may hold a pointer to one
+			break
+		}
 		if v := t.unbox(n, at, nil); v != nil {
 			return v
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/tarry/tarry/internal/machine/state"
 )
 
-var anyType, objectType = reflect.TypeFor[any](), reflect.TypeFor[map[string]any]()
+var anyType, objectType, numberType = reflect.TypeFor[any](), reflect.TypeFor[map[string]any](), reflect.TypeFor[json.Number]()
 
 // A holding is a Go type that an interface has held.
 type holding struct {
@@ -46,7 +46,7 @@ func (n *node) holding(goType reflect.Type) *holding {
 		h.inline = *pointerIn(&zero) == nil
 		if held, err := m.match(n.ml, goType); err != nil {
 			m.nodes = complete
-		} else if held.kind != jsonKind {
+		} else if held.kind != jsonKind && (goType != numberType || held.kind == decimalKind) { // a number is no string
 			h.node = held
 		}
 	}
