@@ -39,7 +39,7 @@ var forms = map[string][]string{
 	"ints": {
 		"[]", "List.concat <rows>", "List.map fst <pairs>", "<items> |> List.concat_map (fun <+item> -> <ints>)",
 		"<items> |> List.map (fun <+item> -> <option>) |> List.filter_map Fun.id",
-		"<ints> |> List.partition (fun <+int> -> <bool>) |> fun (<+ints>, <+ints>) -> <ints>",
+		"<ints> |> List.partition (fun n -> n > 2) |> fun (<+ints>, <+ints>) -> <ints>",
 		"<int> :: <ints>", "<ints> @ <ints>", "List.rev <ints>", "List.rev_append <ints> <ints>", "List.take 2 <ints>",
 		"<items> |> List.map (fun <+item> -> <int>)", "<ints> |> List.filter_map (fun <+int> -> <option>)",
 		"List.init (o.small land 3) (fun <+int> -> <int>)", "List.map String.length (String.split_on_char 'b' <string>)",

@@ -23,14 +23,14 @@ func TestWhatIsKeptInPlaceCountsTowardsTheLimit(t *testing.T) {
 		N   int
 		Pad [1 << 16]byte
 	}
-	const keep = `external f : int -> %s = "f" [@@pure] let main l = List.length (List.map f l)`
+	const keep = `external f : int -> %s = "f" [@@pure] let main l = List.length (List.map (fun n -> %s (f n)) l)`
 	page := strings.Repeat("x", 1<<16)
 	for length, fits := range map[int]bool{2: true, 300: false} {
 		numbers := make([]int, length)
-		if finishes[int](t, fmt.Sprintf(keep, "string"), replying(page), numbers) != fits {
+		if finishes[int](t, fmt.Sprintf(keep, "string", "Fun.id"), replying(page), numbers) != fits {
 			t.Errorf("%d strings from the host", length)
 		}
-		if !fits && finishes[int](t, fmt.Sprintf(keep, "string list"), replying([]string{page}), numbers) {
+		if !fits && finishes[int](t, fmt.Sprintf(keep, "string list", "List.hd"), replying([]string{page}), numbers) {
 			t.Errorf("%d lists from the host", length)
 		}
 		if finishes[[]*wide](t, `type r = { n : int } let main l = List.map (fun n -> { n }) l`, nil, numbers) != fits {
