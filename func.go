@@ -3,6 +3,7 @@ package tarry
 import (
 	"context"
 	"errors"
+	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -22,6 +23,7 @@ type Func[In, Out any] struct {
 	argument *bridge.Plan[In]
 	result   *bridge.Plan[Out]
 	direct   atomic.Pointer[bridge.Direct[In, Out]] // nil until it is translated
+	misses   atomic.Uint64                          // calls that found it outdated
 	calls    sync.Pool                              // of *call[In, Out]
 }
 
@@ -82,7 +84,8 @@ func (f *Func[In, Out]) Call(ctx context.Context, in In) (Out, error) {
 	if ctx.Err() == nil && direct.Run(ctx, &in, &out) {
 		return out, nil
 	}
-	if direct.Outdated() {
+	// Types that take turns must not cost a translation each, so it is done ever more seldom.
+	if direct.Outdated() && bits.OnesCount64(f.misses.Add(1)) == 1 {
 		f.direct.Store(nil)
 	}
 	return f.callOnMachine(ctx, &in)

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"reflect"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -124,4 +125,18 @@ func TestInterfacesMayHoldOtherTypesInEachCall(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+// In place nothing is copied, so a string that no machine would accept shows where a call ran.
+func TestOneOddCallDoesNotSpoilTheRest(t *testing.T) {
+	f := bind[object, int](t, declarations+`let main b = match b.items with [_; i] -> String.length i.sku | _ -> 0`, tarry.Options{})
+	usual := object{"items": []item{{}}}
+	for _, in := range []object{usual, usual, {"items": []*item{{}}}, usual, usual, usual} {
+		if _, err := f.Call(t.Context(), in); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := f.Call(t.Context(), object{"items": []item{{SKU: strings.Repeat("x", 17<<20)}}}); err != nil {
+		t.Error(err)
+	}
 }

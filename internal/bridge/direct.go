@@ -31,7 +31,7 @@ type Direct[In, Out any] struct {
 // Complete reports whether d gives up only on what is out of the ordinary.
 func (d *Direct[In, Out]) Complete() bool { return d.start != nil && !d.partial }
 
-// Outdated reports whether an interface in the argument or a reply has held a new type, which a fresh translation would expect.
+// Outdated reports whether an interface in the argument or a reply has lately held another type than d expects.
 func (d *Direct[In, Out]) Outdated() bool { return slices.ContainsFunc(d.guesses, guess.outdated) }
 
 // Run sets *out, which must be zero, and reports whether it finished. If not, *out may hold anything.

@@ -1,12 +1,11 @@
 package bridge
 
-// An interface is taken apart on the guess that it holds the latest type that was new to it, or else what decoding
+// An interface is taken apart on the guess that it holds the type that was last copied from it, or else what decoding
 // JSON would have put there. A wrong guess gives up, and the copy that is then made for the machine informs the next.
 
 import (
 	"cmp"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/tarry/tarry/internal/core"
@@ -39,10 +38,8 @@ type unboxing struct {
 
 // likely returns how n will probably hold its value, or nil if that cannot be read in place.
 func (n *node) likely() *holding {
-	for _, h := range slices.Backward(n.allKnown()) {
-		if h.node != nil && (!h.inline || h.kind == pointerKind || h.goMap()) {
-			return h
-		}
+	if h := n.expected.Load(); h != nil {
+		return h
 	}
 	switch t := n.ml; {
 	case t.Kind == core.StringKind:

@@ -52,6 +52,7 @@ type node struct {
 
 	matcher  *matcher // of what an interface turns out to hold
 	holdings atomic.Pointer[[]*holding]
+	expected atomic.Pointer[holding]
 }
 
 func (n *node) goMap() bool { return n.kind == mapKind || n.kind == objectKind }
@@ -89,7 +90,7 @@ type matcher struct {
 	nodes      map[pairing]*node
 	blankable  map[*core.Type]bool
 	depth      int
-	learnt     atomic.Int64 // how many holdings it has made
+	learnt     atomic.Int64 // how often one of its interfaces has come to expect another type
 }
 
 func newMatcher(u *usage) *matcher {

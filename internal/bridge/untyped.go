@@ -51,8 +51,15 @@ func (n *node) holding(goType reflect.Type) *holding {
 		}
 	}
 	n.holdings.Store(new(append(n.allKnown(), h)))
-	m.learnt.Add(1)
 	return h
+}
+
+// expect makes h what code in place will guess that n holds, if it is of any use there.
+func (n *node) expect(h *holding) {
+	if n.expected.Load() != h && h.node != nil && !h.scalar() && (!h.inline || h.kind == pointerKind || h.goMap()) {
+		n.expected.Store(h)
+		n.matcher.learnt.Add(1)
+	}
 }
 
 // allKnown returns the types that n has held, the earliest first. Only one who has the lock may append to it.
@@ -120,7 +127,8 @@ func (c *Copier) buildAny(n *node, v *any) (built state.Word, err error) {
 	}
 	built, plain := plainScalar(within.ml.Kind, *v)
 	if !plain {
-		switch held := within.holding(reflect.TypeOf(*v)); {
+		held := within.holding(reflect.TypeOf(*v))
+		switch within.expect(held); {
 		case held.node == nil:
 			return c.buildJSON(n, unsafe.Pointer(v))
 		case held.inline:
