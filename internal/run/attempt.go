@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tarry/tarry/internal/core"
@@ -106,14 +107,36 @@ func (r *Run) launch(w *Wait, again bool) {
 	if w.Interrupted {
 		a.askToStop()
 	}
-	go func() {
+	r.crew.do(func() {
 		if r.keeper != nil && r.keeper.Held(r.driving) != nil {
 			a.cut()
 			a.finish(nil, context.Canceled)
 		} else {
 			a.perform(ctx, call)
 		}
-	}()
+	})
+}
+
+// A crew does each job on a goroutine of its own. One that has finished stays for the next, since its stack has grown.
+type crew struct {
+	jobs  chan func()
+	spare atomic.Bool // one is waiting for a job
+}
+
+func (c *crew) do(job func()) {
+	select {
+	case c.jobs <- job:
+	default:
+		go func() {
+			for job != nil {
+				if job(); c.spare.Swap(true) {
+					return
+				}
+				job = <-c.jobs
+				c.spare.Store(false)
+			}
+		}()
+	}
 }
 
 func (a *Attempt) askToStop() {
@@ -124,17 +147,9 @@ func (a *Attempt) askToStop() {
 func (a *Attempt) perform(ctx context.Context, call Call) {
 	var reply state.Supplier
 	err := errors.New("the task ended its goroutine")
-	returned := make(chan struct{})
-	stop := context.AfterFunc(a.firm, func() {
-		select {
-		case <-returned:
-		case <-time.After(grace):
-			a.finish(nil, a.firm.Err())
-		}
-	})
+	stop := context.AfterFunc(a.firm, func() { time.AfterFunc(grace, func() { a.finish(nil, a.firm.Err()) }) })
 	defer func() {
 		stop()
-		close(returned)
 		a.finish(reply, err)
 	}()
 	reply, err = try(ctx, call)

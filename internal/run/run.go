@@ -22,11 +22,12 @@ type Run struct {
 
 	driving   context.Context // that Drive was given
 	tasks     context.Context // of every attempt
-	busy      int             // attempts under way
-	withheld  []*Wait         // tasks that are not started, since the run is to be let go
-	impatient bool            // they have been for too long
-	idle      bool            // as the last checkpoint said
-	heard     time.Time       // when it last looked for letters
+	crew      *crew
+	busy      int       // attempts under way
+	withheld  []*Wait   // tasks that are not started, since the run is to be let go
+	impatient bool      // they have been for too long
+	idle      bool      // as the last checkpoint said
+	heard     time.Time // when it last looked for letters
 
 	mu      sync.Mutex
 	arrived []*item // from other goroutines
@@ -71,7 +72,8 @@ func (r *Run) Drive(ctx context.Context, begin func() error) error {
 	tasks, cut := context.WithCancel(context.WithoutCancel(ctx))
 	defer cut()
 	defer context.AfterFunc(ctx, cut)()
-	r.driving, r.tasks = ctx, tasks
+	r.driving, r.tasks, r.crew = ctx, tasks, &crew{jobs: make(chan func())}
+	defer close(r.crew.jobs)
 	defer r.rest()
 
 	if err := begin(); err != nil {

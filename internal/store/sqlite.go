@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	modernc "modernc.org/sqlite"
+	_ "modernc.org/sqlite" // the driver
 )
 
 const (
@@ -57,8 +57,6 @@ func openSQLite(path string, create bool) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A flush then leaves out the file's times, as in SQLite's usual builds. A system that lacks the call keeps fsync.
-	_, _ = modernc.Fdatasync(true)
 	return sql.Open("sqlite", name)
 }
 
