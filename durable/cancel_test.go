@@ -2,6 +2,7 @@ package durable_test
 
 import (
 	"strings"
+	"slices"
 	"testing"
 	"time"
 
@@ -88,5 +89,16 @@ let main () = let n = go () in ignore (note ()); ignore (act "read"); n + go ()`
 		check(note("4"))
 		w.send("a", 2)
 		wantResult(t, run, 3)
+	})
+}
+
+func TestACancelReachesATaskThatFollowsManyOthers(t *testing.T) {
+	inWorlds(t, func(t *testing.T, w *world) {
+		run := w.start(`let main () = ignore (step "a"); for _ = 1 to 30 do ignore (act "b") done; ignore (act "obedient"); go ()`, "a", nil)
+		w.await("obedient")
+		w.send("a", 1) // which it has no use for
+		check(w.Cancel(t.Context(), "a"))
+		wantIs(t, run.Result(t.Context(), nil), tarry.ErrCancelled)
+		w.wantCalls(slices.Concat([]string{"a"}, slices.Repeat([]string{"b"}, 30), []string{"obedient", "-a"})...)
 	})
 }

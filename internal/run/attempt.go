@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tarry/tarry/internal/core"
@@ -42,6 +41,8 @@ type Attempt struct {
 	Progress []byte // from the last heartbeat of an earlier attempt or delivery, or nil
 
 	wait   *Wait
+	call   Call
+	ctx    context.Context // that the task is given
 	firm   context.Context // ends when the task's answer is no longer awaited
 	cut    context.CancelFunc
 	askOff context.CancelCauseFunc
@@ -87,12 +88,11 @@ func (a *Attempt) Heartbeat(progress []byte) error {
 	return nil
 }
 
-// launch makes an attempt on a goroutine of its own, so that a task which ignores its context cannot hold the run.
+// launch gets an attempt ready, for send or sendOrPerform.
 func (r *Run) launch(w *Wait, again bool) {
 	x := w.External
-	call := r.host.prepare(r.fibers.Heap(), x, w.Args())
 	a := &Attempt{Run: r.name(), Task: x.Name, Key: r.Key(w), Number: w.Attempt, Progress: w.Progress, wait: w, run: r}
-	w.attempt = a
+	w.attempt, a.call = a, r.host.prepare(r.fibers.Heap(), x, w.Args())
 	r.busy++
 	ctx := context.WithValue(r.tasks, attemptKey{}, a)
 	if x.Timeout > 0 {
@@ -100,43 +100,14 @@ func (r *Run) launch(w *Wait, again bool) {
 	} else {
 		a.firm, a.cut = context.WithCancel(ctx)
 	}
-	ctx, a.askOff = context.WithCancelCause(a.firm)
+	a.ctx, a.askOff = context.WithCancelCause(a.firm)
 	if again {
 		a.spared = time.Now().Add(patience)
 	}
 	if w.Interrupted {
 		a.askToStop()
 	}
-	r.crew.do(func() {
-		if r.keeper != nil && r.keeper.Held(r.driving) != nil {
-			a.cut()
-			a.finish(nil, context.Canceled)
-		} else {
-			a.perform(ctx, call)
-		}
-	})
-}
-
-// A crew does each job on a goroutine of its own. One that has finished stays for the next, since its stack has grown.
-type crew struct {
-	jobs  chan func()
-	spare atomic.Bool // one is waiting for a job
-}
-
-func (c *crew) do(job func()) {
-	select {
-	case c.jobs <- job:
-	default:
-		go func() {
-			for job != nil {
-				if job(); c.spare.Swap(true) {
-					return
-				}
-				job = <-c.jobs
-				c.spare.Store(false)
-			}
-		}()
-	}
+	r.launched = append(r.launched, a)
 }
 
 func (a *Attempt) askToStop() {
@@ -144,15 +115,25 @@ func (a *Attempt) askToStop() {
 	context.AfterFunc(a.firm, func() { asking.Stop() })
 }
 
-func (a *Attempt) perform(ctx context.Context, call Call) {
+func (r *Run) perform(a *Attempt) {
+	if r.keeper != nil && r.keeper.Held(r.driving) != nil {
+		a.cut()
+		a.finish(nil, context.Canceled)
+		return
+	}
 	var reply state.Supplier
 	err := errors.New("the task ended its goroutine")
-	stop := context.AfterFunc(a.firm, func() { time.AfterFunc(grace, func() { a.finish(nil, a.firm.Err()) }) })
+	stop := context.AfterFunc(a.firm, func() {
+		time.AfterFunc(grace, func() {
+			a.finish(nil, a.firm.Err())
+			r.relieve()
+		})
+	})
 	defer func() {
 		stop()
 		a.finish(reply, err)
 	}()
-	reply, err = try(ctx, call)
+	reply, err = try(a.ctx, a.call)
 }
 
 // finish hands the attempt's end to its run, the first time that it is called.

@@ -64,7 +64,7 @@ func (r *Run) heed(ctx context.Context) error {
 	}
 	r.heard = time.Now()
 	select {
-	case <-r.keeper.Mail():
+	case <-r.mail:
 		if err := r.keeper.Deliver(ctx); err != nil {
 			return err
 		}

@@ -112,6 +112,12 @@ func (w *Wait) startable() bool {
 
 // checkpoint saves the run, and only then acts on what its fibers have asked for. After a conflict nothing has changed.
 func (r *Run) checkpoint(ctx context.Context, t Transaction) error {
+	defer r.send()
+	return r.save(ctx, t)
+}
+
+// save is checkpoint, but leaves the attempts that it launches to be sent.
+func (r *Run) save(ctx context.Context, t Transaction) error {
 	for _, w := range r.withheld {
 		r.touch(w)
 	}

@@ -22,12 +22,15 @@ type Run struct {
 
 	driving   context.Context // that Drive was given
 	tasks     context.Context // of every attempt
-	crew      *crew
-	busy      int       // attempts under way
-	withheld  []*Wait   // tasks that are not started, since the run is to be let go
-	impatient bool      // they have been for too long
-	idle      bool      // as the last checkpoint said
-	heard     time.Time // when it last looked for letters
+	launched  []*Attempt      // and not yet sent
+	mail      <-chan struct{} // nil if it has no keeper
+	busy      int             // attempts under way
+	withheld  []*Wait         // tasks that are not started, since the run is to be let go
+	impatient bool            // they have been for too long
+	idle      bool            // as the last checkpoint said
+	heard     time.Time       // when it last looked for letters
+
+	relay
 
 	mu      sync.Mutex
 	arrived []*item // from other goroutines
@@ -41,7 +44,7 @@ var ErrReleased = errors.New("the run was let go")
 func New(h *Host, m state.Threaded, id string, keeper Keeper) *Run {
 	r := &Run{Process: NewProcess(h, m, id), keeper: keeper, bell: make(chan struct{}, 1)}
 	if r.timed, r.recording = true, keeper != nil; keeper != nil {
-		r.Variables, r.interlude = &variables{Run: r}, r.catchUp
+		r.Variables, r.interlude, r.mail = &variables{Run: r}, r.catchUp, keeper.Mail()
 	}
 	return r
 }
@@ -72,14 +75,18 @@ func (r *Run) Drive(ctx context.Context, begin func() error) error {
 	tasks, cut := context.WithCancel(context.WithoutCancel(ctx))
 	defer cut()
 	defer context.AfterFunc(ctx, cut)()
-	r.driving, r.tasks, r.crew = ctx, tasks, &crew{jobs: make(chan func())}
-	defer close(r.crew.jobs)
+	r.driving, r.tasks = ctx, tasks
 	defer r.rest()
 
 	if err := begin(); err != nil {
 		return err
 	}
 	r.takeUp()
+	r.send()
+	return r.loop(ctx)
+}
+
+func (r *Run) loop(ctx context.Context) error {
 	for {
 		r.heard = time.Now()
 		if err := r.settle(ctx); err != nil || r.fibers.Ended() {
@@ -90,7 +97,10 @@ func (r *Run) Drive(ctx context.Context, begin func() error) error {
 		} else if len(r.fibers.Ready()) > 0 {
 			continue
 		}
-		if err := r.checkpoint(ctx, Transaction{}); err != nil {
+		if err := r.save(ctx, Transaction{}); err != nil {
+			return err
+		}
+		if goesOn, err := r.sendOrPerform(); !goesOn {
 			return err
 		}
 		if err := r.await(ctx); err != nil {
@@ -120,8 +130,12 @@ func (r *Run) arrive(it *item) {
 	r.mu.Lock()
 	r.arrived = append(r.arrived, it)
 	r.mu.Unlock()
+	ring(r.bell)
+}
+
+func ring(bell chan struct{}) {
 	select {
-	case r.bell <- struct{}{}:
+	case bell <- struct{}{}:
 	default:
 	}
 }
@@ -148,10 +162,6 @@ const maxWithheld = time.Second
 // await returns once there may be something to do. It follows the wall clock: a timer stands still while the computer
 // is suspended, so none is set for long.
 func (r *Run) await(ctx context.Context) error {
-	var mail <-chan struct{}
-	if r.keeper != nil {
-		mail = r.keeper.Mail()
-	}
 	var alarm, impatience <-chan time.Time
 	if it := r.agenda.first(); it != nil {
 		alarm = time.After(min(time.Until(it.At), time.Minute))
@@ -164,7 +174,7 @@ func (r *Run) await(ctx context.Context) error {
 	case <-alarm:
 	case <-impatience:
 		r.impatient = true
-	case <-mail:
+	case <-r.mail:
 		if err := r.keeper.Deliver(ctx); err != nil {
 			return err
 		}
