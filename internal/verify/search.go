@@ -34,8 +34,9 @@ func (c *Case) Verify(ctx context.Context, options Options) (*Report, error) {
 		report.Coverage = Bounded
 	}
 	s.addOutcomesTo(report)
+	forks := s.findForks()
 	for _, f := range slices.SortedFunc(maps.Values(s.found), (*finding).compare) {
-		s.retell(f)
+		s.retell(f, forks)
 		report.Problems = append(report.Problems, f.Problem)
 	}
 	return report, s.err
@@ -261,39 +262,4 @@ func (s *search) describeCut(samples int) string {
 		covered = fmt.Sprintf(", having tried every schedule with no more faults than %d", s.cutAt-1)
 	}
 	return fmt.Sprintf("the search reached its limit of %s%s, and then tried %d random schedules", s.cutBy, covered, samples)
-}
-
-// retell plays a finding's schedule again, to put it into words.
-func (s *search) retell(f *finding) {
-	parts := []Schedule{f.choices}
-	for at := f.from; at >= 0; at = s.places[at].from {
-		parts = append(parts, s.places[at].choices)
-	}
-	slices.Reverse(parts)
-	f.Schedule = append(Schedule{}, slices.Concat(parts...)...)
-
-	s.chooser, s.story = &script{given: f.Schedule}, &story{}
-	s.begin()
-	for steps := 0; steps < f.steps && !s.over; steps++ {
-		s.advance()
-	}
-	if f.Story = s.story.lines(); f.Kind == Livelock {
-		f.Story = withoutRepeats(f.Story)
-		f.Span = s.entry.Func.Span
-		for _, line := range f.Story {
-			f.Span = cmp.Or(line.Span, f.Span)
-		}
-	}
-}
-
-// withoutRepeats cuts a story where it first says the same few lines twice in a row, and goes on to a third time.
-func withoutRepeats(lines []Line) []Line {
-	for end := 3; end <= len(lines); end++ {
-		for period := 1; 3*period <= end; period++ {
-			if start := end - 3*period; slices.Equal(lines[start:end-period], lines[start+period:end]) {
-				return append(lines[:end-period:end-period], Line{Text: "... and so on"})
-			}
-		}
-	}
-	return lines
 }

@@ -40,6 +40,9 @@ func (s *story) add(line Line) {
 	}
 }
 
+// clone shares the lines, which are only ever added to.
+func (s *story) clone() *story { return &story{slices.Clip(s.head), slices.Clip(s.tail), s.omitted} }
+
 func (s *story) lines() []Line {
 	if s.omitted == 0 {
 		return slices.Concat(s.head, s.tail)

@@ -284,3 +284,25 @@ func BenchmarkFourBranches(b *testing.B) {
 		b.ReportMetric(float64(report.States), "states")
 	}
 }
+
+// Each failure is a problem of its own, whose story begins as the one before it does.
+func TestStoriesShareTheirBeginnings(t *testing.T) {
+	allocations := func(calls int) float64 {
+		c := only(t, tasks+"let main () = "+strings.Repeat("ping (); ", calls)+"true")
+		var report *verify.Report
+		count := testing.AllocsPerRun(1, func() { report, _ = c.Verify(t.Context(), everything) })
+		if len(report.Problems) != calls {
+			t.Fatalf("%d calls gave %d problems", calls, len(report.Problems))
+		}
+		for _, problem := range []*verify.Problem{report.Problems[1], report.Problems[calls-1]} {
+			again, err := c.Replay(t.Context(), everything, problem.Schedule)
+			if err != nil || !slices.Equal(again.Story, problem.Story) {
+				t.Errorf("%v: the replay tells %v of %v", err, again, problem)
+			}
+		}
+		return count
+	}
+	if growth := allocations(400) / allocations(40); growth > 12 {
+		t.Errorf("ten times the calls take %.1f times the allocations", growth)
+	}
+}
