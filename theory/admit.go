@@ -5,7 +5,7 @@ import "slices"
 // Admission makes seven checks on a block of rules.
 //
 //  1. Patterns hold only tags and distinct names, and `where` equates two parameters.
-//  2. Coverage: one rule for each former and eliminator, and one beta for each constructor.
+//  2. Coverage: one rule for each former and eliminator, and one beta for each constructor; `beta _` serves the rest.
 //  3. Order: a block mentions only itself and earlier blocks, and a finished type gains no constructors.
 //  4. Predicativity: a type's fields are no larger than the type.
 //  5. Positivity: a type occurs in its own constructors only strictly positively (positive.go).
@@ -213,9 +213,17 @@ func (c *checker) admitEliminators() {
 	c.smaller = map[*value]bool{}
 	reducts := make([][]*term, len(c.block))
 	for i, r := range c.block {
-		reducts[i] = cover(r)
+		var rest *term
+		reducts[i], rest = cover(r)
+		if rest != nil {
+			c.checkReduct(r, c.constant("self", c.genericType(r.pattern, top, nil)), rest)
+		}
 		for k, body := range reducts[i] {
-			c.checkReduct(r, r.former.constructors[k], body)
+			if body == nil {
+				reducts[i][k] = rest
+			} else {
+				c.checkReduct(r, c.genericTarget(r, r.former.constructors[k]), body)
+			}
 		}
 	}
 	// Only now may they compute: until each is known to descend, evaluating it might not end.
@@ -241,12 +249,15 @@ func (c *checker) register(r *rule) {
 	r.former.eliminators, r.tag.eliminators = append(r.former.eliminators, r), append(r.tag.eliminators, r)
 }
 
-// cover returns the body of r's beta rule for each constructor.
-func cover(r *rule) []*term {
-	bodies := make([]*term, len(r.former.constructors))
-	for _, b := range r.written {
+// cover returns the body of r's beta rule for each constructor that has its own, and that of `beta _` for the rest.
+func cover(r *rule) (bodies []*term, rest *term) {
+	bodies = make([]*term, len(r.former.constructors))
+	for i, b := range r.written {
 		p := b.pattern
 		k := p.name.constructorOf(r.former)
+		if k == nil && p.name.name == "_" && len(p.args) == 0 && i == len(r.written)-1 {
+			return bodies, b.body
+		}
 		if k == nil {
 			panic(refuse("coverage", p.span, "`%s` is not a constructor of `%s`.", p.name.name, r.former.tag.name))
 		}
@@ -265,14 +276,19 @@ func cover(r *rule) []*term {
 	if k := slices.Index(bodies, nil); k >= 0 {
 		panic(refuse("coverage", r.span, "`%s` has no beta rule for `%s`.", r.tag.name, r.former.constructors[k].tag.name))
 	}
-	return bodies
+	return bodies, nil
 }
 
-func (c *checker) checkReduct(r, k *rule, body *term) {
+// genericTarget returns the most general target of r that k builds.
+func (c *checker) genericTarget(r, k *rule) *value {
 	self := c.node(going, c.genericType(r.pattern, top, k.where), k, len(k.fields))
 	for i := range k.fields {
 		self.fields[i] = c.generic(self, i)
 	}
+	return self
+}
+
+func (c *checker) checkReduct(r *rule, self *value, body *term) {
 	frame := c.node(stuck, nil, r, len(r.fields))
 	frame.head = self
 	for i := range r.fields {
