@@ -1,12 +1,15 @@
 package logic
 
 import (
-	"fmt"
+	_ "embed"
 	"slices"
 
 	"github.com/tarry/tarry/internal/core"
 	"github.com/tarry/tarry/internal/graph"
 )
+
+//go:embed fields.theory
+var fieldsTheory string
 
 // irregular returns a part of t on which = is not known to be structural, or nil. It holds of 0. and -0., say, and
 // fails of nan and itself.
@@ -72,86 +75,108 @@ func (th *Theory) sameFields(xs, ys []*Term) *Term {
 	return th.If(first, th.sameFields(xs[1:], ys[1:]), th.False)
 }
 
+// defineEquality writes text that is no longer than a constant times the types. No pair of constructors is written,
+// since x's rule looks at y through a view (declareView), and no field is written once for each other (fields.theory).
 func (th *Theory) defineEquality(family []*Sort) {
-	var group []*Symbol
+	if !th.hasFields {
+		th.hasFields = true
+		th.declare("\n%", Text(fieldsTheory))
+	}
 	for _, s := range family {
 		s.equal = th.symbol(&Symbol{
-			Kind: Matching, Params: []*Sort{s, s}, Result: th.Bool, Equality: true, Recursive: s.Recursive,
-			name: "equal", pending: true,
+			Kind: Matching, Params: []*Sort{s, s}, Result: th.Bool, Equality: true, Recursive: s.Recursive, name: "equal",
 		})
-		group = append(group, s.equal)
 	}
 	for _, s := range family {
 		for _, c := range s.Cases {
-			xs := th.slotsFor(2, c.Params)
-			s.equal.Bodies = append(s.equal.Bodies, th.match(th.SlotOf(1, s), th.Bool, func(y *Term) *Term {
-				if y.Symbol != c {
-					return th.False
+			th.declareView(c)
+			args := th.slotsFor(1, slices.Concat([]*Sort{s}, c.Params))
+			s.equal.Bodies = append(s.equal.Bodies, th.Apply(th.equalTo(c), args...))
+		}
+	}
+	// A reduct is given the target x, and another term with its constructor, which y may turn out to be.
+	define := func(signature func(s *Sort) Proof, reduct func(x, like *Term) Piece) {
+		th.declare("%", together(len(family), func(w *Writer) {
+			for _, s := range family {
+				w.Print("\nelim %.%", s, signature(s))
+				for _, c := range s.Cases {
+					x := th.Generic(c)
+					w.Print("\n  beta % ~> %", x, reduct(x, th.Generic(c)))
 				}
-				return th.sameFields(xs, y.Args)
-			}))
-		}
+			}
+		}))
 	}
-	th.declareGroup(group)
-	th.declare("%", together(len(family), func(w *Writer) {
-		for _, s := range family {
-			w.Print("\nelim %.reflexive <: Id(Bool, self.equal(self), true)", s)
-			for _, c := range s.Cases {
-				x := th.Generic(c)
-				w.Print("\n  beta % ~> %", x, th.reflexiveFields(x.Args))
-			}
-		}
-	}))
-	th.declare("%", together(len(family), func(w *Writer) {
-		for _, s := range family {
-			y, v := th.Variable("y", s), th.Variable("v", s)
-			w.Print("\nelim %.sound(% : %) <: Id(Bool, self.equal(%), true) -> Id(%, self, %)", s, y, s, y, s, y)
-			for _, c := range s.Cases {
-				x := th.Generic(c)
-				motive := Build("% => % -> %", v, th.equal(x, v), Equation{x, v})
-				w.Print("\n  beta % ~> %", x, th.CaseOf(y, motive, func(y *Term) Piece {
-					return Build("fun q => %", th.soundCase(x, y))
-				}))
-			}
-		}
-	}))
+	test := func(view Piece, x, like *Term) Proof {
+		return Build("%.case(_ => Bool, false, %_ => %)", view, Each("% ", like.Args), th.sameFields(x.Args, like.Args))
+	}
+	define(func(s *Sort) Proof { return Build("equal(y : %) <: Bool", s) }, func(x, like *Term) Piece {
+		return test(Text("y."+x.Symbol.view), x, like)
+	})
+	define(func(*Sort) Proof { return Build("reflexive <: Id(Bool, self.equal(self), true)") }, func(x, _ *Term) Piece {
+		return th.reflexiveFields(x.Args)
+	})
+	define(func(s *Sort) Proof {
+		return Build("sound(y : %) <: Id(Bool, self.equal(y), true) -> Id(%, self, y)", s, s)
+	}, func(x, like *Term) Piece {
+		goal := Build("Id(%, %, y)", x.Sort, x)
+		return Build("y.%.case(v => Id(Bool, %, true) -> %, fun q => (clash q).absurd(%), %p => fun q => (% : %).trans(y, p))",
+			Text(x.Symbol.view), test(Text("v"), x, like), goal, goal, Each("% ", like.Args), th.soundFields(x, like), Equation{x, like})
+	})
 }
 
-func (th *Theory) reflexiveFields(xs []*Term) Piece {
-	switch len(xs) {
-	case 0:
-		return Text("refl")
-	case 1:
-		return Reflexive(xs[0])
-	}
-	return Build("(both % % % %)", th.equal(xs[0], xs[0]).Left, th.sameFields(xs[1:], xs[1:]), Reflexive(xs[0]),
-		th.reflexiveFields(xs[1:]))
+// equalTo returns the function that tests whether its first argument is what c builds from the others.
+func (th *Theory) equalTo(c *Symbol) *Symbol {
+	s := c.Result
+	f := th.symbol(&Symbol{
+		Kind: Matching, Params: slices.Concat([]*Sort{s}, c.Params), Result: th.Bool, Anonymous: true,
+		Bodies: slices.Repeat([]*Term{th.False}, len(s.Cases)), compares: c,
+	})
+	f.Bodies[c.Tag] = th.sameFields(th.slotsFor(1, c.Params), th.slotsFor(len(f.Params), c.Params))
+	return f
 }
 
-// soundCase proves that two constructed terms are equal, from q, which says that = holds of them.
-func (th *Theory) soundCase(x, y *Term) Piece {
-	if x.Symbol != y.Symbol {
-		return Build("(clash q).absurd(%)", Equation{x, y})
+// declareView declares the evidence that c builds a value, if it does, and an eliminator of the same name that finds it.
+func (th *Theory) declareView(c *Symbol) {
+	c.view = th.Name("is_" + c.name)
+	view, built := Text(c.view), th.Generic(c)
+	fields := Build("%p : Id(%, %, y)", Each("%, ", typed(built.Args)), c.Result, built)
+	names := Each("%, ", built.Args)
+	th.declare("check type :> %(y : %)\ncheck %(y) :> other_0\ncheck %(y) :> such_0(%)", view, c.Result, view, view, fields)
+	th.declare("elim %(y).case(P[v : %(y)] : type, no : P[other_0], yes[%] : P[such_0(%p)]) <: P[self]"+
+		"\n  beta other_0 ~> no\n  beta such_0(%p) ~> yes[%p]", view, view, fields, names, names, names)
+	th.declare("elim %.% <: %(self)\n  beta % ~> such_0(%refl)\n  beta _ ~> other_0", c.Result, view, view, built, names)
+}
+
+// reflexiveFields proves that sameFields(xs, xs) is true.
+func (th *Theory) reflexiveFields(xs []*Term) Proof {
+	last := len(xs) - 1
+	if last < 0 {
+		return Build("refl")
 	}
-	// The test of each field but the last is split off q, and named.
-	last, goal := len(x.Args)-1, Equation{x, y}
-	passed := func(i int) Text {
-		if i == last {
-			return "q"
+	return func(w *Writer) {
+		w.Print("(by_0(%) : Holds_0(%))", Reflexive(xs[last]), th.equal(xs[last], xs[last]).Left)
+		for _, x := range slices.Backward(xs[:last]) {
+			w.Print(".after(%, %)", th.equal(x, x).Left, Reflexive(x))
 		}
-		return Text(fmt.Sprint("q", i))
+		w.Print(".proof")
 	}
-	var proof Piece = Text("refl")
-	reached := x
-	for i, a := range x.Args {
-		b, v := y.Args[i], th.Variable("v", a.Sort)
-		proof = Build("%.J(% _ => %, %)", Sound(a, b, passed(i)), v, Equation{x, th.With(reached, i, v)}, proof)
-		reached = th.With(reached, i, b)
+}
+
+// soundFields proves that two terms with one constructor are equal, from q, which says that sameFields is true of them.
+func (th *Theory) soundFields(x, y *Term) Proof {
+	last := len(x.Args) - 1
+	if last < 0 {
+		return Build("refl")
 	}
-	for i := last - 1; i >= 0; i-- {
-		first, others := th.equal(x.Args[i], y.Args[i]).Left, th.sameFields(x.Args[i+1:], y.Args[i+1:])
-		proof = Build("%.if(c => Id(Bool, %, c) -> Id(Bool, and c %, true) -> %, fun % q => %, fun _ q => (clash q).absurd(%)) refl q",
-			first, first, others, goal, passed(i), proof, goal)
+	return func(w *Writer) {
+		s, a, b := x.Sort, x.Args[last], y.Args[last]
+		w.Print("(by_0(f q => %.J(v _ => Id(%, f %, f v), refl)) : Agree_0(% -> %, %, f g => Id(%, f %, g %)))",
+			Sound(a, b, Text("q")), s, a, a.Sort, s, th.equal(a, b).Left, s, a, b)
+		for i, a := range slices.Backward(x.Args[:last]) {
+			b := y.Args[i]
+			w.Print(".after(%, %, %, %, q => %)", a.Sort, a, b, th.equal(a, b).Left, Sound(a, b, Text("q")))
+		}
+		built := th.Generic(x.Symbol)
+		w.Print(".proof(%, q)", Function(built.Args, built))
 	}
-	return proof
 }

@@ -28,8 +28,8 @@ func structured(layout *core.Type) bool {
 	return layout.Kind == core.UnitKind || layout.Kind == core.TupleKind || layout.Kind == core.VariantKind
 }
 
-// maxCases bounds a variant, since what is said of its = grows as the square.
-const maxCases = 300
+// maxCases bounds a variant, since case and ind have both an argument and a rule for each constructor.
+const maxCases = 1000
 
 // sortOf returns the sort of t, and declares it if it is new.
 func (th *Theory) sortOf(t *core.Type) *Sort {

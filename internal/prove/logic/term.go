@@ -84,9 +84,11 @@ type Symbol struct {
 	id       int
 	name     string
 	notation flatten.Notation
-	ordering bool // it is compare, at a sort where that is known to be a total order
-	inline   bool // it makes recursive calls, so the kernel must see it within the eliminator that it is part of
-	pending  bool // it belongs to the recursive group that is being translated
+	view     string  // of a constructor, once its sort has =; see declareView
+	compares *Symbol // the constructor that it is equalTo
+	ordering bool    // it is compare, at a sort where that is known to be a total order
+	inline   bool    // it makes recursive calls, so the kernel must see it within the eliminator that it is part of
+	pending  bool    // it belongs to the recursive group that is being translated
 }
 
 // A Term is a variable, a literal or an application. Equal terms are one pointer.

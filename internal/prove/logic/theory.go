@@ -31,6 +31,7 @@ type Theory struct {
 	comparisons  map[*Sort]*Symbol
 	removals     map[*Sort]*Symbol // of a key from a list of entries
 	operations   map[Kind]*Symbol
+	hasFields    bool // text holds fields.theory
 }
 
 // New returns a theory that holds arithmetic alone, for laws that were flattened for proving.

@@ -123,6 +123,8 @@ func (t *Term) Write(w *Writer) {
 		w.Print("(%%)", Text(f.name), Each(" %", t.Args))
 	case f.Kind == Conditional:
 		w.Print("@.if(_ => %, %, %)", t.Args[0], t.Sort, t.Args[1], t.Args[2])
+	case f.compares != nil:
+		w.Print("@.equal(%)", w.Theory.Apply(f.compares, t.Args[1:]...), t.Args[0])
 	case f.inline:
 		w.Print("@.case(_ => %", t.Args[0], t.Sort)
 		for _, c := range f.Params[0].Cases {

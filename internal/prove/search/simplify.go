@@ -269,8 +269,22 @@ func (g goal) claims(inductive bool) (claims []equation) {
 	return claims
 }
 
+// comparesWide reports whether t is = at a sort with so many constructors or fields that its outcome is tried before
+// its operands are taken apart.
+func comparesWide(t *term) bool {
+	const narrow = 16
+	if t.Symbol == nil || !t.Symbol.Equality {
+		return false
+	}
+	cases := t.Args[0].Sort.Cases
+	return len(cases) > narrow || len(cases) == 1 && len(cases[0].Params) > narrow
+}
+
 // forcedSplit returns something finite that g is stuck on, or nil. Splitting that loses nothing.
 func (r *rewriter) forcedSplit(g goal, b *blockers) *term {
+	if i := slices.IndexFunc(b.finite, comparesWide); i >= 0 {
+		return b.finite[i]
+	}
 	if len(b.finite) > 0 {
 		// What is on both sides of the claim may cancel, so it goes last.
 		left, right := g.claim.Left, g.claim.Right
