@@ -1,6 +1,7 @@
 package specialize
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -17,7 +18,7 @@ type unit struct {
 	tests  int    // the unknown tests passed on the way to it
 
 	open, reentered bool
-	nested          bool // it is called within another of the same function
+	outermost       *unit // of the same function, within which it is called; nil if there is none
 }
 
 type calls struct {
@@ -32,6 +33,7 @@ type calls struct {
 	general  map[string]*value // the arguments to use in place of those of a key
 	results  map[string]*value // the result to assume for a key
 	variants map[string]*variants
+	carriers map[*core.Func]*carrier
 	cursors  cursors // nil if none are to be sought
 }
 
@@ -44,13 +46,14 @@ type variants struct {
 const (
 	maxVariants = 8
 	maxGrowth   = 16     // in unknowns, from the arguments of a recursive call to its result
-	maxDepth    = 50_000 // of open units, each of which takes a few frames of Go's stack
+	maxDepth    = 50_000 // of open calls, each of which takes a few frames of Go's stack
 )
 
 func newCalls() calls {
 	return calls{
 		units: map[string]*unit{}, atPoint: map[string]*unit{}, ofFunc: map[*core.Func]*unit{},
 		general: map[string]*value{}, results: map[string]*value{}, variants: map[string]*variants{},
+		carriers: map[*core.Func]*carrier{},
 	}
 }
 
@@ -158,11 +161,12 @@ func (s *specializer) widen(source *core.Func, shape *value, key, point string, 
 // specialize writes a unit. A recursive one is first assumed never to return, and is written again with whatever its
 // result then turns out to be, until the assumption holds.
 func (s *specializer) specialize(source *core.Func, u *unit, point string, whole bool) {
-	if s.depth++; s.depth > maxDepth {
-		s.budget.Exhaust()
-	}
+	s.descend()
 	atPoint, ofFunc, made := s.atPoint[point], s.ofFunc[source], len(s.made)
-	s.atPoint[point], s.ofFunc[source], u.nested = u, u, ofFunc != nil
+	if s.atPoint[point], s.ofFunc[source] = u, u; ofFunc != nil {
+		u.outermost = cmp.Or(ofFunc.outermost, ofFunc)
+	}
+	s.noteBulk(source, u.args)
 	if u.result = s.results[u.key]; whole {
 		u.result = hole(source.Result)
 	}
@@ -187,9 +191,19 @@ func (s *specializer) specialize(source *core.Func, u *unit, point string, whole
 	s.depth--
 }
 
+// workOf is what it takes to begin evaluating fn.
+func workOf(fn *core.Func) int { return 8 + len(fn.Vars)/4 }
+
+// descend counts one more open call. The caller takes it off s.depth again.
+func (s *specializer) descend() {
+	if s.depth++; s.depth > maxDepth {
+		s.budget.Exhaust()
+	}
+}
+
 // attempt writes u's function, and reports whether it may stand.
 func (s *specializer) attempt(source *core.Func, u *unit) bool {
-	s.budget.Spend(8 + len(source.Vars)/4)
+	s.budget.Spend(workOf(source))
 	u.fn = &core.Func{Name: source.Name, Span: source.Span, Result: source.Result}
 	if allUnknown(u.args) {
 		u.fn.Summary = source.Summary
@@ -198,7 +212,7 @@ func (s *specializer) attempt(source *core.Func, u *unit) bool {
 		u.fn.Result = s.packedType(u.result)
 	}
 	e := s.newWriter(u.fn).evaluator(source)
-	e.unit = u
+	e.unit, e.tests = u, u.tests
 	args := s.fill(u.args, func(leaf *value) *value { return unknown(u.fn.NewVar("", leaf.t), leaf.t) })
 	u.fn.Arity, e.computing = len(u.fn.Vars), len(u.fn.Vars) == 0
 	for i, arg := range args.fields {
@@ -215,8 +229,12 @@ func (s *specializer) attempt(source *core.Func, u *unit) bool {
 	assumed := u.result
 	u.result = e.mergeResults(ends, core.Var(u.fn.Arity), assumed)
 	// A list that gains an unknown at each call would be handed back item by item through them all.
-	if u.nested && u.result != nil && countHoles(u.result) > countHoles(u.args)+maxGrowth {
+	if u.outermost != nil && u.result != nil && countHoles(u.result) > countHoles(u.args)+maxGrowth {
 		u.result = hole(source.Result)
+	}
+	if u.outermost != nil && s.noteBulk(source, u.result) {
+		s.doomed = u.outermost // to be begun again, and unfolded
+		return false
 	}
 	if u.reentered && u.result != nil { // what a hole is among is not assumed, so it has not been shown
 		u.result = s.fill(u.result, func(leaf *value) *value { return &value{t: leaf.t, atom: leaf.atom, size: 1} })

@@ -101,6 +101,9 @@ func (e *evaluator) dispatch(call *core.Call, args *value, b *block, ends []endi
 		}
 		return e.dispatch(call, e.with(args, at, e.literal(cursor.among[0])), b, ends)
 	}
+	if e.unfolds(call.Func, args.fields, b) {
+		return e.unfold(call.Func, args.fields, b, ends)
+	}
 	for _, result := range e.call(call.Func, args.fields, call.Place, b) {
 		e.noteCall(call, args.fields, result.value)
 		ends = e.end(result.value, result.block, ends)

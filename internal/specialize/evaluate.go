@@ -10,6 +10,7 @@ type evaluator struct {
 	jumps  map[core.Label][]ending // to each open join; their values are bundles of arguments
 
 	unit     *unit // nil for the entry
+	tests    int   // the unknown tests passed on the way to the body
 	selected map[core.Var]path
 }
 

@@ -7,9 +7,10 @@
 //
 // Every call gets a residual function of its own for the shape of its arguments, which takes their unknown leaves and
 // returns those of its result (call.go). A call that leaves no code disappears, and the simplifier inlines most of
-// the rest. When a loop under an unknown test comes back to the same given values with others changed, those others
-// become unknown and the loop is begun again; this is why specialising ends. What still does not end within the
-// budget is left to run time.
+// the rest. Only the turns of a loop over a long value that is known in part are evaluated in place (unfold.go).
+// When a loop under an unknown test comes back to the same given values with others changed, those others become
+// unknown and the loop is begun again; this is why specialising ends. What still does not end within the budget is
+// left to run time.
 package specialize
 
 import (

@@ -3,6 +3,7 @@ package specialize_test
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -173,6 +174,43 @@ func TestLongValuesKnownInPartAreBuilt(t *testing.T) {
 	result := fixFirst(t, p, "["+strings.Repeat("7, ", 1199)+"7]")
 	if got := run(t, result.Program, "[1, 2]"); len(result.Warnings) > 0 || got != "1209" {
 		t.Errorf("got %s, and %v", got, result.Warnings)
+	}
+}
+
+func TestLongListsKnownInPart(t *testing.T) {
+	const main = "let main (k : int list) x = "
+	for _, source := range []string{
+		main + "k @ [ x ]",
+		main + "List.rev (List.rev_map (fun a -> a * x) k)",
+		main + "List.fold_left (fun acc a -> (a / x) :: acc) [] k",
+		main + "List.assoc_opt 5 (List.map (fun a -> (a, x)) k)",
+		main + "List.exists (fun (a, y) -> a = y) (List.map (fun a -> (a, x)) k)",
+		main + "List.concat_map (fun a -> [ a; x ]) k",
+		"let rec go i x acc = if i = 0 then acc else go (i - 1) x (i * x :: acc) " + main + "go (List.length k) x []",
+		"let rec go x acc = function [] -> acc | a :: r -> if a = x then [] else go x (a * x :: acc) r " + main + "go x [] k",
+	} {
+		bytes := func(length int) float64 {
+			list := make([]string, length)
+			for i := range list {
+				list[i] = fmt.Sprint(i)
+			}
+			k := "[" + strings.Join(list, ", ") + "]"
+			original, p := compiletest.Program(t, source), compiletest.Program(t, source)
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			result := fixFirst(t, p, k)
+			runtime.ReadMemStats(&after)
+			for _, x := range []string{"0", "99", "-3"} {
+				want := run(t, original, "["+k+","+x+"]")
+				if got := run(t, result.Program, x); got != want || len(result.Warnings) > 0 {
+					t.Errorf("%s, of %d items and %s: got %.80s, want %.80s; %v", source, length, x, got, want, result.Warnings)
+				}
+			}
+			return float64(after.TotalAlloc - before.TotalAlloc)
+		}
+		if growth := bytes(2000) / bytes(200); growth > 15 {
+			t.Errorf("ten times the items take %.1f times the memory: %s", growth, source)
+		}
 	}
 }
 
