@@ -261,6 +261,9 @@ func (m *machine) run(v *value) *value {
 	if v.form != delayed {
 		return v.head
 	}
+	if v.forgets() {
+		v = new(*v)
+	}
 	m.descend()
 	var result *value
 	if v.term == nil {

@@ -11,6 +11,13 @@ func (v *value) unpeeled() (sucs int, ok bool) {
 	return v.term.index - int(v.level), true
 }
 
+// keptSucs is the longest chain of peeled sucs that a numeral remembers. Whatever holds one would otherwise hold all of
+// it that has ever been looked at.
+const keptSucs = 1 << 10
+
+// forgets reports whether v, which is delayed, ends such a chain, and so is peeled afresh each time.
+func (v *value) forgets() bool { return v.level%keptSucs == keptSucs-1 }
+
 // peel evaluates a thunk of a numeral without making any term. It returns nil unless the thunk's type has a suc that
 // takes that same type.
 func (m *machine) peel(thunk *value) *value {

@@ -197,6 +197,23 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestADefinitionKeepsLittleOfItsNumeral(t *testing.T) {
+	th := load(t, standard+`
+		elim Nat.plus(m : Nat) <: Nat
+		  beta zero ~> m
+		  beta suc(n) ~> suc(n.plus(m))
+		def n : Nat = 100000`)
+	err := th.AddTerms(t.Context(), "sum", `def same : Id(Nat, n.plus(3), suc(suc(suc(n)))) = refl
+		reject (refl : Id(Nat, n.plus(1), n))`, Options{})
+	kept := 0
+	for v := th.symbols["n"].definition.value.settled(); len(v.fields) > 0; v = v.fields[0].settled() {
+		kept++
+	}
+	if err != nil || kept > keptSucs {
+		t.Errorf("it keeps %d sucs, and gave %v", kept, err)
+	}
+}
+
 func TestLargeNumeralsAreNotSpeltOut(t *testing.T) {
 	th, shown := load(t, standard), ""
 	few := Options{Steps: 100, Result: func(term string) { shown = term }}
