@@ -191,6 +191,24 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestAnIndexLeavesNoGarbage(t *testing.T) {
+	const tuples = 200_000
+	interned := table{words: make([]word, 0, 2*tuples)}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for round := range 2 {
+		for i := range word(tuples) {
+			if at, added := interned.intern(0, []word{i}); at != 2*i+1 || added != (round == 0) {
+				t.Fatalf("in round %d, tuple %d is at %d, and added is %t", round, i, at, added)
+			}
+		}
+	}
+	runtime.ReadMemStats(&after)
+	if taken := int64(after.TotalAlloc - before.TotalAlloc); taken > interned.bytes() {
+		t.Errorf("it took %d bytes, and counts %d", taken, interned.bytes())
+	}
+}
+
 func TestMemoryStaysNearItsLimit(t *testing.T) {
 	const limit = 8 << 20
 	for _, source := range []string{

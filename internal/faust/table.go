@@ -13,24 +13,30 @@ type word = int32
 // Nodes and memoised calls are both kept in one, so that millions of them cost the Go collector nothing.
 type table struct {
 	words []word
-	slots []slot // an open-addressed index of the interned tuples
+	index []*page // of the interned tuples
 	count int
 	seed  uint64
 }
+
+// A page is an open-addressed table of its own. The index doubles by splitting each, and so leaves no garbage. Pages
+// are large enough that chance never fills one while the whole is not crowded.
+type page [pageSize]slot
+
+const pageSize = 1 << 12
 
 type slot struct {
 	hash uint32 // never zero in a slot that is taken
 	at   word
 }
 
-func (t *table) crowded() bool { return 4*t.count >= 3*len(t.slots) }
+func (t *table) crowded() bool { return 4*t.count >= 3*pageSize*len(t.index) }
 
 // bytes counts an index that is about to double as if it had, so that a limit is met before the memory is taken.
 func (t *table) bytes() int64 {
 	if t.crowded() {
-		return 4*int64(len(t.words)) + 16*int64(len(t.slots))
+		return 4*int64(len(t.words)) + 16*pageSize*int64(len(t.index))
 	}
-	return 4*int64(len(t.words)) + 8*int64(len(t.slots))
+	return 4*int64(len(t.words)) + 8*pageSize*int64(len(t.index))
 }
 
 // fields returns the n words before the head at at.
@@ -50,9 +56,9 @@ func (t *table) intern(head word, fields []word) (at word, added bool) {
 	for _, field := range fields {
 		mixed = mix(mixed, field)
 	}
-	hash, mask := uint32(mixed)|1<<31, uint32(len(t.slots)-1)
-	for i := hash & mask; ; i = (i + 1) & mask {
-		switch s := &t.slots[i]; {
+	hash := uint32(mixed) | 1<<31
+	for p, i := t.pageOf(hash), hash; ; i++ {
+		switch s := &p[i%pageSize]; {
 		case s.hash == 0:
 			*s = slot{hash, t.add(head, fields)}
 			t.count++
@@ -69,20 +75,27 @@ func mix(hash uint64, w word) uint64 {
 	return high ^ low
 }
 
+func (t *table) pageOf(hash uint32) *page { return t.index[hash/pageSize&uint32(len(t.index)-1)] }
+
 func (t *table) grow() {
-	old := t.slots
+	old := t.index
 	if old == nil {
 		t.seed = rand.Uint64() // so that no program can choose tuples that collide
 	}
-	t.slots = make([]slot, max(64, 2*len(old)))
-	mask := uint32(len(t.slots) - 1)
-	for _, s := range old {
-		if s.hash != 0 {
-			i := s.hash & mask
-			for t.slots[i].hash != 0 {
-				i = (i + 1) & mask
+	for range max(1, len(old)) {
+		t.index = append(t.index, new(page))
+	}
+	for _, split := range old {
+		slots := *split
+		clear(split[:])
+		for _, s := range &slots {
+			if s.hash != 0 {
+				p, i := t.pageOf(s.hash), s.hash
+				for p[i%pageSize].hash != 0 {
+					i++
+				}
+				p[i%pageSize] = s
 			}
-			t.slots[i] = s
 		}
 	}
 }
