@@ -195,6 +195,20 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestFramesStayInTheirRoom(t *testing.T) {
+	program, err := parse(t, strings.Repeat(`(\s z.s (s z)) `, 5)).Compile(t.Context(), lambda.Typed, "", lambda.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err = program.Run(t.Context(), lambda.Options{})
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, lambda.ErrStepLimit) || taken > 330<<20 {
+		t.Errorf("it took %d bytes to come to: %v", taken, err)
+	}
+}
+
 func TestEndlessTraversalsStayInTheirRoom(t *testing.T) {
 	for endless, most := range map[string]uint64{
 		`(\x.x x) (\x.x x)`:                  1 << 20,
