@@ -1,8 +1,8 @@
 package durable_test
 
 import (
-	"strings"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 

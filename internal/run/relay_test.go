@@ -44,9 +44,10 @@ func TestATaskOnTheLoopsGoroutineCannotHoldTheRun(t *testing.T) {
 			defer cancel()
 			began := time.Now()
 			got, err := finish(ctx, t, fiftyTasks, func(_ context.Context, n int64) (int64, error) {
-				if n == 40 {
+				switch n {
+				case 40:
 					c.task(cancel)
-				} else if n == 41 {
+				case 41:
 					time.Sleep(900 * time.Millisecond)
 				}
 				return n, nil

@@ -73,22 +73,31 @@ func (l *queue) pass(w *write) {
 	<-w.done
 }
 
-// The most writes, slow writes and bytes in a group, after its first write.
+// A write's weight is its bytes, or what its rows or its waiting cost in those terms. A group takes heavy writes only up
+// to maxGroupWeight, and light ones go ahead of the rest, so that a few large runs slow the others but little.
 const (
-	maxGroup      = 1024
-	maxGroupSlow  = 32
-	maxGroupBytes = 16 << 20
+	maxGroup       = 1024 // writes
+	maxGroupWeight = 16 << 20
+	lightWeight    = 64 << 10
+	rowWeight      = 16 << 10
+	slowWeight     = maxGroupWeight / 32
 )
 
 // commit commits one group, and reports whether more is waiting.
 func (l *queue) commit() (more bool) {
 	l.mu.Lock()
-	n := 0
-	for size := 0; n < min(len(l.waiting), maxGroup) && size < maxGroupBytes; n++ {
-		size += l.waiting[n].size()
-	}
-	group := l.waiting[:n]
-	l.waiting = slices.Clone(l.waiting[n:])
+	var group []*write
+	total := 0
+	l.waiting = slices.DeleteFunc(l.waiting, func(w *write) bool {
+		weight := w.weight()
+		if len(group) == maxGroup || weight > lightWeight && total >= maxGroupWeight {
+			return false
+		} else if weight > lightWeight {
+			total += weight
+		}
+		group = append(group, w)
+		return true
+	})
 	l.mu.Unlock()
 
 	l.store.commitGroup(group)
@@ -102,14 +111,15 @@ func (l *queue) commit() (more bool) {
 	return l.busy
 }
 
-func (w *write) size() int {
+func (w *write) weight() int {
 	switch {
 	case w.step != nil:
-		return w.step.size()
+		t := w.step
+		return t.size() + rowWeight*(len(t.Children)+len(t.Sent)+len(t.Consumed)+len(t.taskRows)+len(t.endedRows))
 	case w.birth != nil:
 		return len(w.birth.Start.Data)
 	case w.slow:
-		return maxGroupBytes / maxGroupSlow
+		return slowWeight
 	}
 	return 0
 }

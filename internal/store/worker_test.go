@@ -150,3 +150,17 @@ func TestACommitInDoubtIsWrittenOnce(t *testing.T) {
 		check(t, s.Commit(r, running()))
 	})
 }
+
+func TestLightWritesGoAheadOfHeavyOnes(t *testing.T) {
+	s := openStore(t, storetest.SQLite(t))
+	w := worker(t, s)
+	var writes []*write
+	for i, letters := range []int{maxGroupWeight / rowWeight, 100, 0} {
+		c := running()
+		c.Sent = slices.Repeat([]Post{{"0", event("e")}}, letters)
+		writes = append(writes, &write{step: newStep(claimNew(w, fmt.Sprint(i)), c), done: make(chan struct{})})
+	}
+	s.plain.waiting = slices.Clone(writes)
+	s.plain.commit()
+	want(t, "only the second is left", slices.Equal(s.plain.waiting, writes[1:2]), true)
+}
