@@ -81,7 +81,7 @@ func (f *Func[In, Out]) Call(ctx context.Context, in In) (Out, error) {
 			return out, explain(err)
 		}
 	}
-	if ctx.Err() == nil && direct.Run(ctx, &in, &out) {
+	if ctx.Err() == nil && (direct.Run(ctx, &in, &out) || direct.RunWithLists(ctx, &in, &out)) {
 		return out, nil
 	}
 	// Types that take turns must not cost a translation each, so it is done ever more seldom.

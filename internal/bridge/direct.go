@@ -35,11 +35,9 @@ func (d *Direct[In, Out]) Complete() bool { return d.start != nil && !d.partial 
 func (d *Direct[In, Out]) Outdated() bool { return slices.ContainsFunc(d.guesses, guess.outdated) }
 
 // Run sets *out, which must be zero, and reports whether it finished. If not, *out may hold anything.
+// It leaves code that builds lists to RunWithLists, so as to be small enough to inline.
 func (d *Direct[In, Out]) Run(ctx context.Context, in *In, out *Out) (finished bool) {
-	if d.works {
-		return d.runWorking(ctx, in, out)
-	}
-	return d.start != nil && d.run(ctx, nil, unsafe.Pointer(in), unsafe.Pointer(out))
+	return d.light && d.run(ctx, nil, unsafe.Pointer(in), unsafe.Pointer(out))
 }
 
 // A frame holds the temporaries. The strings come first, so that an offset means the same in a frame of any size.
@@ -75,6 +73,7 @@ type directCode struct {
 	guesses    []guess
 	frameWords int
 	small      bool  // it needs few words, and no strings
+	light      bool  // it can run, and needs no workspace
 	works      bool  // it needs a workspace
 	partial    bool  // some path gives up although nothing has gone wrong
 	turns      int64 // how often a call may start, or go round a loop
@@ -146,8 +145,11 @@ const (
 	addInts // to = a + b
 	subtractInts
 	multiplyInts
-	scalarOp // to = op a b, for operands of a kind
-	mathOp   // to = the function of the floats a and b
+	addFloats
+	multiplyFloats
+	floatOfInt // to = a
+	scalarOp   // to = op a b, for operands of a kind
+	mathOp     // to = the function of the floats a and b
 
 	compareTexts // to = compare a b
 	textLength   // to = String.length a
@@ -257,12 +259,10 @@ func (m *stepMeter) spend(steps int) bool {
 	return m.left >= 0
 }
 
-// turn reports whether the call may go round a loop.
-func (m *stepMeter) turn() bool {
-	const turnsPerPoll = 256
-	m.turns--
-	return m.left >= 0 && (m.turns%turnsPerPoll != 0 || m.turns > 0 && m.ctx.Err() == nil)
-}
+const turnsPerPoll = 256
+
+// poll reports whether the call may go on.
+func (m *stepMeter) poll() bool { return m.left >= 0 && m.turns > 0 && m.ctx.Err() == nil }
 
 // run sets the bases itself, and not through a pointer, so that Go can see that the frame and the argument stay put.
 func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Pointer) bool {
@@ -292,7 +292,7 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			*(*bool)(bases[outBase]) = true
 			return meter.left >= 0
 		case loop:
-			if !meter.turn() {
+			if meter.turns--; (meter.turns%turnsPerPoll == 0 || meter.left < 0) && !meter.poll() {
 				return false
 			}
 			holds = false
@@ -334,7 +334,7 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			if !meter.spend(max(len(a), len(b))) {
 				return false
 			}
-			holds = len(a) == len(b) && (a == "" || a[0] == b[0] && a == b) // which mostly spares a call
+			holds = len(a) == len(b) && (a == "" || ends(a) == ends(b) && (len(a) <= toldByEnds || a == b))
 			*at[state.Word](&bases, in.to) = prim.Bool(holds)
 		case addInts:
 			*at[int64](&bases, in.to), holds = prim.Add(*at[int64](&bases, in.a), *at[int64](&bases, in.b))
@@ -342,6 +342,12 @@ func (d *directCode) run(ctx context.Context, frame, argument, result unsafe.Poi
 			*at[int64](&bases, in.to), holds = prim.Sub(*at[int64](&bases, in.a), *at[int64](&bases, in.b))
 		case multiplyInts:
 			*at[int64](&bases, in.to), holds = prim.Mul(*at[int64](&bases, in.a), *at[int64](&bases, in.b))
+		case addFloats:
+			*at[float64](&bases, in.to) = *at[float64](&bases, in.a) + *at[float64](&bases, in.b)
+		case multiplyFloats:
+			*at[float64](&bases, in.to) = *at[float64](&bases, in.a) * *at[float64](&bases, in.b)
+		case floatOfInt:
+			*at[float64](&bases, in.to) = float64(*at[int64](&bases, in.a))
 		case moveWord:
 			*at[state.Word](&bases, in.to) = *at[state.Word](&bases, in.a)
 		case follow:

@@ -15,7 +15,7 @@ func replying[Out any](out Out) bridge.Task {
 
 // finishes reports whether a program whose function is f runs in place to its end, in a mebibyte.
 func finishes[Out, In any](t *testing.T, source string, f bridge.Task, in In) bool {
-	return bindProgram[In, Out](t, source, map[string]bridge.Task{"f": f}).direct(1e9).Run(t.Context(), &in, new(Out))
+	return inPlace(t, bindProgram[In, Out](t, source, map[string]bridge.Task{"f": f}).direct(1e9), &in, new(Out))
 }
 
 func TestWhatIsKeptInPlaceCountsTowardsTheLimit(t *testing.T) {
@@ -55,7 +55,7 @@ func TestTheTypeOfAReplyIsLearnt(t *testing.T) {
 	if must(b.onMachine(t.Context(), new(int))); !first.Outdated() {
 		t.Error("the first translation still stands")
 	}
-	if got := 0; !b.direct(1e6).Run(t.Context(), new(int), &got) || got != 1 {
+	if got := 0; !inPlace(t, b.direct(1e6), new(int), &got) || got != 1 {
 		t.Errorf("got %d in place", got)
 	}
 }

@@ -26,7 +26,20 @@ const shortestHashed = 6
 
 var textSeed = maphash.MakeSeed()
 
-func hashText(text string) uint64 { return maphash.String(textSeed, text) }
+// toldByEnds is the length up to which no two strings have the same ends.
+const toldByEnds = 3
+
+// ends returns the first, the middle and the last byte of a string that is not empty. They spare most codes a call.
+func ends(text string) uint64 {
+	return uint64(text[0]) | uint64(text[len(text)/2])<<8 | uint64(text[len(text)-1])<<16
+}
+
+func hashText(text string) uint64 {
+	if text != "" && len(text) <= toldByEnds {
+		return hashWord(ends(text))
+	}
+	return maphash.String(textSeed, text)
+}
 
 func hashWord(word state.Word) uint64 { return bits.RotateLeft64(word*0x9e3779b97f4a7c15, 32) }
 
@@ -72,7 +85,7 @@ func (t *translator) rung(in *instruction) (subject address, hash uint64, ok boo
 // hashed returns the instruction that stands for a ladder. Its rungs are copies, since other code may jump to one.
 func (t *translator) hashed(subject address, rungs []instruction) instruction {
 	in := instruction{opcode: pickByWord, a: subject, extras: new(extras)}
-	in.buckets = make([]*instruction, 2<<bits.Len(uint(len(rungs))))
+	in.buckets = make([]*instruction, 4<<bits.Len(uint(len(rungs))))
 	if rungs[0].opcode == equalTexts {
 		in.opcode = pickByText
 	}

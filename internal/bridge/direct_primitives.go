@@ -182,6 +182,12 @@ func (t *translator) arithmetic(op core.Op, operands core.Kind, a, b address) *v
 		return t.compare(lessFloats, a, b)
 	case op == core.LessEqual && floats:
 		return t.compare(lessEqualFloats, a, b)
+	case op == core.FloatAdd:
+		in.opcode = addFloats
+	case op == core.FloatMul:
+		in.opcode = multiplyFloats
+	case op == core.FloatOfInt:
+		in.opcode = floatOfInt
 	case floats:
 	case (op == core.Equal || op == core.Less || op == core.LessEqual) && (a.base == numbersBase) != (b.base == numbersBase):
 		return t.inRange(op, a, b)

@@ -219,6 +219,10 @@ func (b *bound[In, Out]) onMachine(ctx context.Context, o *In) (out Out, err err
 	return out, err
 }
 
+func inPlace[In, Out any](t *testing.T, d *bridge.Direct[In, Out], in *In, out *Out) bool {
+	return d.Run(t.Context(), in, out) || d.RunWithLists(t.Context(), in, out)
+}
+
 // compare checks that whenever a rule finishes in place, the machine gives the same answer and takes no more steps than
 // were allowed. It returns on how many of the orders the machine alone had an answer.
 func compare[Out, In any](t *testing.T, body string, orders int, form func(order) In) (missed int) {
@@ -235,7 +239,7 @@ func compare[Out, In any](t *testing.T, body string, orders int, form func(order
 		if direct.Outdated() {
 			direct = b.direct(1e6)
 		}
-		if !direct.Run(t.Context(), &o, &got) {
+		if !inPlace(t, direct, &o, &got) {
 			if err == nil {
 				missed++
 			}
@@ -244,7 +248,7 @@ func compare[Out, In any](t *testing.T, body string, orders int, form func(order
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%s\non %+v:\n%+v in place, but %+v, %v", body, o, got, want, err)
 		}
-		if i%8 == 0 && b.direct(b.machine.Steps()-1).Run(t.Context(), &o, &scratch) {
+		if i%8 == 0 && inPlace(t, b.direct(b.machine.Steps()-1), &o, &scratch) {
 			t.Fatalf("%s\non %+v: it finished in fewer than its %d steps", body, o, b.machine.Steps())
 		}
 	}
@@ -385,10 +389,10 @@ func TestInPlaceGivesUp(t *testing.T) {
 		`let rec last c = match c.next with None -> true | Some c -> last c in last o.chain`: func(o *order) { o.Chain = *ring },
 	} {
 		direct, o := bind[order, bool](t, body).direct(1e5), good
-		if !direct.Run(t.Context(), &o, new(bool)) {
+		if !inPlace(t, direct, &o, new(bool)) {
 			t.Errorf("%s gave up on a good order", body)
 		}
-		if spoil(&o); direct.Run(t.Context(), &o, new(bool)) {
+		if spoil(&o); inPlace(t, direct, &o, new(bool)) {
 			t.Errorf("%s finished on a bad order", body)
 		}
 	}

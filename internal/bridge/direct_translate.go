@@ -71,7 +71,7 @@ func translate(entry *core.Func, in, out *plan, machine Globals, handlers []run.
 	if t.turns = min((limits.Steps-t.allowance)/max(t.weight, 1), maxRun/max(length, 1)); t.turns == 0 || length > maxInstructions {
 		return never
 	}
-	t.small = t.frameWords <= fewWords && t.frameTexts.used == nil
+	t.light, t.small = !t.works, t.frameWords <= fewWords && t.frameTexts.used == nil
 	return t.directCode
 }
 

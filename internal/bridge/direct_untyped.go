@@ -144,6 +144,10 @@ func (in *instruction) unbox(meter *stepMeter, bases *pointers) (holds bool) {
 		bases[in.to.base] = *pointerIn(&v)
 		return reflect.TypeOf(v) == u.held.heldType && (bases[in.to.base] != nil || u.held.goMap())
 	case present:
+		if n, ok := v.(int); ok && u.from.ml == core.IntType { // the commonest, without a call
+			*at[int64](bases, in.to) = int64(n)
+			return true
+		}
 		if *at[state.Word](bases, in.to), holds = plainScalar(u.from.ml.Kind, v); !holds {
 			*at[state.Word](bases, in.to), holds = u.from.heldScalar(v)
 		}

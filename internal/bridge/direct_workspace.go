@@ -30,7 +30,11 @@ type working[In any] struct {
 	in In
 }
 
-func (d *Direct[In, Out]) runWorking(ctx context.Context, in *In, out *Out) (finished bool) {
+// RunWithLists is Run for the code that Run leaves alone.
+func (d *Direct[In, Out]) RunWithLists(ctx context.Context, in *In, out *Out) (finished bool) {
+	if !d.works {
+		return false
+	}
 	w, _ := d.idle.Get().(*working[In])
 	if w == nil {
 		w = new(working[In])
