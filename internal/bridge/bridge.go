@@ -55,6 +55,7 @@ type plan struct {
 	types   []*core.Type
 	parts   []part // one for each type, unless the whole crosses as JSON
 	whole   *node  // if it does
+	goType  reflect.Type
 	matcher *matcher
 }
 

@@ -159,12 +159,13 @@ const (
 	parseText    // to = what op reads from a, and c = whether it could
 
 	// These set the Go string to.
-	moveText  // a
-	substring // the c bytes of a from b on
-	joinTexts // its pieces, end to end
-	textOfInt // the digits of a
-	flipCase  // op of its one piece
-	joinAdded // the pieces that were added, with a between them
+	moveText     // a
+	substring    // the c bytes of a from b on
+	joinTexts    // its pieces, end to end
+	textOfInt    // the digits of a
+	flipCase     // op of its one piece
+	formatNumber // op of its four pieces
+	joinAdded    // the pieces that were added, with a between them
 
 	// These use the workspace. A row has size cells.
 	consRow      // the base of to = a link to a new row, in the cell before it; the row links to what a does
@@ -193,11 +194,12 @@ const (
 	unbox      // to = the scalar in an interface, or the base of to = its pointer
 
 	storeScalar // the node's Go scalar to = a
+	storeTime   // the node's time or duration to = the microseconds a
 	storeText   // the Go string to = a, which the host may read all of
 	storeBoxed  // the node's interface or Go map to = what the boxing makes
 	growSlice   // the base of to = the address of a new last element of the node's slice a
 	closeSlice  // the slice to is empty, if it is nil
-	allocate    // the base of to = the Go pointer a = a new value of the pointee
+	allocate    // the base of to = the address of a new value of the pointee
 
 	callHost // to = the host's function of its arguments, or the base of to = its address
 )
@@ -233,7 +235,7 @@ type extras struct {
 // A directFunction is a pure function of the host's that can be called without a heap.
 type directFunction interface {
 	shape() (arguments, result *plan)
-	callDirect(context.Context, directArguments) (scalar state.Word, other unsafe.Pointer, ok bool)
+	callDirect(_ context.Context, _ directArguments, built unsafe.Pointer) (scalar state.Word, other unsafe.Pointer, ok bool)
 }
 
 type directArguments [4]struct {
@@ -243,7 +245,8 @@ type directArguments [4]struct {
 
 type directCall struct {
 	function  directFunction
-	arguments []value // each a word or a string
+	arguments []value  // each a word or a string
+	built     *address // of the Go value that stands for them, if they are anything else
 	reply     *node
 }
 

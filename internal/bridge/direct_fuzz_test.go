@@ -23,7 +23,7 @@ var forms = map[string][]string{
 		"o.a", "o.small", "2", "o.first.cents", "<int> + <int>", "<int> - <int>", "<int> mod 5", "max <int> <int>",
 		"String.length <string>", "<item>.cents", "fst <pair>", "snd <pair>", "List.length <items>", "rate <string> <int>",
 		"Option.value <option> ~default:<int>", "try o.numbers.(<int>) with _ -> <int>",
-		"Names.find <string> o.counts", "List.hd <ints>", "raise (Found <int>)",
+		"Names.find <string> o.counts", "List.hd <ints>", "worth <items> <option>", "raise (Found <int>)",
 		"fst squares.(<int> land 3)", "match <found> with None -> <int> | Some <+item> -> <int>",
 		"List.fold_left (fun a n -> (3 * a) land 255 + n) 0 <ints>", "Option.value (int_of_string_opt <string>) ~default:<int>",
 		"<pairs> |> List.fold_left (fun <+int> <+pair> -> <int>) 0", "<rows> |> List.fold_left (fun <+int> <+ints> -> <int>) 0",
@@ -52,7 +52,7 @@ var forms = map[string][]string{
 		"<items> |> List.exists (fun <+item> -> <bool>)", "Numbers.mem <int> primes", "String.starts_with ~prefix:<string> <string>",
 	},
 	"string": {
-		"o.name", "o.other", `"ab"`, "<item>.sku", "<string> ^ <string>", "string_of_int <int>", "String.capitalize_ascii <string>", `Regex.replace "[a1]" ~by:<string> <string>`,
+		"o.name", "o.other", `"ab"`, "<item>.sku", "<string> ^ <string>", "string_of_int <int>", `Printf.sprintf "%*d%.1f" <int> <int> o.ratio`, "String.capitalize_ascii <string>", `Regex.replace "[a1]" ~by:<string> <string>`,
 		"String.concat <string> (<ints> |> List.map (fun <+int> -> <string>))",
 	},
 	"found": {

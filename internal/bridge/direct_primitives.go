@@ -118,6 +118,8 @@ func (t *translator) onTexts(e *core.Primitive, args []*value) *value {
 		return making(instruction{opcode: textOfInt, a: at[0]})
 	case core.StringUpper, core.StringLower:
 		return making(instruction{opcode: flipCase, op: e.Op, extras: &extras{pieces: at}})
+	case core.FormatInt, core.FormatFloat:
+		return making(instruction{opcode: formatNumber, op: e.Op, extras: &extras{pieces: at}})
 	case core.StringSplit:
 		list := &value{form: placeForm, node: t.linkedNode(e.Type), at: t.newBase()}
 		t.emit(instruction{opcode: splitText, to: list.at, a: at[1], b: at[0]})
@@ -232,10 +234,10 @@ func (t *translator) compare(opcode opcode, a, b address) *value {
 	return t.compute(instruction{opcode: opcode, a: a, b: b, target: len(t.code) + 1})
 }
 
-// request translates a call of a pure function of scalars and strings. It returns nil for any other.
+// request translates a call of a pure function of the host's. It returns nil if it cannot.
 func (t *translator) request(x *core.External, arguments []*value) *value {
 	function, ok := t.handlers[x.ID].(directFunction)
-	if !ok || x.Service != core.Function || len(arguments) > len(directArguments{}) {
+	if !ok || x.Service != core.Function {
 		return nil
 	}
 	in, out := function.shape()
@@ -244,13 +246,17 @@ func (t *translator) request(x *core.External, arguments []*value) *value {
 	}
 	call := &directCall{function: function, reply: out.parts[0].node}
 	for i, argument := range arguments {
-		switch n := in.parts[i]; {
-		case n.scalar() && argument.scalar():
-			argument = &value{at: t.word(argument)}
-		case n.kind != stringKind || !argument.text():
+		if n := in.parts[i]; n.scalar() && argument.scalar() {
+			call.arguments = append(call.arguments, value{at: t.word(argument)})
+		} else if n.kind == stringKind && argument.text() {
+			call.arguments = append(call.arguments, *argument)
+		}
+	}
+	if len(call.arguments) < len(arguments) || len(arguments) > len(directArguments{}) {
+		call.arguments, call.built = nil, new(t.allocate(in.goType))
+		if !t.storeParts(&value{form: builtForm, fields: arguments}, in.parts, *call.built) {
 			return nil
 		}
-		call.arguments = append(call.arguments, *argument)
 	}
 	request := instruction{opcode: callHost, extras: &extras{host: call}}
 	if call.reply.scalar() {

@@ -100,6 +100,10 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 	case storeText:
 		*at[string](bases, in.to) = text(in.a)
 		return meter.spend(len(text(in.a)))
+	case formatNumber:
+		return in.format(meter, bases)
+	case storeTime:
+		return in.node.setMicros(bases.at(in.to), word(in.a))
 	case storeScalar:
 		return in.node.store(bases.at(in.to), word(in.a))
 	case storeBoxed:
@@ -118,8 +122,7 @@ func (in *instruction) rare(meter *stepMeter, bases *pointers) (holds bool) {
 		}
 		return true
 	case allocate:
-		pointee := reflect.New(in.pointee).UnsafePointer()
-		bases[in.to.base], *at[unsafe.Pointer](bases, in.a) = pointee, pointee
+		bases[in.to.base] = reflect.New(in.pointee).UnsafePointer()
 		return meter.spend(weight(in.pointee))
 	}
 	*at[state.Word](bases, in.to) = result
@@ -165,6 +168,19 @@ func (in *instruction) newText(meter *stepMeter, bases *pointers) string {
 	return textOf(made)
 }
 
+func (in *instruction) format(meter *stepMeter, bases *pointers) (holds bool) {
+	const widest = 64
+	width, precision := *at[int64](bases, in.pieces[1]), *at[int64](bases, in.pieces[2])
+	if min(width, precision) < -widest || max(width, precision) > widest || !meter.spend(2*widest+core.MaxPlaces) {
+		return false
+	}
+	var room [widest]byte
+	format, number := bytesOf(*at[string](bases, in.pieces[0])), *at[state.Word](bases, in.pieces[3])
+	text, ok := prim.AppendFormatted(room[:0], in.op, format, width, precision, number)
+	*at[string](bases, in.to) = string(text)
+	return ok
+}
+
 // findInGoMap gives a missing key the zero value.
 func (in *instruction) findInGoMap(meter *stepMeter, bases *pointers) (holds bool) {
 	n := in.node
@@ -199,7 +215,11 @@ func (c *directCall) call(meter *stepMeter, bases *pointers) (scalar state.Word,
 			return 0, nil, false
 		}
 	}
-	scalar, other, ok = c.function.callDirect(meter.ctx, arguments)
+	var built unsafe.Pointer
+	if c.built != nil {
+		built = bases.onHeap(*c.built)
+	}
+	scalar, other, ok = c.function.callDirect(meter.ctx, arguments, built)
 	if ok && c.reply.kind == stringKind {
 		ok = meter.spend(len(*(*string)(other)))
 	}

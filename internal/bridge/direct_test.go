@@ -38,6 +38,7 @@ type order = {
 type verdict = Allow | Deny of string | Review of { score : int; tier : tier }
 external rate : string -> int -> int = "rate" [@@pure]
 external words : string -> string list = "words" [@@pure]
+external worth : item list -> int option -> int = "worth" [@@pure]
 exception Found of int
 let banned = ["ab"; "c"]
 let codes = List.init 200 (fun n -> (string_of_int n, n)) @ [("ab", -1); ("", -2); ("ab", -3)]
@@ -166,6 +167,20 @@ func rate(_ context.Context, in struct {
 
 func words(_ context.Context, text string) ([]string, error) { return strings.Split(text, "b"), nil }
 
+func worth(_ context.Context, in struct {
+	Items []item
+	Bonus *int
+},
+) (n int, _ error) {
+	for _, i := range in.Items {
+		n = 3*n + len(i.SKU) + i.Cents%7
+	}
+	if in.Bonus != nil {
+		n -= *in.Bonus % 5
+	}
+	return n, nil
+}
+
 // A bound is one rule, ready to run both ways.
 type bound[In, Out any] struct {
 	program *core.Program
@@ -184,7 +199,7 @@ func must[T any](v T, err error) T {
 }
 
 func bind[In, Out any](t *testing.T, body string) *bound[In, Out] {
-	tasks := map[string]bridge.Task{"rate": bridge.NewTask(rate), "words": bridge.NewTask(words)}
+	tasks := map[string]bridge.Task{"rate": bridge.NewTask(rate), "words": bridge.NewTask(words), "worth": bridge.NewTask(worth)}
 	return bindProgram[In, Out](t, declarations+"let main (o : order) = "+body, tasks)
 }
 
@@ -301,6 +316,7 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`List.fold_left (fun n i -> n + List.length (List.filter (fun j -> j.sku = i.sku) o.items)) 0 o.items`,
 		`int_of_string (List.nth (String.split_on_char 'b' ("1b" ^ string_of_int o.a ^ o.name)) 1)`,
 		`Tiers.find o.tier fees`,
+		`worth o.items o.coupon - worth [o.first] (Some o.a)`,
 		`(try Names.find o.name o.counts with Not_found -> -1) + Names.cardinal o.labels + Numbers.cardinal o.lucky`,
 		`try List.assoc o.tier rates + int_of_string o.name with Not_found -> 1 | Failure why -> String.length why`,
 		`match List.iter (fun i -> if i.gift then raise (Found i.cents)) o.items with () -> 0 | exception Found n -> n`,
@@ -330,6 +346,7 @@ func TestRulesThatRunInPlace(t *testing.T) {
 		`List.fold_left (fun all i -> i.sku ^ String.sub all 0 o.small) "abcd" o.items`,
 		`match Names.find_opt o.name catalog with Some i -> i.sku | None -> snd squares.(1)`,
 		`Option.value (Names.find_opt o.name tiers) ~default:Basic`,
+		`Printf.sprintf "%s: %.2f, %05d, %x, %g" o.name o.ratio o.small o.a (float o.b)`,
 		`String.concat o.name (List.map (fun i -> i.sku) o.items @ [o.other; "!"])`,
 		`let t = if o.flag then Gold else o.tier in if o.a > 1 then t else Basic`,
 	)
@@ -340,6 +357,10 @@ func TestRulesThatRunInPlace(t *testing.T) {
 	)
 	alwaysInPlace[[]item](t, `o.items`, `List.filter (fun i -> i.gift) o.items @ o.items`,
 		`List.mapi (fun n i -> { i with cents = n }) (List.filter (fun i -> i.gift) o.items)`)
+	alwaysInPlace[struct {
+		At   time.Time
+		Wait *time.Duration
+	}](t, `Time.add o.placed (Time.days o.small), o.wait`)
 	alwaysInPlace[verdict](t, `if o.flag then Allow else if o.a = 1 then Deny o.name else Review { score = o.b; tier = o.tier }`)
 	alwaysInPlace[*item](t, `List.find_opt (fun i -> i.cents > 2) o.items`, `{ o.first with cents = o.a }`,
 		`Names.find_opt o.name catalog`, `Names.find_opt o.name o.stock`)

@@ -98,7 +98,7 @@ func newMatcher(u *usage) *matcher {
 }
 
 func (m *matcher) plan(types []*core.Type, goType reflect.Type) (p plan, err error) {
-	p.types, p.matcher = types, m
+	p.types, p.goType, p.matcher = types, goType, m
 	switch {
 	case len(types) == 1:
 		p.parts = make([]part, 1)

@@ -3,7 +3,6 @@ package bridge
 import (
 	"fmt"
 	"reflect"
-	"time"
 	"unsafe"
 
 	"github.com/tarry/tarry/internal/core"
@@ -47,14 +46,10 @@ func (c *Copier) read(n *node, v state.Word, p unsafe.Pointer) (err error) {
 		*(*unsafe.Pointer)(p) = nil
 	case oneOfKind:
 		return c.readOneOf(n, v, p)
-	case durationKind:
-		micros := time.Duration(h.Field(n.ml, v, 0))
-		if micros*time.Microsecond/time.Microsecond != micros {
+	case durationKind, timeKind:
+		if !n.setMicros(p, h.Field(n.ml, v, 0)) {
 			return jsonmap.Errorf("a span of more than 292 years does not fit in time.Duration")
 		}
-		*(*time.Duration)(p) = micros * time.Microsecond
-	case timeKind:
-		*(*time.Time)(p) = time.UnixMicro(int64(h.Field(n.ml, v, 0))).UTC()
 	case decimalKind:
 		*(*string)(p) = state.DecimalOf(h, n.ml, v).String()
 		return c.spend(len(*(*string)(p)))

@@ -59,6 +59,17 @@ func (n *node) micros(p unsafe.Pointer) (v state.Word, fits bool) {
 	return state.Word((*time.Time)(p).UnixMicro()), year0 <= seconds && seconds < year10000
 }
 
+// setMicros sets the time or the duration at p, and reports whether v fits there.
+func (n *node) setMicros(p unsafe.Pointer, v state.Word) (fits bool) {
+	if n.kind == timeKind {
+		*(*time.Time)(p) = time.UnixMicro(int64(v)).UTC()
+		return true
+	}
+	span := time.Duration(v) * time.Microsecond
+	*(*time.Duration)(p) = span
+	return span/time.Microsecond == time.Duration(v)
+}
+
 // store sets the scalar at p, and reports whether v fits there.
 func (n *node) store(p unsafe.Pointer, v state.Word) (fits bool) {
 	switch n.goKind {

@@ -80,10 +80,16 @@ func (h *handler[In, Out]) Prepare(heap state.Heap, args []state.Word) (run.Call
 
 func (h *handler[In, Out]) shape() (arguments, result *plan) { return &h.in.plan, &h.out.plan }
 
-func (h *handler[In, Out]) callDirect(ctx context.Context, arguments directArguments) (scalar state.Word, _ unsafe.Pointer, ok bool) {
+func (h *handler[In, Out]) callDirect(
+	ctx context.Context, arguments directArguments, built unsafe.Pointer,
+) (scalar state.Word, _ unsafe.Pointer, ok bool) {
 	var in In
-	for i := range h.in.parts {
-		part, argument := &h.in.parts[i], &arguments[i]
+	parts := h.in.parts
+	if built != nil {
+		in, parts = *(*In)(built), nil
+	}
+	for i := range parts {
+		part, argument := &parts[i], &arguments[i]
 		if p := unsafe.Add(unsafe.Pointer(&in), part.offset); part.kind == stringKind {
 			*(*string)(p) = argument.text
 		} else if !part.store(p, argument.word) {

@@ -16,16 +16,19 @@ const longestNumber = 400
 func (e *Env) format(op core.Op, format []byte, width, precision int64, number Word) (Word, error) {
 	// The factor leaves room for the underscores of %#d.
 	text := e.scratch(min(magnitude(width), maxLength) + min(magnitude(precision), maxLength)*4/3 + longestNumber)
-	var ok bool
-	if op == core.FormatInt {
-		text, ok = appendInt(text, format, width, precision, int64(number))
-	} else {
-		text, ok = appendFloat(text, format, width, precision, math.Float64frombits(number))
-	}
+	text, ok := AppendFormatted(text, op, format, width, precision, number)
 	if !ok {
 		return 0, Malformed
 	}
 	return e.copyOut(text), nil
+}
+
+// AppendFormatted is the body of FormatInt and FormatFloat.
+func AppendFormatted(dst []byte, op core.Op, format []byte, width, precision int64, number Word) (_ []byte, ok bool) {
+	if op == core.FormatInt {
+		return appendInt(dst, format, width, precision, int64(number))
+	}
+	return appendFloat(dst, format, width, precision, math.Float64frombits(number))
 }
 
 // A layout is one of Printf's conversions.
