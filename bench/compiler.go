@@ -49,43 +49,43 @@ func expand(template string, parts int) []byte {
 	}))
 }
 
-// compilerSuite times Compile, from source to certificates, on programs of a usual size and of ten times that.
+// compilerSuite times Compile, from source to certificates, on programs of a usual size, and of 10 and 100 times that.
 func compilerSuite(s settings) error {
-	const usual = 500
+	sizes := [...]int{500, 5_000, 50_000}
 	everyday, err := everydayPrograms()
 	if err != nil {
 		return err
 	}
 	folder := fstest.MapFS{}
-	for i := range 10 * usual {
+	for i := range sizes[2] {
 		folder[fmt.Sprintf("file%d.ml", i)] = &fstest.MapFile{Data: fmt.Appendf(nil, "let f x = x + %d", i)}
 	}
-	printHeading("Program", "500: ms", "MB", "5,000: ms", "MB", "Growth", "Starlark, 5,000: ms")
+	printHeading("Program", "500: ms", "5,000: ms", "MB", "Starlark ÷ Tarry", "50,000: ms", "Growth", "Starlark's growth")
 	for _, shape := range append([]shape{{name: "lines of everyday programs"}}, shapes...) {
 		if !s.only.MatchString(shape.name) {
 			continue
 		}
-		var took [2]time.Duration
-		row, peer := []string{shape.name}, "–"
-		for i, parts := range []int{usual, 10 * usual} {
+		var took, peerTook [len(sizes)]time.Duration
+		var allocated [len(sizes)]uint64
+		for i, parts := range sizes {
 			source := expand(shape.tarry, parts)
 			if shape.tarry == "" {
 				source = asModules(everyday, parts)
 			}
-			var allocated uint64
-			if took[i], allocated, err = timeCompiling(s, compileTarry(source, folder)); err != nil {
+			if took[i], allocated[i], err = timeCompiling(s, compileTarry(source, folder)); err != nil {
 				return fmt.Errorf("%s: %w", shape.name, err)
 			}
-			row = append(row, result{Took: took[i]}.String(), fmt.Sprintf("%.1f", float64(allocated)/1e6))
-		}
-		if shape.starlark != "" {
-			peerTook, _, err := timeCompiling(s, compileStarlark(expand(shape.starlark, 10*usual)))
-			if err != nil {
+			if peerTook[i], _, err = timeCompiling(s, compileStarlark(expand(shape.starlark, parts))); err != nil {
 				return fmt.Errorf("%s in Starlark: %w", shape.name, err)
 			}
-			peer = result{Took: peerTook}.String()
 		}
-		printRow(append(row, fmt.Sprintf("%.1f", took[1].Seconds()/took[0].Seconds()), peer)...)
+		ratio := func(a, b time.Duration) string { return fmt.Sprintf("%.1f", a.Seconds()/b.Seconds()) }
+		peer, peerGrowth := "–", "–"
+		if shape.starlark != "" {
+			peer, peerGrowth = ratio(peerTook[1], took[1]), ratio(peerTook[2], peerTook[1])
+		}
+		printRow(shape.name, result{Took: took[0]}.String(), result{Took: took[1]}.String(), fmt.Sprintf("%.0f", float64(allocated[1])/1e6),
+			peer, result{Took: took[2]}.String(), ratio(took[2], took[1]), peerGrowth)
 	}
 	return nil
 }
