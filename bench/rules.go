@@ -245,6 +245,13 @@ let main o = Table.find "part-42" o.stock > 0`,
 		expr:  `sort(map(items, .cents % 3))[0] == 0`,
 		cel:   `items.map(i, i.cents % 3).sort()[0] == 0`,
 	},
+	{
+		name: "summing 5 items by plain recursion", few: true,
+		tarry: `let rec sum = function [] -> 0 | i :: rest -> i.cents + sum rest
+let main o = sum o.items = 510`,
+		expr: `sum(items, .cents) == 510`,
+		cel:  `items[0].cents + items[1].cents + items[2].cents + items[3].cents + items[4].cents == 510`, // it has no fold
+	},
 	fourFields.given("four fields of a `map[string]any`", fieldsOf),
 	allItems.given("all of 1,000 structs in a `map[string]any`", fieldsOf),
 	allItems.given("all of 1,000 items of decoded JSON", decoded),
