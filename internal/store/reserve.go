@@ -38,7 +38,7 @@ func (locked cells) reservedAgainst(run string) bool {
 }
 
 // Reserve waits until no other run has any of these variables reserved, and then keeps others from writing them, until
-// Unreserve or the end of the term.
+// the run commits a transaction on them, or Unreserve, or the end of the term.
 func (s *Store) Reserve(r *Run, vars []Var, term time.Duration) error {
 	return s.markReserved(r, vars, func(q *session, locked cells) error {
 		if locked.reservedAgainst(r.ID) {

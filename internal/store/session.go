@@ -108,11 +108,15 @@ func orElse(err, absent error) error {
 	return err
 }
 
-// repeat calls do again, after a random pause that grows, for as long as again says so and patience lasts.
+// repeat calls do again, after a random pause that grows, for as long as again says so and patience lasts. Each
+// reservation soon ends, but any number may be ahead, so waiting for them costs none unless ctx can never end.
 func repeat(ctx context.Context, do func() error, again func(error) bool) error {
 	deadline := time.Now().Add(patience)
 	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
 		err := do()
+		if errors.Is(err, errReserved) && ctx.Done() != nil {
+			deadline = time.Now().Add(patience)
+		}
 		if err == nil || !again(err) || time.Now().After(deadline) {
 			return err
 		}

@@ -135,6 +135,7 @@ type cell struct {
 	Value
 	changed  bool
 	reserver string // the run that has it reserved now, if any
+	released bool   // by the commit of the run that had it reserved
 
 	parked, woken []string // the runs that parked on it after its last change, and before
 }
@@ -199,6 +200,11 @@ func (locked cells) apply(t *step) error {
 	for _, v := range t.Parks {
 		at(v).parked = append(at(v).parked, t.from.ID)
 	}
+	for _, p := range t.footprint(nil) {
+		if c := locked[p]; c.reserver == t.from.ID {
+			c.reserver, c.released = "", true
+		}
+	}
 	return nil
 }
 
@@ -211,6 +217,11 @@ func (locked cells) write(q *session) {
 			changed = append(changed, c)
 			q.exec(`UPDATE tarry_var SET version = $3, value = $4 /*FROM*/ WHERE namespace = $1 AND slot = $2`,
 				c.namespace, c.slot, c.Version, c.Data)
+		}
+	}
+	for _, c := range locked {
+		if c.released {
+			c.reserve(q, reservation{})
 		}
 	}
 	for _, c := range changed {

@@ -1,12 +1,15 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/tarry/tarry/internal/store/storetest"
@@ -193,5 +196,37 @@ func TestAReservationHoldsUpOnlyTheWritersOfItsVariables(t *testing.T) {
 
 		check(t, s.Reserve(long, []Var{x}, time.Millisecond)) // and never gives it up
 		set(t, s, x, "later")
+	})
+}
+
+// As when its worker has died in the transaction, and the next has no conflict to meet.
+func TestAReservationEndsWithItsRunsCommit(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *Store) {
+		w, x, y := worker(t, s), Var{"x", ""}, Var{"y", ""}
+		long, short := claimNew(w, "long"), claimNew(w, "short")
+		check(t, s.Reserve(long, []Var{x, y}, time.Hour))
+		c := running()
+		c.Reads, c.Writes = []Read{{x, 0}}, []Write{{y, []byte("long")}}
+		check(t, s.Commit(long, c))
+		c = running()
+		c.Writes = []Write{{x, []byte("short")}, {y, []byte("short")}}
+		check(t, s.enqueue(&write{step: newStep(short, c)}))
+	})
+}
+
+func TestAQueueOfReservationsMayOutlastPatience(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wait := func(ctx context.Context, obstacle error) error {
+			clears := time.Now().Add(3 * patience)
+			return repeat(ctx, func() error {
+				if time.Now().Before(clears) {
+					return obstacle
+				}
+				return nil
+			}, func(error) bool { return true })
+		}
+		check(t, wait(t.Context(), errReserved))
+		wantError(t, "any other obstacle", wait(t.Context(), io.EOF), io.EOF)
+		wantError(t, "a wait that nothing could end", wait(context.Background(), errReserved), errReserved)
 	})
 }
