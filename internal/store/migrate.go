@@ -39,13 +39,21 @@ func (s *Store) migrate(ctx context.Context, create bool) error {
 	case version == 0 && !create:
 		return ErrNoDatabase
 	}
+	if err = s.applyMigrations(ctx, names); err != nil && version > 0 {
+		return fmt.Errorf("migrating its schema from version %d to %d, as even reading it requires: %w", version, len(names), err)
+	}
+	return err
+}
+
+func (s *Store) applyMigrations(ctx context.Context, names []string) error {
 	if err := s.tune(ctx); err != nil {
 		return err
 	}
 	lock, dialect := s.migrating()
-	apply := func(q *session) (err error) {
+	apply := func(q *session) error {
 		q.exec(lock)
-		for version, err = s.schemaVersion(q); err == nil && version < len(names); version++ {
+		version, err := s.schemaVersion(q)
+		for ; err == nil && version < len(names); version++ {
 			err = applyMigration(q, names[version], version+1, dialect)
 		}
 		return err

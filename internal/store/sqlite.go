@@ -187,7 +187,7 @@ func (b *sqlite) begin(q *session, kind txKind) (_ bool, err error) {
 			return true, err
 		}
 		if time.Since(began) >= knockAfter {
-			knocked = os.WriteFile(b.knock, nil, 0o600) == nil // or else it must find a gap
+			knocked = b.makeKnock() || knocked // or else it must find a gap
 		}
 	}
 }
@@ -201,6 +201,12 @@ func (b *sqlite) mayListen() bool {
 		b.listened = time.Now()
 	}
 	return due
+}
+
+// makeKnock opens nothing that is already there, since the name can be foreseen and might be a link.
+func (b *sqlite) makeKnock() (made bool) {
+	f, err := os.OpenFile(b.knock, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	return err == nil && f.Close() == nil
 }
 
 func (b *sqlite) answerKnock() (answered bool) {

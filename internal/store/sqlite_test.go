@@ -148,3 +148,24 @@ func TestAWriterThatIsKeptWaitingKnocks(t *testing.T) {
 	waiting.Wait()
 	want(t, "the knock is left", knocked(), false)
 }
+
+func TestAKnockHarmsNoFileThatIsInItsPlace(t *testing.T) {
+	b, other := openStore(t, storetest.SQLite(t)).backend.(*sqlite), filepath.Join(t.TempDir(), "other")
+	check(t, os.WriteFile(other, []byte("kept"), 0o600))
+	if err := os.Symlink(other, b.knock); err != nil {
+		t.Skip(err)
+	}
+	b.makeKnock()
+	want(t, "the file that is linked to", string(must(os.ReadFile(other))), "kept")
+}
+
+func TestAnOldSchemaThatCannotBeWrittenIsExplained(t *testing.T) {
+	name := storetest.SQLite(t)
+	first := must(migrations.ReadFile("migrations/001_runs.sql"))
+	must(openDB(t, name).Exec(string(first) + `INSERT INTO tarry_migration VALUES (1)`))
+	readOnly := must(sql.Open("sqlite", strings.Replace(must(fileURI(name)), "mode=rw", "mode=ro", 1)))
+	if _, err := Attach(t.Context(), readOnly); err == nil || !strings.Contains(err.Error(), "migrating its schema from version 1") {
+		t.Errorf("got %v", err)
+	}
+	check(t, readOnly.Close())
+}
