@@ -217,10 +217,15 @@ func (s *specializer) position(order core.Order, key, m *value) *value {
 	return s.literal(core.Int(i))
 }
 
+// workPerSorted is for each item of a sort. One short step leaves a whole new list behind, and every known value is
+// kept to the end, so the budget must stretch to only a few sorts of all that was given.
+const workPerSorted = workPerNode / 8
+
 // sort needs only the parts that are compared to be known.
 func (s *specializer) sort(order core.Order, list *value) *value {
 	var items []*value
 	for ; list.node && list.tag == core.ConsTag; list = list.fields[1] {
+		s.budget.Spend(len(order))
 		items = append(items, list.fields[0])
 		if slices.ContainsFunc(order, func(c core.Criterion) bool { return !list.fields[0].compared(c).known() }) {
 			return nil
@@ -229,7 +234,11 @@ func (s *specializer) sort(order core.Order, list *value) *value {
 	if !list.node {
 		return nil
 	}
-	slices.SortStableFunc(items, func(a, b *value) int { return compareBy(order, a, b) })
+	s.budget.Spend(workPerSorted * len(items))
+	slices.SortStableFunc(items, func(a, b *value) int {
+		s.budget.Spend(1)
+		return compareBy(order, a, b)
+	})
 	for _, item := range slices.Backward(items) {
 		list = s.construct(list.t, core.ConsTag, []*value{item, list})
 	}

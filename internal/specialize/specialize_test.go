@@ -169,6 +169,22 @@ func TestWorkThatDoesNotEndIsLeftToRunTime(t *testing.T) {
 	}
 }
 
+func TestRepeatedSortsAreLeftToRunTime(t *testing.T) {
+	p := compiletest.Program(t, `
+let rec go k i sum = if i = 0 then sum else go k (i - 1) (sum + List.hd (List.sort compare (-i :: 7 * i :: k)))
+let main k x = if x > 0 then go k 3000 0 else List.hd k`)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	result := fixFirst(t, p, "["+strings.Repeat("7, ", 1999)+"7]")
+	runtime.ReadMemStats(&after)
+	if megabytes := (after.TotalAlloc - before.TotalAlloc) >> 20; megabytes > 50 {
+		t.Errorf("it takes %d MB to give up", megabytes)
+	}
+	if got := run(t, result.Program, "0"); len(result.Warnings) != 1 || got != "7" {
+		t.Errorf("got %s, and %v", got, result.Warnings)
+	}
+}
+
 func TestLongValuesKnownInPartAreBuilt(t *testing.T) {
 	p := compiletest.Program(t, "let main (known : int list) rest = List.hd known + List.length (List.rev known @ rest)")
 	result := fixFirst(t, p, "["+strings.Repeat("7, ", 1199)+"7]")
