@@ -89,6 +89,10 @@ func (c *Copier) buildParts(t *core.Type, tag int, parts []part, p unsafe.Pointe
 			v = state.Word(*(*uint8)(at))
 		case stringKind:
 			v, err = c.buildString(*(*string)(at))
+		case blankKind:
+			if !part.ml.Scalar() {
+				v, err = c.buildBlank(part.ml)
+			}
 		default:
 			v, err = c.build(part.node, at)
 		}
@@ -268,7 +272,8 @@ func (c *Copier) mapFrom(t *core.Type, base int) (state.Word, error) {
 func (c *Copier) buildBlank(t *core.Type) (state.Word, error) {
 	switch t.Kind {
 	case core.StringKind:
-		return c.buildString("")
+		empty, _ := c.heap.NewString(0)
+		return empty, nil
 	case core.VariantKind:
 		return c.heap.Construct(t, blankTag(t), nil), nil
 	case core.ArrayKind:
