@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"iter"
 	"regexp/syntax"
 	"slices"
 	"sync"
@@ -113,27 +114,11 @@ func (a *automaton) learn(ctx context.Context, from *state, c rune) (*state, err
 		return nil, errNoRoom
 	}
 	var threads []uint32
-	around, seen := syntax.EmptyOpContext(from.before, c), make([]bool, len(a.program.Inst))
-	for pending := append(slices.Clone(from.threads), uint32(a.program.Start)); len(pending) > 0; pending = pending[1:] {
-		if seen[pending[0]] {
-			continue
-		}
-		seen[pending[0]] = true
-		switch in := &a.program.Inst[pending[0]]; in.Op {
-		case syntax.InstMatch:
+	for in := range reached(a.program, from.threads, syntax.EmptyOpContext(from.before, c)) {
+		if in.Op == syntax.InstMatch {
 			return matched, nil
-		case syntax.InstAlt, syntax.InstAltMatch:
-			pending = append(pending, in.Out, in.Arg)
-		case syntax.InstCapture, syntax.InstNop:
-			pending = append(pending, in.Out)
-		case syntax.InstEmptyWidth:
-			if syntax.EmptyOp(in.Arg)&^around == 0 {
-				pending = append(pending, in.Out)
-			}
-		default:
-			if in.MatchRune(c) {
-				threads = append(threads, in.Out)
-			}
+		} else if in.Op != syntax.InstEmptyWidth && in.MatchRune(c) {
+			threads = append(threads, in.Out)
 		}
 	}
 	if c == noCharacter || threads == nil && a.program.StartCond()&syntax.EmptyBeginText != 0 {
@@ -141,6 +126,29 @@ func (a *automaton) learn(ctx context.Context, from *state, c rune) (*state, err
 	}
 	slices.Sort(threads)
 	return a.state(slices.Compact(threads), c), ctx.Err()
+}
+
+// reached yields the instructions at which a program's start and these threads stop before they read a character. An
+// assertion is one of them unless around makes it hold.
+func reached(program *syntax.Prog, threads []uint32, around syntax.EmptyOp) iter.Seq[*syntax.Inst] {
+	return func(yield func(*syntax.Inst) bool) {
+		seen := make([]bool, len(program.Inst))
+		for pending := append(slices.Clone(threads), uint32(program.Start)); len(pending) > 0; pending = pending[1:] {
+			if seen[pending[0]] {
+				continue
+			}
+			seen[pending[0]] = true
+			switch in := &program.Inst[pending[0]]; {
+			case in.Op == syntax.InstAlt, in.Op == syntax.InstAltMatch:
+				pending = append(pending, in.Out, in.Arg)
+			case in.Op == syntax.InstCapture, in.Op == syntax.InstNop,
+				in.Op == syntax.InstEmptyWidth && syntax.EmptyOp(in.Arg)&^around == 0:
+				pending = append(pending, in.Out)
+			case !yield(in):
+				return
+			}
+		}
+	}
 }
 
 func (a *automaton) state(threads []uint32, before rune) *state {

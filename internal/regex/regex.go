@@ -125,23 +125,12 @@ func compile(source string) (p *Pattern, weight int, err error) {
 // firstBytes returns a Pattern's starts. It counts in every byte that is not ASCII.
 func firstBytes(program *syntax.Prog) *[256]bool {
 	var starts [256]bool
-	seen := make([]bool, len(program.Inst))
-	for pending := []uint32{uint32(program.Start)}; len(pending) > 0; pending = pending[1:] {
-		if seen[pending[0]] {
-			continue
-		}
-		seen[pending[0]] = true
-		switch in := &program.Inst[pending[0]]; in.Op {
-		case syntax.InstMatch, syntax.InstEmptyWidth:
+	for in := range reached(program, nil, 0) {
+		if in.Op == syntax.InstMatch || in.Op == syntax.InstEmptyWidth {
 			return nil
-		case syntax.InstAlt, syntax.InstAltMatch:
-			pending = append(pending, in.Out, in.Arg)
-		case syntax.InstCapture, syntax.InstNop:
-			pending = append(pending, in.Out)
-		default:
-			for c := range starts {
-				starts[c] = starts[c] || c >= utf8.RuneSelf || in.MatchRune(rune(c))
-			}
+		}
+		for c := range starts {
+			starts[c] = starts[c] || c >= utf8.RuneSelf || in.MatchRune(rune(c))
 		}
 	}
 	return &starts
