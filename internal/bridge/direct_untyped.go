@@ -157,7 +157,7 @@ func (in *instruction) unbox(meter *stepMeter, bases *pointers) (holds bool) {
 }
 
 func (u *unboxing) search(meter *stepMeter, object map[string]any) (v any, ok bool) {
-	if v, ok = u.member.Get(object); ok {
+	if v, ok = u.member.GetCamel(object); ok {
 		return v, true
 	}
 	v, err := u.member.Search(object)

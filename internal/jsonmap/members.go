@@ -35,10 +35,17 @@ func NewMember(fields []core.Field, index int) *Member {
 
 // Get returns what object has under the field's own key, or else under its usual camel case.
 func (m *Member) Get(object map[string]any) (value any, found bool) {
-	if value, found = object[m.Key]; found || len(m.camel) == len(m.Key) {
-		return value, found
+	if value, found = object[m.Key]; found {
+		return value, true
 	}
-	value, found = object[m.camel]
+	return m.GetCamel(object)
+}
+
+// GetCamel is Get for an object that is known to lack the field's own key.
+func (m *Member) GetCamel(object map[string]any) (value any, found bool) {
+	if len(m.camel) != len(m.Key) {
+		value, found = object[m.camel]
+	}
 	return value, found
 }
 
